@@ -1,0 +1,57 @@
+"""A local agent that remembers, acts under your law, and proves what it learns.
+
+These names are the whole public API. They load on first use, so that the command line starts fast.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sagekin.errors import InputError, ModelError, SagekinError, StorageError, VerificationError
+
+if TYPE_CHECKING:
+    from sagekin.agent import Agent
+    from sagekin.memory.facts import Fact
+    from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
+    from sagekin.memory.recall import Hit
+    from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request
+    from sagekin.reasoning.carriers.scripted import ScriptedCarrier
+    from sagekin.turns import Answer
+
+__version__ = "0.1.0"
+__all__ = [
+    "Agent",
+    "Answer",
+    "Carrier",
+    "CarrierInfo",
+    "Ending",
+    "Entry",
+    "Fact",
+    "Hit",
+    "Importer",
+    "InputError",
+    "ModelError",
+    "Request",
+    "SagekinError",
+    "ScriptedCarrier",
+    "Skipped",
+    "Source",
+    "StorageError",
+    "VerificationError",
+]
+
+_MODULES = {
+    "agent": ["Agent"],
+    "memory.facts": ["Fact"],
+    "memory.importers.protocol": ["Entry", "Importer", "Skipped", "Source"],
+    "memory.recall": ["Hit"],
+    "reasoning.carriers.protocol": ["Carrier", "CarrierInfo", "Ending", "Request"],
+    "reasoning.carriers.scripted": ["ScriptedCarrier"],
+    "turns": ["Answer"],
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"sagekin.{module}"), name)
+    raise AttributeError(f"module 'sagekin' has no attribute {name!r}")

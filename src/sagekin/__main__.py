@@ -1,0 +1,5 @@
+"""`python -m sagekin`."""
+
+from sagekin.interfaces.cli import main
+
+main()

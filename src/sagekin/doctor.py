@@ -1,0 +1,93 @@
+"""Checks of an installation. They download nothing and load no language model."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from sagekin import hub
+from sagekin.errors import SagekinError
+from sagekin.home import Home
+from sagekin.home.folder import KEY
+from sagekin.memory.encoders import Embedder
+from sagekin.reasoning import weights
+
+LOW_DISK_BYTES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+def examine(home: Path) -> Iterator[Check]:
+    """A check of each part, or of the home alone if that does not open."""
+    try:
+        opened = Home.open(home)
+    except SagekinError as error:
+        yield Check("home", False, str(error))
+        return
+    with opened:
+        for name, check in _CHECKS.items():
+            try:
+                yield Check(name, True, check(opened))
+            except (SagekinError, OSError) as error:
+                yield Check(name, False, str(error))
+
+
+def _home(home: Home) -> str:
+    for path, mode in ((home.home, "700"), (home.home / KEY, "600")):
+        if path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+            raise SagekinError(f"Other users can reach {path}. Run `chmod {mode}` on it.")
+    if not os.access(home.home, os.W_OK):
+        raise SagekinError(f"{home.home} is read-only, so nothing can be remembered.")
+    return f"{home.home} is private and writable"
+
+
+def _disk(home: Home) -> str:
+    free = shutil.disk_usage(home.home).free
+    if free < LOW_DISK_BYTES + home.record.path.stat().st_size:
+        raise SagekinError(f"Only {free / 1e6:,.0f} MB is free, and `forget` rewrites the record.")
+    return f"{free / 1e9:,.1f} GB free"
+
+
+def _record(home: Home) -> str:
+    with home.record.reading() as db:
+        [verdict] = db.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise SagekinError(f"The database is damaged ({verdict}). Restore a backup.")
+    return f"{home.verify():,} events verify"
+
+
+def _model(home: Home) -> str:
+    choice = home.model
+    if choice.scheme != "embedded":
+        info = home.carrier.describe()
+        return f"{info.model} on {info.engine} at {info.where}"
+    if not find_spec("xllamacpp"):
+        raise SagekinError("The embedded engine is not installed. Install sagekin again.")
+    file = weights.on_disk(choice.spec)
+    if file is None and not choice.spec.startswith("/"):
+        return f"{choice.spec} is fetched into {hub.cache_folder()} at the first question"
+    if file is None or not weights.is_gguf(file):
+        raise SagekinError(f"{file or choice.spec} is gone or damaged. Fetch it again.")
+    return f"{file}, sha256 {weights.sha256(file)[:16]}…"
+
+
+def _embedder(home: Home) -> str:
+    choice = home.index.embedder
+    if (
+        not choice.spec.startswith("/")
+        and not hub.cached_path(choice.spec, "tokenizer.json").exists()
+    ):
+        return f"{choice.spec} is fetched at the first search"
+    Embedder(choice).embed(["a test"])
+    return f"{choice.spec} runs, with {home.index.backlog():,} records still to embed"
+
+
+_CHECKS = {"home": _home, "disk": _disk, "record": _record, "model": _model, "embedder": _embedder}

@@ -1,0 +1,33 @@
+"""Every failure a user can meet. A message names its cause and the next step."""
+
+
+class SagekinError(Exception):
+    """A run that failed. `exit_code` is what the command line exits with."""
+
+    exit_code = 1
+
+
+class InputError(SagekinError):
+    """The caller's arguments or files are at fault."""
+
+    exit_code = 2
+
+
+class StorageError(SagekinError):
+    """The home cannot be read or written."""
+
+
+class ForgottenError(SagekinError):
+    """What a write was derived from has been erased since it was read."""
+
+
+class ModelError(SagekinError):
+    """A model could not be fetched, loaded or reached."""
+
+
+class VerificationError(SagekinError):
+    """The record, a proof or a checkpoint does not hold. `seq` is the first bad event."""
+
+    def __init__(self, message: str, seq: int | None = None) -> None:
+        super().__init__(message)
+        self.seq = seq

@@ -1,0 +1,12 @@
+"""An agent's home: all that it keeps, and all that can be done there with no language model."""
+
+from sagekin.home.folder import default_home
+from sagekin.home.memories import Memories, checked_text
+from sagekin.home.upkeep import Upkeep
+
+
+class Home(Memories, Upkeep):
+    """The methods of `Agent` that generate no text."""
+
+
+__all__ = ["Home", "checked_text", "default_home"]

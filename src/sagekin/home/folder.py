@@ -1,0 +1,186 @@
+"""Opening a home: its key, its record, who lives there and which model speaks for it."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from platformdirs import user_data_path
+
+from sagekin import disk
+from sagekin.errors import InputError, StorageError, VerificationError
+from sagekin.identity import lct
+from sagekin.identity.keys import FileKey
+from sagekin.identity.profile import Identity, Profile
+from sagekin.memory.consolidation import ConsolidationView
+from sagekin.memory.facts import FactsView
+from sagekin.memory.ledger import Fingerprints, LedgerView
+from sagekin.memory.notes import NotesView
+from sagekin.memory.recall import Recall
+from sagekin.memory.vectors import Vectors
+from sagekin.reasoning.carriers.choice import ModelChoice
+from sagekin.reasoning.carriers.protocol import Carrier
+from sagekin.record import Draft, Record, View
+from sagekin.record.events import Copied
+
+RECORD = "record.db"
+KEY = "agent.key"
+PREFIXES = "prefixes"
+SCRUB_OWED = "scrub-owed"
+"""Present from just before an erasure until no file holds the text, so a crash cannot end it."""
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("SAGEKIN_HOME") or user_data_path("sagekin"))
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).astimezone()
+
+
+class Folder:
+    def __init__(self, path: Path, carrier: Carrier | None, clock: Callable[[], datetime]) -> None:
+        self.home = path
+        self._given = carrier
+        self._opened: tuple[ModelChoice, Carrier] | None = None
+        key = FileKey.load(path / KEY)
+        vectors = Vectors()
+        views: list[View] = [NotesView(), vectors, LedgerView(), FactsView(), ConsolidationView()]
+        self.record = Record(path / RECORD, key, views, clock)
+        self.index = Recall(self.record, vectors)
+        self._fingerprints = Fingerprints(key.secret("fingerprints"))
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        create: bool = True,
+        carrier: Carrier | None = None,
+        clock: Callable[[], datetime] = _now,
+    ) -> Self:
+        """Open the agent in `home`. A `carrier` stands in for the chosen model."""
+        path = Path(home or default_home()).expanduser().absolute()
+        with disk.explained():
+            if (path / RECORD).exists():
+                agent = cls(path, carrier, clock)
+                if (path / SCRUB_OWED).exists():
+                    agent._scrub()
+                return agent
+            if not create:
+                raise InputError(
+                    f"There is no agent in {path}. Check --home, or run `sagekin init`."
+                )
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with disk.locked(path / "create.lock"):
+                path.chmod(0o700)
+                if not (path / KEY).exists():
+                    FileKey.create(path / KEY)
+                return cls(path, carrier, clock)
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened[1].close()
+        self.record.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _scrub(self) -> None:
+        """Clear what outlives an erasure: saved KV caches, a loaded engine, and old pages."""
+        if (self.home / PREFIXES).exists():
+            self.stop_engines()
+            shutil.rmtree(self.home / PREFIXES, ignore_errors=True)
+        self.record.scrub()
+        (self.home / SCRUB_OWED).unlink(missing_ok=True)
+
+    def _outside(self, target: str | os.PathLike[str]) -> Path:
+        path = Path(target).expanduser().resolve()
+        if path.is_relative_to(self.home.resolve()):
+            raise InputError(f"{path} is inside the home. Keep copies outside it.")
+        return path
+
+    def _note_copy(self, path: Path) -> None:
+        """So that `forget` can name it. A copy is worth most when the home cannot be written."""
+        with suppress(StorageError, VerificationError):
+            self.record.add(Draft(Copied(str(path)), "owner"))
+
+    # Identity
+
+    @property
+    def profile(self) -> Profile:
+        return self.record.latest(Profile) or Profile()
+
+    def whoami(self) -> Identity:
+        key, profile = self.record.signer.public_key, self.profile
+        born = self.record.event(1).time
+        return Identity(
+            lct.lct_id(key), profile.name, key.hex(), born, profile.persona, profile.workspace
+        )
+
+    def lct(self) -> dict[str, object]:
+        """The agent's Web4 Linked Context Token, as JSON-LD."""
+        return lct.document(self.record.signer, self.record.event(1).when)
+
+    def set_profile(
+        self,
+        *,
+        name: str | None = None,
+        persona: str | None = None,
+        workspace: str | os.PathLike[str] | None = None,
+    ) -> Identity:
+        """Change what is given. The id and the key stay."""
+        folder = None if workspace is None else str(Path(workspace).expanduser().resolve())
+        given = {"name": name, "persona": persona, "workspace": folder}
+        with self.record.writing():
+            old = self.profile
+            new = replace(
+                old, **{key: text.strip() for key, text in given.items() if text is not None}
+            )
+            if new != old:
+                self.record.add(Draft(new, "owner"))
+        return self.whoami()
+
+    # The model
+
+    @property
+    def model(self) -> ModelChoice:
+        return self.record.latest(ModelChoice) or ModelChoice()
+
+    def use_model(
+        self, spec: str, *, name: str | None = None, context: int | None = None
+    ) -> ModelChoice:
+        """Choose the model. Nothing is fetched or contacted until it is needed."""
+        choice = ModelChoice(spec.strip(), name, context).checked()
+        self.record.add(Draft(choice, "owner"))
+        return choice
+
+    @property
+    def carrier(self) -> Carrier:
+        if self._given:
+            return self._given
+        choice = self.model
+        if not self._opened or self._opened[0] != choice:
+            if self._opened:
+                self._opened[1].close()
+                self._opened = None
+            with disk.explained():
+                self._opened = (choice, choice.open(self.home / PREFIXES))
+        return self._opened[1]
+
+    @staticmethod
+    def stop_engines() -> int:
+        """Unload the embedded engines now, rather than when they idle out."""
+        from sagekin.reasoning.carriers.engine import Engine
+
+        engines = Engine.running()
+        for engine in engines:
+            engine.stop()
+        return len(engines)

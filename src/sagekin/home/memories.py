@@ -1,0 +1,204 @@
+"""Putting things into memory, finding them, correcting them and taking them out."""
+
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sagekin import disk
+from sagekin.errors import InputError, ModelError
+from sagekin.home.folder import SCRUB_OWED, Folder
+from sagekin.memory import corrections, facts, forgetting, instructions
+from sagekin.memory.candidates import Filter
+from sagekin.memory.consolidation import Digest
+from sagekin.memory.encoders import EmbedderChoice
+from sagekin.memory.facts import OWNER, Fact
+from sagekin.memory.forgetting import Forgetting
+from sagekin.memory.notes import MAX_TEXT, Note
+from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
+from sagekin.memory.timestamps import DateOrder, moment
+from sagekin.record import Draft, Origin
+from sagekin.record.events import ORIGINS
+
+if TYPE_CHECKING:
+    from sagekin.memory.ingest import ImportReport
+
+log = logging.getLogger(__name__)
+
+EMBED_LOCK = "embed.lock"
+When = str | date | datetime
+Progress = Callable[[int], object]
+
+
+def checked_text(text: str) -> str:
+    if not text.strip():
+        raise InputError("The text is empty.")
+    if len(text) > MAX_TEXT:
+        raise InputError(
+            f"The text has {len(text):,} characters, and one record holds {MAX_TEXT:,}. "
+            "Save it to a file and `sagekin import` that."
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"Character {error.start} is not valid text. Use UTF-8.") from None
+    return text
+
+
+class Memories(Folder):
+    def remember(self, text: str, at: When | None = None) -> int:
+        """Keep the owner's words verbatim, dated `at` or now. Returns their seq."""
+        note = Note(text=checked_text(text), speaker=OWNER)
+        with self.record.writing():
+            event = self.record.add(Draft(note, "owner", time=self._moment(at)))
+            instructions.adopt(self.record, event, text)
+        return event.seq
+
+    def import_paths(
+        self,
+        *paths: str | os.PathLike[str],
+        wait: bool = False,
+        mine: bool = False,
+        date_order: DateOrder | None = None,
+        on_progress: Progress = lambda count: None,
+    ) -> "ImportReport":
+        """Import files, folders and zips. `mine` vouches that the owner wrote the documents."""
+        from sagekin.memory.ingest import Ingest
+
+        report = Ingest(
+            self.record,
+            self._fingerprints,
+            mine=mine,
+            date_order=date_order,
+            on_progress=on_progress,
+        ).run(map(Path, paths))
+        if wait:
+            self.embed()
+        return report
+
+    def embed(self, on_progress: Progress = lambda count: None) -> int:
+        """Embed every note that only keywords can find so far. Returns how many."""
+        return self.index.embed_backlog(on_progress)
+
+    def embed_in_background(self) -> bool:
+        """Leave a backlog too long for the next search to a process of the lowest priority."""
+        if self.index.backlog() <= EMBED_ON_RECALL:
+            return False
+        try:
+            with disk.locked(self.home / EMBED_LOCK, wait=False):
+                self.index.embedder.files()  # Download here, where it is announced.
+        except BlockingIOError:
+            return True
+        except (OSError, ModelError) as error:
+            log.warning("Records are not being embedded, so only keywords find them. %s", error)
+            return False
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "sagekin.home.embedding", self.home],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        return True
+
+    def use_embedder(self, spec: str) -> None:
+        """Every note is embedded again. Keywords find them meanwhile."""
+        self.index.choose_embedder(EmbedderChoice(spec).checked())
+
+    def recall(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        before: When | None = None,
+        after: When | None = None,
+        source: str | None = None,
+        origin: Origin | None = None,
+        speaker: str | None = None,
+        deep: bool = False,
+    ) -> list[Hit]:
+        """The best `k` records from `after` up to, but not at, `before`. `deep` reranks them."""
+        if not 1 <= k <= MAX_HITS:
+            raise InputError(f"Ask for 1 to {MAX_HITS:,} records, not {k}.")
+        if origin not in {None, *ORIGINS}:
+            raise InputError(f"There is no origin {origin!r}. They are {', '.join(ORIGINS)}.")
+        only = Filter(self._moment(after), self._moment(before), source, origin, speaker)
+        search = self.index.search_deeply if deep else self.index.search
+        return search(checked_text(query), k, only)
+
+    def _moment(self, when: When | None) -> datetime | None:
+        return None if when is None else moment(str(when), self.record.clock())
+
+    # What was learned
+
+    def facts(self, as_of: When | None = None, *, history: bool = False) -> list[Fact]:
+        """What holds today or held on `as_of`. `history` adds what had ended by then."""
+        day = (self._moment(as_of) or self.record.clock()).date()
+        with self.record.reading() as db:
+            timelines = sorted(facts.timelines(db).items())
+        return [
+            fact
+            for _, timeline in timelines
+            for fact in timeline
+            if fact.holds_during(day, day) or (history and (not as_of or fact.valid_from <= day))
+        ]
+
+    def correct(self, seq: int, value: str, since: When | None = None) -> int:
+        """Replace a wrong fact's value. Returns the new fact's seq."""
+        start = self._moment(since)
+        value = " ".join(checked_text(value).split())
+        return corrections.correct(self.record, seq, value, start.date() if start else None)
+
+    def retract(self, seq: int) -> None:
+        """Withdraw a fact or a standing instruction."""
+        corrections.retract(self.record, seq)
+
+    def instruct(self, text: str) -> int:
+        """Add a standing instruction, which every reply is asked to follow."""
+        return instructions.add(self.record, checked_text(text).strip())
+
+    def instructions(self) -> dict[int, str]:
+        return instructions.in_force(self.record)
+
+    def digests(self, count: int = 20) -> list[tuple[Hit, tuple[int, ...]]]:
+        """The newest summaries of conversations, each with the seqs of its turns."""
+        turns = {event.seq: event.parents for event in self.record.last(count, Digest.KIND)}
+        return [(hit, turns[hit.seq]) for hit in self.index.hits(dict.fromkeys(turns, 0.0))]
+
+    # Taking things out
+
+    def forget(
+        self, seqs: Sequence[int] = (), *, match: str | None = None, dry_run: bool = False
+    ) -> Forgetting:
+        """Erase these events, or all that hold `match`, and everything derived from them."""
+        if not seqs and match is None:
+            raise InputError("Name what to forget: numbers from `sagekin recall`, or --match TEXT.")
+        matched = [] if match is None else forgetting.matching(self.record, match)
+        chosen = {*forgetting.named(self.record, seqs), *matched}
+        with disk.explained(), self.record.reading() if dry_run else self.record.writing():
+            doomed = self.record.get(self.record.with_descendants(chosen))
+            events = [event for event in doomed if event.body]
+            erased = tuple(event.seq for event in events)
+            beyond = forgetting.out_of_reach(self.record, events)
+            if erased and not dry_run:
+                (self.home / SCRUB_OWED).touch()
+                self.record.erase(erased, forgetting.fingerprints_of(events, self._fingerprints))
+        if erased and not dry_run:
+            self._scrub()
+        return Forgetting(
+            erased, tuple(seq for seq in erased if seq not in chosen), beyond, dry_run
+        )
+
+    def export(self, target: str | os.PathLike[str]) -> list[Path]:
+        """Write the records and facts as JSON Lines and Markdown. Returns the files."""
+        from sagekin.memory.export import export
+
+        path = self._outside(target)
+        with disk.explained():
+            files = export(self.record, self.facts(history=True), path)
+        self._note_copy(path)
+        return files

@@ -1,0 +1,1 @@
+"""The ways in. They hold no logic that the Python API lacks."""

@@ -1,0 +1,182 @@
+"""What every command shares: --home, --json, the exit codes and how errors look."""
+
+import functools
+import io
+import json
+import logging
+import re
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagekin import __version__, disk
+from sagekin.errors import InputError, SagekinError, StorageError
+
+if TYPE_CHECKING:
+    from sagekin.agent import Agent
+
+SECTIONS = {
+    "Start here": ["chat", "ask", "remember", "import", "recall", "why"],
+    "What it has learned": ["dream", "facts", "correct", "retract", "instructions", "digests"],
+    "Your data": ["forget", "export", "backup", "restore"],
+    "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
+    "The record": ["log", "show", "verify", "checkpoint", "prove", "rebuild"],
+}
+# Escape sequences and direction overrides would let stored text rewrite the screen.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda found: "" if found[0] == "\r" else "\ufffd", text)
+
+
+def brief(text: str, width: int = 160) -> str:
+    line = " ".join(text[: 4 * width].split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def say(text: str = "", *, dim: bool = False, err: bool = False, nl: bool = True) -> None:
+    click.secho(printable(text), dim=dim or None, err=err, nl=nl)
+
+
+def complain(error: SagekinError) -> str:
+    message = " ".join([str(error), *getattr(error, "__notes__", [])])
+    say(f"Error: {message}", err=True)
+    return message
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), dim=record.levelno < logging.WARNING, err=True)
+
+
+@dataclass
+class Call:
+    """One run of a command."""
+
+    home: Path
+    as_json: bool
+    resources: ExitStack
+    printed: bool = False
+
+    def agent(self, *, create: bool = True) -> "Agent":
+        from sagekin.agent import Agent
+        from sagekin.home.folder import RECORD
+
+        new = not (self.home / RECORD).exists()
+        agent = self.resources.enter_context(Agent.open(self.home, create=create))
+        if new:
+            say(f"Created a new agent in {self.home}", dim=True, err=True)
+        return agent
+
+    def show(self, document: object, *lines: str) -> None:
+        """Print `document` for --json, and otherwise the lines."""
+        import msgspec
+
+        self.printed = True
+        if self.as_json:
+            plain = msgspec.to_builtins(document, enc_hook=str)
+            text = json.dumps(plain, ensure_ascii=False)
+            click.echo(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+        else:
+            for line in lines:
+                say(line)
+
+
+class _Sections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                rows = [
+                    (f"{name:12}", self.commands[name].get_short_help_str(62)) for name in names
+                ]
+                formatter.write_dl(rows)
+
+
+_HOME = click.option(
+    "--home",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The agent's folder. Default: SAGEKIN_HOME, else the platform's data folder.",
+)
+
+
+@click.group(
+    cls=_Sections,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@_HOME
+@click.version_option(__version__, message="%(version)s")
+@click.pass_context
+def app(context: click.Context, home: Path | None) -> None:
+    """A local agent that remembers. With no command, it opens a chat."""
+    context.obj = home
+    notices = logging.getLogger("sagekin")
+    notices.handlers = [_Notices()]
+    notices.setLevel(logging.INFO)
+    if context.invoked_subcommand is None:
+        context.invoke(app.commands["chat"])
+
+
+def command(
+    name: str | None = None, group: click.Group = app
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Register a function whose first parameter is the `Call`."""
+
+    def register(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def run(home: Path | None, as_json: bool, **options: Any) -> None:
+            from sagekin.home import default_home
+
+            chosen = home or click.get_current_context().obj or default_home()
+            call = Call(chosen.expanduser().absolute(), as_json, ExitStack())
+            try:
+                with call.resources:
+                    _with_files_explained(function, call, options)
+            except SagekinError as error:
+                message = complain(error)
+                if not call.printed:
+                    call.show({"ok": False, "error": message})
+                sys.exit(error.exit_code)
+
+        as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+        built = group.command(name or function.__name__)(run)
+        return as_json(_HOME(built))
+
+    return register
+
+
+def _with_files_explained(
+    function: Callable[..., None], call: Call, options: dict[str, Any]
+) -> None:
+    try:
+        with disk.explained():
+            function(call, **options)
+    except StorageError as error:
+        if isinstance(error.__cause__, BrokenPipeError):
+            raise error.__cause__ from None  # The reader left, as `head` does: no error.
+        if (typed := options.get("words")) and not hasattr(error, "__notes__"):
+            error.add_note(f"This was not stored:\n{' '.join(typed)}")
+        raise
+
+
+def text_from(words: tuple[str, ...]) -> str:
+    """The words of the command line, or standard input for `-`."""
+    if words != ("-",):
+        return " ".join(words)
+    from sagekin.memory.notes import MAX_TEXT
+
+    try:
+        return io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(MAX_TEXT + 1).strip()
+    except UnicodeDecodeError:
+        raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8.") from None

@@ -1,0 +1,125 @@
+"""The interactive chat. Its slash commands are the ordinary commands."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout, suppress
+
+import click
+
+from sagekin.agent import checked_parts
+from sagekin.errors import SagekinError
+from sagekin.interfaces.cli.app import Call, app, complain, printable, say
+from sagekin.interfaces.cli.talk import answer
+from sagekin.memory.notes import Said
+from sagekin.turns import Answer
+
+HELP = """\
+/remember TEXT   keep something, without a reply
+/recall QUERY    search memory
+/import PATH     bring in notes or a chat export
+/why             show what the last reply was given
+/forget SEQ      erase a record
+/new             start a fresh conversation
+/quit            leave (or Ctrl-D)
+Any other sagekin command works too, such as /facts or /model show. Ctrl-C stops a reply.
+To begin a message with a slash, type two."""
+RECALLED_LINES = 200
+_FREE_TEXT = {"remember", "recall"}
+
+
+class Chat:
+    def __init__(self, call: Call, without: tuple[str, ...], new: bool, max_tokens: int) -> None:
+        checked_parts(without)
+        self._call = call
+        self._agent = call.agent()
+        self._without = without
+        self._new = new
+        self._max_tokens = max_tokens
+        self._unsaved = ""
+        self._answers: list[Answer] = []
+        self._failed = False
+
+    def run(self) -> None:
+        interactive = sys.stdin.isatty()
+        for line in self._typed() if interactive else sys.stdin:
+            text = line.strip()
+            if text in {"/quit", "/exit"}:
+                break
+            try:
+                self._handle(text)
+            except KeyboardInterrupt:
+                say("\nStopped.", dim=True, err=True)
+        self._call.show({"turns": self._answers})
+        if self._failed and not interactive:
+            raise SystemExit(1)
+
+    def _typed(self) -> Iterator[str]:
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.history import InMemoryHistory
+
+        status = self._agent.status()
+        say(f"{status.name} on {status.model}. /help lists commands; Ctrl-D leaves.", dim=True)
+        try:
+            self._agent.warm_up()
+        except SagekinError as error:
+            complain(error)
+        except KeyboardInterrupt:
+            say("\nStopped. It goes on at your first message.", dim=True, err=True)
+        while True:
+            # The arrow keys walk the record, so there is no history file for `forget` to miss.
+            events = self._agent.log(RECALLED_LINES, kinds=[Said.KIND])
+            past = [printable(event.read(Said).text) for event in events if event.body]
+            session: PromptSession[str] = PromptSession(history=InMemoryHistory(past))
+            unsaved, self._unsaved = self._unsaved, ""
+            try:
+                with suppress(KeyboardInterrupt):
+                    yield session.prompt("\n> ", default=unsaved)
+            except EOFError:
+                return
+
+    def _handle(self, text: str) -> None:
+        name, _, rest = text.removeprefix("/").partition(" ")
+        if not text.startswith("/") or "/" in name:  # A path, or a doubled slash, is a message.
+            if text:
+                self._ask(text[1:] if text.startswith("//") else text)
+        elif name == "new":
+            self._new = True
+            say("A fresh conversation. Memory stays.", dim=True, err=True)
+        elif name in app.commands and name != "chat":
+            self._run_command(name, rest)
+        else:
+            say(
+                HELP if name == "help" else f"There is no /{name}. Try /help.",
+                err=self._call.as_json,
+            )
+
+    def _ask(self, text: str) -> None:
+        before = self._agent.record.size
+        try:
+            quiet = self._call.as_json
+            reply = answer(
+                self._agent, text, self._without, self._new, self._max_tokens, quiet=quiet
+            )
+            self._answers.append(reply)
+            self._new = False
+        except SagekinError as error:
+            if self._agent.record.size == before:
+                self._unsaved = text
+                error.add_note(f"This was not stored:\n{text}")
+            self._failed = True
+            complain(error)
+
+    def _run_command(self, name: str, rest: str) -> None:
+        try:
+            arguments = ["--", rest] if name in _FREE_TEXT and rest else shlex.split(rest)
+            with redirect_stdout(sys.stderr if self._call.as_json else sys.stdout):
+                app(["--home", str(self._agent.home), name, *arguments], "", standalone_mode=False)
+        except (click.ClickException, ValueError) as error:
+            self._failed = True
+            message = error.format_message() if isinstance(error, click.ClickException) else error
+            say(f"Error: {message}", err=True)
+        except click.Abort:
+            say("Stopped.", dim=True, err=True)
+        except SystemExit as done:
+            self._failed |= bool(done.code)

@@ -1,0 +1,90 @@
+"""Commands that answer: ask, chat and why."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from sagekin.interfaces.cli.app import Call, command, say, text_from
+from sagekin.interfaces.cli.lines import hit_line, why_lines
+
+if TYPE_CHECKING:
+    from sagekin.agent import Agent
+    from sagekin.turns import Answer
+
+_WITHOUT = click.option(
+    "--without", multiple=True, metavar="PART", help="Switch a part off: memory or facts."
+)
+_NEW = click.option("--new", is_flag=True, help="Start a conversation instead of continuing one.")
+_MAX_TOKENS = click.option(
+    "--max-tokens", type=click.IntRange(1), default=512, show_default=True, help="Limit of a reply."
+)
+
+
+def answer(
+    agent: "Agent", text: str, without: tuple[str, ...], new: bool, max_tokens: int, *, quiet: bool
+) -> "Answer":
+    """Stream a reply, then list its sources."""
+    streamed = False
+
+    def stream(piece: str) -> None:
+        nonlocal streamed
+        if not quiet:
+            streamed = True
+            say(piece, nl=False)
+
+    try:
+        reply = agent.ask(text, without=without, new=new, max_tokens=max_tokens, on_text=stream)
+    finally:
+        if streamed:
+            say()
+    for hit in [] if quiet else reply.sources:
+        say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
+    if reply.finish == "interrupted":
+        say("Stopped. Your message and the reply so far are kept.", dim=True, err=True)
+    elif reply.finish == "length":
+        say('The reply was cut at its limit. Say "continue", or raise --max-tokens.', err=True)
+    elif reply.finish != "stop":
+        say(f"The model ended the reply early ({reply.finish}). Try asking again.", err=True)
+    agent.embed_in_background()
+    return reply
+
+
+@command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@_WITHOUT
+@_NEW
+@_MAX_TOKENS
+def ask(
+    call: Call, words: tuple[str, ...], without: tuple[str, ...], new: bool, max_tokens: int
+) -> None:
+    """Answer one message, and show the evidence.
+
+    It continues the conversation of the last half hour. `-` reads standard input.
+    """
+    reply = answer(call.agent(), text_from(words), without, new, max_tokens, quiet=call.as_json)
+    call.show(reply)
+    if reply.finish == "interrupted":
+        raise SystemExit(1)
+
+
+@command()
+@_WITHOUT
+@_NEW
+@_MAX_TOKENS
+def chat(call: Call, without: tuple[str, ...], new: bool, max_tokens: int) -> None:
+    """Talk with the agent. It remembers what you say."""
+    from sagekin.interfaces.cli.chat import Chat
+
+    Chat(call, without, new, max_tokens).run()
+
+
+@command()
+@click.argument("seq", type=int, required=False)
+@click.option("--full", is_flag=True, help="Include the fixed start of the prompt.")
+def why(call: Call, seq: int | None, full: bool) -> None:
+    """Show what was recalled and sent for a reply.
+
+    Without SEQ, it explains the last one.
+    """
+    explanation = call.agent(create=False).why(seq)
+    call.show(explanation, *why_lines(explanation, full=full))

@@ -1,0 +1,1 @@
+"""Verbatim records, the indexes that find them, and what is learned from them."""

@@ -1,0 +1,196 @@
+"""The first stage of recall: a few hundred notes worth ranking, out of any number."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagekin.memory import keywords
+from sagekin.memory.periods import Period
+from sagekin.memory.vectors import SHORTLIST, Vectors
+from sagekin.record import Origin
+from sagekin.record.database import EACH, each
+
+POOL = 120
+"""Notes taken on their own merit. Their neighbours in a thread join them."""
+KEYWORD_SHARE = 0.6
+UNRELATED_COSINE = 0.15
+RELATED_COSINE = 0.5
+DAYS_BEFORE, DAYS_AFTER = 1, 7
+"""People mostly write of a day in the week after it."""
+
+
+@dataclass(frozen=True)
+class Filter:
+    after: datetime | None = None
+    before: datetime | None = None
+    source: str | None = None
+    origin: Origin | None = None
+    speaker: str | None = None
+    evidence_only: bool = False
+    before_seq: int | None = None
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    terms: Mapping[str, float]
+    vector: NDArray[np.float32] | None
+    periods: Sequence[Period]
+
+
+class Row(NamedTuple):
+    """A note's row in the view, and the seqs around it in its thread."""
+
+    seq: int
+    origin: str
+    speaker: str | None
+    thread: str | None
+    day: int
+    about_first: int
+    about_last: int
+    length: int
+    asks: bool
+    echo: bool
+    two_back: int | None
+    previous: int | None
+    next: int | None
+    two_on: int | None
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`match` blends keywords and meaning, from 0 to 1, for the rows and for their neighbours."""
+
+    rows: Mapping[int, Row]
+    match: Mapping[int, float]
+    cosine: Mapping[int, float]
+    coverage: NDArray[np.float32]
+    dated: NDArray[np.bool_] | None
+
+
+def _neighbour(side: str, order: str, skip: int) -> str:
+    return (
+        f"(SELECT seq FROM notes WHERE thread = n.thread AND seq {side} n.seq "
+        " AND kind IN ('note', 'message')"
+        f" ORDER BY seq {order} LIMIT 1 OFFSET {skip})"
+    )
+
+
+_AROUND = [("<", "DESC", 1), ("<", "DESC", 0), (">", "ASC", 0), (">", "ASC", 1)]
+_ROWS = (
+    "SELECT seq, origin, speaker, thread, day, about_first, about_last, length, asks, echo,"
+    f" {', '.join(_neighbour(*place) for place in _AROUND)} FROM notes n WHERE seq IN {EACH}"
+)
+
+
+def rows_of(db: sqlite3.Connection, seqs: Iterable[int]) -> dict[int, Row]:
+    return {row[0]: Row(*row) for row in db.execute(_ROWS, (each(seqs),))}
+
+
+def gather(
+    db: sqlite3.Connection, vectors: Vectors, query: Query, only: Filter, at_least: int
+) -> Pool:
+    size = db.execute("SELECT coalesce(max(seq), 0) + 1 FROM events").fetchone()[0]
+    allowed = _allowed(db, only, size)
+    dated = _dated(db, query.periods, size)
+    words = keywords.search(db, query.terms, size - 1)
+    # Search a period apart, or a common word's matches in other years would crowd it out.
+    scopes = [allowed] if dated is None else [allowed, allowed & dated]
+    count = max(POOL, at_least)
+
+    by_words = [_best(words.bm25, scope, count) for scope in scopes]
+    cosine: dict[int, float] = {}
+    by_meaning: list[list[int]] = [[] for _ in scopes]
+    if query.vector is not None:
+        distances = vectors.distances(db, query.vector)[:size]
+        nearness = len(query.vector) + 1 - distances.astype(np.float32)
+        by_meaning = [_best(nearness, scope[: len(nearness)], SHORTLIST) for scope in scopes]
+
+    def measure(seqs: Iterable[int]) -> None:
+        if query.vector is not None:
+            cosine.update(vectors.cosines(db, query.vector, [*set(seqs) - cosine.keys()]))
+
+    measure(seq for found in (*by_words, *by_meaning) for seq in found)
+    top_words = max((float(words.bm25[seq]) for seq in by_words[0]), default=1.0)
+    top_cosine = max([RELATED_COSINE, *cosine.values()])
+
+    def match(seq: int) -> float:
+        keyword = min(1.0, float(words.bm25[seq]) / top_words)
+        if seq not in cosine:
+            return keyword  # Not embedded yet, which should not count against it.
+        meaning = max(0.0, cosine[seq] - UNRELATED_COSINE) / (top_cosine - UNRELATED_COSINE)
+        return KEYWORD_SHARE * keyword + (1 - KEYWORD_SHARE) * meaning
+
+    seeds: set[int] = set()
+    for worded, meant in zip(by_words, by_meaning, strict=True):
+        near = sorted(meant, key=lambda seq: -cosine.get(seq, 0))[:count]
+        ranked = sorted({*worded, *near}, key=lambda seq: (match(seq), seq), reverse=True)
+        seeds.update(seq for seq in ranked[:count] if match(seq) > 0)
+    if dated is not None:
+        seeds.update(np.flatnonzero(scopes[1])[-count // 2 :].tolist())
+    rows = rows_of(db, seeds)
+    beside = {seq for row in rows.values() for seq in (row.previous, row.next) if seq}
+    rows |= rows_of(db, (seq for seq in beside - seeds if allowed[seq]))
+    everything = {seq for row in rows.values() for seq in (row.seq, *row[-4:]) if seq}
+    measure(everything)
+    return Pool(rows, {seq: match(seq) for seq in everything}, cosine, words.coverage, dated)
+
+
+def _best(scores: NDArray[np.float32], scope: NDArray[np.bool_], count: int) -> list[int]:
+    """The seqs of the highest positive scores in scope. Among equals, the newest."""
+    scores = scores * scope
+    # Every 16th score gives a floor for the best, which spares sorting the million below it.
+    sample = np.sort(scores[::16])
+    floor = sample[-count] if len(sample) > count else 0
+    seqs = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    found: list[int] = seqs[np.argsort(scores[seqs], kind="stable")[-count:]].tolist()
+    return found
+
+
+def _mask(db: sqlite3.Connection, size: int, where: str, *values: object) -> NDArray[np.bool_]:
+    [listed] = db.execute(f"SELECT group_concat(seq) FROM notes WHERE {where}", values).fetchone()
+    mask = np.zeros(size, np.bool_)
+    if listed:
+        mask[np.fromstring(listed, np.int64, sep=",")] = True
+    return mask
+
+
+def _allowed(db: sqlite3.Connection, only: Filter, size: int) -> NDArray[np.bool_]:
+    tests: dict[str, object] = {}
+    # The tests on `day`, which is indexed, are loose by the widest gap between time zones.
+    if only.after:
+        tests |= {"time >= ?": only.after.timestamp(), "day >= ?": only.after.toordinal() - 2}
+    if only.before:
+        tests |= {"time < ?": only.before.timestamp(), "day <= ?": only.before.toordinal() + 2}
+    if only.source:
+        tests["instr(lower(source), lower(?))"] = only.source
+    if only.origin:
+        tests["origin = ?"] = only.origin
+    if only.speaker:
+        tests["speaker = ? COLLATE NOCASE"] = only.speaker
+    where = " AND ".join(tests)
+    allowed = _mask(db, size, where, *tests.values()) if tests else np.ones(size, np.bool_)
+    allowed[only.before_seq or size :] = False
+    return allowed & ~_mask(db, size, "echo") if only.evidence_only else allowed
+
+
+def _dated(
+    db: sqlite3.Connection, periods: Sequence[Period], size: int
+) -> NDArray[np.bool_] | None:
+    """Notes written in or just after the periods, or that speak of a day within them."""
+    masks = [
+        _mask(
+            db,
+            size,
+            "day BETWEEN ?1 - ?3 AND ?2 + ?4"
+            " OR (about_first > 0 AND about_first BETWEEN ?1 AND ?2)",
+            *(period.first.toordinal(), period.last.toordinal(), DAYS_BEFORE, DAYS_AFTER),
+        )
+        for period in periods
+    ]
+    return np.logical_or.reduce(masks) if masks else None

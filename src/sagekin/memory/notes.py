@@ -1,0 +1,146 @@
+"""Words kept verbatim, and the view that lists them by thread, speaker and time."""
+
+import re
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import msgspec
+
+from sagekin.memory import keywords
+from sagekin.memory.periods import periods
+from sagekin.memory.words import terms
+from sagekin.record import Event
+from sagekin.record.database import EACH, each
+
+MAX_TEXT = 8_000_000
+"""Characters in one record. Files are split long before this."""
+DATED_WITHIN = 2000
+"""Only this many characters of a record are searched for the day that it speaks of."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    KIND: ClassVar[str] = "note"
+    text: str
+    speaker: str | None = None
+    title: str | None = None
+    thread: str | None = None
+    source: str | None = None
+    ref: str | None = None
+    key: str | None = None
+    """Set on import, to recognise the same entry next time."""
+
+    @property
+    def searchable(self) -> str:
+        label = self.speaker or self.title
+        return f"{label}: {self.text}" if label else self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Said(Note):
+    """What the owner said to the agent."""
+
+    KIND: ClassVar[str] = "message"
+
+
+@dataclass(frozen=True)
+class Superseded:
+    """These notes left their file when it was edited. They stay in the log, but not in recall."""
+
+    KIND: ClassVar[str] = "superseded"
+    seqs: tuple[int, ...]
+
+
+# Each of these bodies has at least the fields of a Note.
+TEXT_KINDS = frozenset({Note.KIND, Said.KIND, "reply", "digest"})
+_decode = msgspec.json.Decoder(Note).decode
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_ASKING = re.compile(
+    r"\W*(?:(?:and|so|but|ok|okay)\W+)?(?:who|what|where|which|why|how|tell me|remind me"
+    r"|(?:when|do|does|did|is|are|was|were|am|can|could) (?:i|we|you|my|is|was|did|do|does))\b",
+    re.I,
+)
+_ASKED_TO_KEEP = re.compile(r"\b(?:remember|note|know|forget) that\b", re.I)
+
+
+def note_in(event: Event) -> Note | None:
+    return _decode(event.body) if event.kind in TEXT_KINDS and event.body else None
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def is_question(sentence: str) -> bool:
+    if _ASKED_TO_KEEP.search(sentence):
+        return False
+    return sentence.endswith(("?", "？")) or (
+        bool(_ASKING.match(sentence)) and not sentence.endswith("!")
+    )
+
+
+def _is_echo(event: Event, note: Note) -> bool:
+    """The agent's replies, and bare questions put to it, show nothing about the world."""
+    if event.kind == Said.KIND:
+        return all(map(is_question, sentences(note.text)))
+    return event.kind == "reply"
+
+
+class NotesView:
+    """The `notes` table and the keyword index, which always hold the same records."""
+
+    name = "notes"
+    version = 1
+
+    def reset(self, db: sqlite3.Connection) -> None:
+        db.execute("DROP TABLE IF EXISTS notes")
+        db.execute(
+            """CREATE TABLE notes (
+                seq INTEGER PRIMARY KEY, kind TEXT, origin TEXT, speaker TEXT, thread TEXT,
+                source TEXT, key TEXT, time INTEGER, day INTEGER, about_first INTEGER,
+                about_last INTEGER, length INTEGER, asks INTEGER, echo INTEGER)"""
+        )
+        db.execute("CREATE INDEX notes_by_thread ON notes (thread) WHERE thread NOT NULL")
+        db.execute("CREATE INDEX notes_by_source ON notes (source)")
+        db.execute("CREATE INDEX notes_by_key ON notes (key) WHERE key NOT NULL")
+        db.execute("CREATE INDEX notes_by_day ON notes (day)")
+        db.execute("CREATE INDEX notes_by_subject_day ON notes (about_first) WHERE about_first > 0")
+        db.execute("CREATE INDEX echoes ON notes (seq) WHERE echo")
+        keywords.reset(db)
+
+    def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        rows, documents = [], []
+        for event in events:
+            if note := note_in(event):
+                found = terms(note.searchable)
+                documents.append((event.seq, found))
+                rows.append(_row(event, note, len(found)))
+        db.executemany(f"INSERT INTO notes VALUES ({', '.join('?' * 14)})", rows)
+        keywords.add(db, documents)
+        for event in events:
+            if event.holds(Superseded):
+                self._remove(db, event.read(Superseded).seqs)
+
+    def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        self._remove(db, [event.seq for event in events])
+
+    def _remove(self, db: sqlite3.Connection, seqs: Sequence[int]) -> None:
+        rows = db.execute(
+            f"SELECT seq, body FROM notes JOIN events USING (seq) WHERE seq IN {EACH}",
+            (each(seqs),),
+        )
+        keywords.remove(db, [(seq, terms(_decode(body).searchable)) for seq, body in rows])
+        db.execute(f"DELETE FROM notes WHERE seq IN {EACH}", (each(seqs),))
+
+
+def _row(event: Event, note: Note, length: int) -> tuple[object, ...]:
+    when = event.when
+    about = periods(note.text[:DATED_WITHIN], when.date())
+    return (
+        *(event.seq, event.kind, event.origin, note.speaker, note.thread, note.source, note.key),
+        *(int(when.timestamp()), when.toordinal()),
+        *((about[0].first.toordinal(), about[0].last.toordinal()) if about else (0, 0)),
+        *(length, "?" in note.text[-120:], _is_echo(event, note)),
+    )

@@ -1,0 +1,186 @@
+"""Finding the records that bear on a question, with no language model."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagekin.errors import ModelError, StorageError
+from sagekin.memory import candidates, cues
+from sagekin.memory.candidates import Filter, Pool, Query
+from sagekin.memory.encoders import Embedder, EmbedderChoice, Reranker
+from sagekin.memory.excerpts import excerpt
+from sagekin.memory.notes import note_in
+from sagekin.memory.periods import periods
+from sagekin.memory.vectors import Vectors
+from sagekin.memory.words import content_terms, query_terms
+from sagekin.record import Draft, Origin, Record
+
+log = logging.getLogger(__name__)
+
+MAX_QUERY = 2000
+"""Characters of a query that are searched for. A longer one gives its start and its end."""
+MAX_HITS = 1000
+EMBED_BATCH = 256
+EMBED_ON_RECALL = 32
+CONTEXT_WEIGHT = 0.6
+"""What the words of an earlier turn count for in a follow-up, beside 1 for its own."""
+RERANKED = 24
+RERANKED_CHARACTERS = 500
+JUDGEMENT_WEIGHT = 0.08
+"""What a logit of the reranker adds to a score. Fitted by benchmarks/fit_recall.py."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    seq: int
+    text: str
+    speaker: str | None
+    time: str
+    origin: Origin
+    source: str | None
+    ref: str | None
+    score: float
+    title: str | None = None
+    kind: str = "note"
+    judgement: float | None = None
+    """The reranker's logit, after a deep search."""
+
+
+class Recall:
+    def __init__(self, record: Record, vectors: Vectors) -> None:
+        self._record = record
+        self._vectors = vectors
+        self._embedders: dict[EmbedderChoice, Embedder | None] = {}
+
+    def search(self, text: str, count: int, only: Filter, context: str = "") -> list[Hit]:
+        """The best notes for `text`. `context` is an earlier turn that it leans on."""
+        query = self.query(text, context)
+        with self._record.reading():
+            pool = self.pool(query, only, count)
+            ranked = sorted(zip(cues.scores(pool, query), pool.rows, strict=True), reverse=True)
+            return self.hits({seq: float(score) for score, seq in ranked[:count]})
+
+    def search_deeply(self, text: str, count: int, only: Filter, context: str = "") -> list[Hit]:
+        """As `search`, but a cross-encoder then reads the best notes beside the question."""
+        hits = self.search(text, max(count, RERANKED), only, context)
+        judged = self.judge(f"{context} {text}".strip(), hits[:RERANKED])
+        return [*sorted(judged, key=lambda hit: -hit.score), *hits[RERANKED:]][:count]
+
+    def judge(self, text: str, hits: Sequence[Hit]) -> list[Hit]:
+        if not (hits and self._reranker):
+            return list(hits)
+        wanted = content_terms(text)
+        passages = [
+            f"{hit.speaker or hit.title or ''}: {excerpt(hit.text, wanted, RERANKED_CHARACTERS)}"
+            for hit in hits
+        ]
+        logits = self._reranker.judge(_shortened(text), [each.lstrip(": ") for each in passages])
+        # Measured from the lowest logit, so that no judged note falls below an unjudged one.
+        gains = JUDGEMENT_WEIGHT * (logits - logits.min())
+        return [
+            replace(hit, score=round(hit.score + gain, 4), judgement=round(logit, 2))
+            for hit, gain, logit in zip(hits, gains.tolist(), logits.tolist(), strict=True)
+        ]
+
+    def query(self, text: str, context: str = "") -> Query:
+        text, context = _shortened(text), _shortened(context)
+        today = self._record.clock().date()
+        terms = dict.fromkeys(content_terms(context), CONTEXT_WEIGHT)
+        terms |= dict.fromkeys(content_terms(text) if terms else query_terms(text), 1.0)
+        return Query(text, terms, self._vector(f"{context} {text}".strip()), periods(text, today))
+
+    def pool(self, query: Query, only: Filter, at_least: int) -> Pool:
+        with self._record.reading() as db:
+            return candidates.gather(db, self._vectors, query, only, at_least)
+
+    def hits(self, scores: dict[int, float]) -> list[Hit]:
+        """The notes with these seqs, in this order."""
+        events = {event.seq: event for event in self._record.get(scores)}
+        return [
+            Hit(
+                *(seq, note.text, note.speaker, event.time, event.origin, note.source, note.ref),
+                *(round(score, 4), note.title, event.kind),
+            )
+            for seq, score in scores.items()
+            if (event := events.get(seq)) and (note := note_in(event))
+        ]
+
+    # Embedding
+
+    def backlog(self) -> int:
+        """Notes that only keywords can find so far."""
+        with self._record.reading() as db:
+            query = "SELECT count(*) FROM notes WHERE seq > ?"
+            return int(db.execute(query, (self._vectors.mark(db),)).fetchone()[0])
+
+    def embed_backlog(self, on_progress: Callable[[int], object] = lambda count: None) -> int:
+        embedder = self._embedders[self.embedder] = Embedder(self.embedder)
+        total = 0
+        while self._embedders.get(self.embedder) is embedder and (
+            count := self._embed_next(embedder, EMBED_BATCH)
+        ):
+            total += count
+            on_progress(count)
+        return total
+
+    def choose_embedder(self, choice: EmbedderChoice) -> None:
+        Embedder(choice)  # Refuse one that does not load before dropping any vector.
+        with self._record.writing() as db:
+            self._record.add(Draft(choice, "owner"))
+            self._vectors.clear(db)
+
+    @property
+    def embedder(self) -> EmbedderChoice:
+        return self._record.latest(EmbedderChoice) or EmbedderChoice()
+
+    def _vector(self, text: str) -> NDArray[np.float32] | None:
+        """None leaves the search to keywords, as when offline before the first download."""
+        with self._record.reading() as db:
+            if not db.execute("SELECT 1 FROM notes").fetchone():
+                return None
+        choice = self.embedder
+        if choice not in self._embedders:
+            try:
+                self._embedders[choice] = Embedder(choice)
+            except ModelError as error:
+                log.warning("Searching by keyword only. %s", error)
+                self._embedders[choice] = None
+        if not (embedder := self._embedders[choice]):
+            return None
+        with suppress(StorageError):  # A read-only home can still be searched.
+            self._embed_next(embedder, EMBED_ON_RECALL)
+        with self._record.reading() as db:
+            usable = self._vectors.mark(db, embedder.id) > 0
+        return embedder.embed([text])[0] if usable else None
+
+    def _embed_next(self, embedder: Embedder, limit: int) -> int:
+        with self._record.reading() as db:
+            mark = self._vectors.mark(db, embedder.id)
+            rows = db.execute("SELECT seq FROM notes WHERE seq > ? LIMIT ?", (mark, limit))
+            events = self._record.get([seq for (seq,) in rows])
+        texts = {event.seq: note.searchable for event in events if (note := note_in(event))}
+        if texts:
+            vectors = embedder.embed(list(texts.values()))
+            with self._record.writing() as db:
+                # If another process cleared the cache meanwhile, these are no longer next.
+                if self._vectors.mark(db, embedder.id) >= mark:
+                    self._vectors.store(db, embedder.id, list(texts), vectors)
+        return len(texts)
+
+    @cached_property
+    def _reranker(self) -> Reranker | None:
+        try:
+            return Reranker()
+        except ModelError as error:
+            log.warning("Searching without the reranker. %s", error)
+            return None
+
+
+def _shortened(text: str) -> str:
+    half = MAX_QUERY // 2
+    return text if len(text) <= MAX_QUERY else f"{text[:half]} {text[-half:]}"

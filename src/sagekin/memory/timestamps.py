@@ -1,0 +1,79 @@
+"""A whole value that is a time, such as a cell, a field or an option, as people write it."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, time
+from typing import Literal
+
+from sagekin.errors import InputError
+from sagekin.memory.periods import periods
+
+DateOrder = Literal["dmy", "mdy"]
+NUMERIC_DATE = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/-]|\.\d)")
+_UNIX_TIME = re.compile(r"\d{9,13}(\.\d+)?")
+
+
+class AmbiguousDateError(InputError):
+    """The day could be the month."""
+
+
+def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
+    """The order of day and month, if some date such as 25/03/2024 shows it and none differs."""
+    orders = {_order_of(match) for text in texts for match in NUMERIC_DATE.finditer(text)} - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _order_of(match: re.Match[str]) -> DateOrder | None:
+    first, second = int(match[1]), int(match[3])
+    if first > 12 >= second:
+        return "dmy"
+    return "mdy" if second > 12 >= first else None
+
+
+def timestamp(value: object, order: Callable[[], DateOrder | None] = lambda: None) -> datetime:
+    """Read a date or a Unix time. One with no zone is local. `order` is asked only if needed."""
+    text = str(value).strip()
+    try:
+        if _UNIX_TIME.fullmatch(text):
+            seconds = float(text)
+            moment = datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
+            return moment.astimezone()
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            moment = _spelled(text, order)
+        moment.astimezone(UTC)  # Refuses the first and last days of the calendar.
+        return moment if moment.tzinfo else moment.astimezone()
+    except (ValueError, OverflowError, OSError):
+        raise InputError(f"{text[:60]!r} is not a date. Write it like 2024-03-01.") from None
+
+
+def _spelled(text: str, order: Callable[[], DateOrder | None]) -> datetime:
+    from dateutil.parser import parse
+
+    day_first = False
+    if match := NUMERIC_DATE.search(text):
+        # Nobody who writes dates with dots puts the month first.
+        certain = match[2] == "." or int(match[1]) == int(match[3])
+        chosen = _order_of(match) or ("dmy" if certain else order())
+        if chosen is None:
+            raise AmbiguousDateError(
+                f"{match[0]} could put the day or the month first. "
+                "Write it like 2024-03-01, or import with --date-order dmy or mdy."
+            )
+        day_first = chosen == "dmy"
+    elif not re.search(r"(?<!\d)(19|20)\d\d(?!\d)|\d[ -][A-Za-z]{3,}[ -]\d\d\b", text):
+        raise ValueError("no year")
+    with warnings.catch_warnings(action="ignore"):  # An unknown zone name is taken as local.
+        return parse(text, dayfirst=day_first, default=datetime(2000, 1, 1))  # noqa: DTZ001
+
+
+def moment(value: str | datetime, now: datetime) -> datetime:
+    """A time that the owner gave. Words such as "last March" mean the start of that period."""
+    if isinstance(value, str):
+        text = value.strip()
+        for period in periods(text, now.date()):
+            if period.relative and (period.start, period.end) == (0, len(text)):
+                return datetime.combine(period.first, time()).astimezone()
+    return timestamp(value)

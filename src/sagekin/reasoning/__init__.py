@@ -1,0 +1,1 @@
+"""From evidence to an answer: the prompt, and the models that read it."""

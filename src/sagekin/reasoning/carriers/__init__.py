@@ -1,0 +1,1 @@
+"""The models that can answer for the agent, behind one protocol."""

@@ -1,0 +1,100 @@
+"""From the spec that the owner typed to a carrier."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import urlsplit
+
+from sagekin.errors import InputError
+from sagekin.plugins import plugins
+from sagekin.reasoning import weights
+from sagekin.reasoning.carriers.protocol import Carrier
+
+MIN_CONTEXT = 1024
+MAX_CONTEXT = 1 << 20
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """The newest one in the record is in force. `name` picks among a server's models."""
+
+    KIND: ClassVar[str] = "model"
+    spec: str = "smollm3"
+    name: str | None = None
+    context: int | None = None
+
+    @property
+    def scheme(self) -> str:
+        if self.spec in weights.PRESETS or self.spec.startswith(("hf:", "/")):
+            return "embedded"
+        return self.spec.partition(":")[0].lower()
+
+    def checked(self) -> "ModelChoice":
+        """This choice as it should be stored. Contacts nothing."""
+        if self.context is not None and not MIN_CONTEXT <= self.context <= MAX_CONTEXT:
+            raise InputError(f"A context has {MIN_CONTEXT:,} to {MAX_CONTEXT:,} tokens.")
+        if self.spec.lower() in weights.PRESETS:
+            return replace(self, spec=self.spec.lower())
+        if self.spec.startswith("hf:"):
+            weights.hub_file(self.spec)
+        elif self.scheme in {"http", "https"}:
+            _split(self.spec)
+        elif (file := Path(self.spec).expanduser()).is_file():
+            if not weights.is_gguf(file):
+                raise InputError(f"{file} is damaged or is not a GGUF model. Download it again.")
+            return replace(self, spec=str(file.absolute()))
+        elif self.spec.lower().endswith(".gguf"):
+            raise InputError(f"There is no file {file}. Check the path.")
+        elif not self.spec.partition(":")[2] or self.scheme not in {"ollama", *plugins("carriers")}:
+            raise InputError(
+                f"{self.spec!r} is not a model. Use {', '.join(weights.PRESETS)}, a .gguf file, "
+                "hf:OWNER/REPO/FILE, ollama:NAME, or the URL of an OpenAI-compatible server."
+            )
+        return self
+
+    def open(self, prefixes: Path) -> Carrier:
+        """The carriers are imported here because commands without a model must start fast."""
+        rest = self.spec.partition(":")[2]
+        match self.scheme:
+            case "embedded":
+                from sagekin.reasoning.carriers.embedded import EmbeddedCarrier
+
+                return EmbeddedCarrier(self.spec, self.context, prefixes)
+            case "ollama":
+                from sagekin.reasoning.carriers.ollama import OllamaCarrier
+
+                return OllamaCarrier(rest, self.context)
+            case "http" | "https":
+                from sagekin.reasoning.carriers.openai import OpenAICarrier
+                from sagekin.reasoning.carriers.server import Server
+
+                root, api = _split(self.spec)
+                advice = "Check that it is running, or choose another with `sagekin model use`."
+                server = Server(root, advice=advice, key=_key_for(root))
+                return OpenAICarrier(server, api, self.name, self.context)
+            case scheme if scheme in plugins("carriers"):
+                carrier: Carrier = plugins("carriers")[scheme].load()(rest)
+                return carrier
+        raise InputError(f"No installed package runs {self.spec}. Run `sagekin model use`.")
+
+
+def _split(url: str) -> tuple[str, str]:
+    """The server, and the path of its API, from the URL as people paste it."""
+    try:
+        parts = urlsplit(url)
+        valid = parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError(f"{url} is not a URL such as http://127.0.0.1:8080/v1.")
+    if parts.username or parts.query:
+        raise InputError("The URL would be recorded, so keep keys out of it: use SAGEKIN_API_KEY.")
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    return f"{parts.scheme}://{parts.netloc}", path or "/v1"
+
+
+def _key_for(root: str) -> str | None:
+    """OPENAI_API_KEY is often set for other programs, and must reach no server but OpenAI's."""
+    shared = os.environ.get("OPENAI_API_KEY") if root == "https://api.openai.com" else None
+    return (os.environ.get("SAGEKIN_API_KEY") or shared or "").strip() or None

@@ -1,0 +1,182 @@
+"""The llama.cpp process behind the embedded carrier: starting it, finding it and stopping it.
+
+One engine serves a model to all of a user's agents, on a private socket and with a key. It
+outlives the command that started it, and leaves once nobody has used it for a while.
+"""
+
+import hashlib
+import logging
+import os
+import secrets
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sagekin.disk import locked, write_whole
+from sagekin.errors import InputError, ModelError
+
+log = logging.getLogger(__name__)
+
+IDLE_SECONDS = 600
+POLL_SECONDS = 0.05
+
+
+def _setting(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not value.isdecimal():
+        raise InputError(f"{name} is {value!r}; it must be a whole number.")
+    return int(value)
+
+
+def _runtime_folder() -> Path:
+    """Under the temporary folder, since a socket's path may have only about 100 characters."""
+    base = tempfile.gettempdir()
+    folder = Path(base if len(base) < 60 else "/tmp", f"sagekin-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
+        raise ModelError(f"{folder} is not private to you. Remove it, or set TMPDIR elsewhere.")
+    return folder
+
+
+class Engine:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.socket = folder / "api.sock"
+        self.slots = folder / "slots"
+        self.holds = folder / "holds"
+        """Names the saved prefix that the engine's one slot begins with."""
+        self._key = folder / "key"
+        self._ready = folder / "ready"
+        self._alive = folder / "alive.lock"
+        self._turn = folder / "turn.lock"
+
+    @classmethod
+    def for_model(cls, weights_sha256: str, context: int) -> "Engine":
+        name = hashlib.sha256(f"{weights_sha256} {context}".encode()).hexdigest()[:12]
+        engine = cls(_runtime_folder() / name)
+        engine.folder.mkdir(exist_ok=True)
+        return engine
+
+    @classmethod
+    def running(cls) -> list["Engine"]:
+        engines = [cls(folder) for folder in _runtime_folder().iterdir()]
+        return [engine for engine in engines if engine.is_running]
+
+    @property
+    def key(self) -> str:
+        return self._key.read_text("ascii")
+
+    @property
+    def is_running(self) -> bool:
+        """The engine holds a lock for life, which no crash can leave behind."""
+        try:
+            with locked(self._alive, wait=False):
+                return False
+        except BlockingIOError:
+            return True
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Have the engine to ourselves. It neither serves another nor idles out meanwhile."""
+        with locked(self._turn):
+            try:
+                yield
+            finally:
+                self._turn.touch()
+
+    def ensure_started(self, model: Path, context: int) -> None:
+        """Call this inside a turn."""
+        while self.is_running and not self._ready.exists():
+            time.sleep(POLL_SECONDS)  # A command that was interrupted left it loading.
+        if self.is_running:
+            return
+        log.info("Loading %s", model.name)
+        self._clear()
+        self.slots.mkdir()
+        if not self._key.exists():
+            write_whole(self._key, secrets.token_hex().encode())
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        threads = _setting("SAGEKIN_THREADS", 0) or min(cores, _physical_cores() or cores)
+        idle = _setting("SAGEKIN_ENGINE_IDLE", IDLE_SECONDS)
+        arguments = (self.folder, model, context, threads, idle)
+        output = self.folder / "engine.log"
+        with output.open("wb") as file:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, *map(str, arguments)],
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                cwd="/",
+                start_new_session=True,
+            )
+        while not self._ready.exists():
+            if process.poll() is not None:
+                lines = output.read_text("utf-8", "replace").strip().splitlines()
+                cause = next((line for line in lines if "error" in line.lower()), "it was killed")
+                raise ModelError(
+                    f"Cannot load {model}: {cause.strip()}. If the file is damaged, delete it and "
+                    "fetch it again; if memory is short, `sagekin model use` a smaller model."
+                )
+            time.sleep(POLL_SECONDS)
+
+    def stop(self) -> None:
+        """Wait for the reply under way, then end the engine and all that it has read."""
+        with self.turn():
+            while self.is_running:
+                self._ready.unlink(missing_ok=True)
+                time.sleep(POLL_SECONDS)
+
+    def _clear(self) -> None:
+        for path in (self._ready, self.socket, self.holds):
+            path.unlink(missing_ok=True)
+        shutil.rmtree(self.slots, ignore_errors=True)
+
+    def serve(self, model: str, context: int, threads: int, idle: int) -> None:
+        """The engine's own process."""
+        with locked(self._alive):
+            import xllamacpp
+
+            params = xllamacpp.CommonParams()
+            params.model.path = model
+            params.hostnames = [str(self.socket)]
+            params.api_keys = [self.key]
+            params.ui = False
+            params.n_ctx = context
+            params.n_parallel = 1
+            params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+            # llama.cpp notices a cancelled request between batches, so keep them short.
+            params.n_batch = params.n_ubatch = 128
+            params.slot_save_path = f"{self.slots}/"
+            params.cache_ram_mib = 0
+            # The weights are repacked for the CPU anyway; a mapped copy would add 1.5 GB.
+            params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+            params.warmup = False
+            params.verbosity = 1
+            _server = xllamacpp.Server(params)
+            self._ready.touch()
+            while self._ready.exists():
+                time.sleep(0.2)
+                with suppress(BlockingIOError), locked(self._turn, wait=False):
+                    if time.time() - self._turn.stat().st_mtime > idle:
+                        self._clear()
+                        os._exit(0)
+            self._clear()
+            os._exit(0)
+
+
+def _physical_cores() -> int | None:
+    """Two threads on one core slow llama.cpp down."""
+    import psutil
+
+    return psutil.cpu_count(logical=False)
+
+
+if __name__ == "__main__":
+    Engine(Path(sys.argv[1])).serve(sys.argv[2], *map(int, sys.argv[3:]))

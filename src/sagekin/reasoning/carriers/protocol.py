@@ -1,0 +1,73 @@
+"""What the loop needs from any model, and the data that passes between them."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from sagekin.errors import ModelError
+
+DEFAULT_CONTEXT = 4096
+
+
+class ContextOverflowError(ModelError):
+    """The engine refused a prompt as longer than its context."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """`prefix` is the same from turn to turn, so a carrier may keep its KV cache."""
+
+    prefix: tuple[Message, ...]
+    messages: tuple[Message, ...]
+    max_tokens: int
+    schema: Mapping[str, object] | None = None
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a reply finished, with the engine's own counts. None is a count that it did not give.
+
+    `finish` is `stop` for a whole reply. `length`, `interrupted` and `error` mark a part of one.
+    """
+
+    finish: str
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class CarrierInfo:
+    engine: str
+    model: str
+    where: str
+    context: int
+    weights_sha256: str | None
+    """None where the engine does not let us know."""
+
+
+class Carrier(Protocol):
+    """Whatever model answers for the agent. Failures are raised as `ModelError`."""
+
+    def describe(self) -> CarrierInfo: ...
+
+    def count(self, text: str) -> int:
+        """The tokens in `text`: exact where the engine can say, else an overestimate."""
+
+    def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
+        """Decode greedily, handing over the reply as it comes."""
+
+    def close(self) -> None: ...
+
+
+def estimate_tokens(text: str) -> int:
+    """A count that errs high: a token per four letters, per other character, per two bytes."""
+    other = len(text.encode()) - len(text.encode("ascii", "ignore"))
+    return len(re.findall(r"[A-Za-z]{1,4}|[!-~\n]", text)) + (other + 1) // 2

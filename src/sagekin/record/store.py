@@ -1,0 +1,288 @@
+"""The record: appending, reading and erasing events, and keeping the views in step."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+
+from sagekin.errors import ForgottenError, InputError, StorageError
+from sagekin.record import database
+from sagekin.record.checkpoint import Checkpoint, log_name
+from sagekin.record.database import EACH, each
+from sagekin.record.events import B, Birth, Body, Draft, Erasure, Event, body_digest
+from sagekin.record.merkle import Frontier
+from sagekin.record.signing import Signer
+
+COLUMNS = "seq, written, time, kind, actor, origin, parents, digest, body"
+PAGE = 4096
+
+
+class View(Protocol):
+    """Tables that are a pure function of the log, updated in the log's own transactions."""
+
+    name: str
+    version: int
+    """A view stored at another version is rebuilt when the record opens."""
+
+    def reset(self, db: sqlite3.Connection) -> None:
+        """Drop the tables, and create them empty."""
+
+    def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        """Take in the next events, whatever their kind. Some may have been erased."""
+
+    def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        """Become what a replay would give without these bodies, which are about to go."""
+
+
+class Record:
+    """One log, shared safely by threads and processes."""
+
+    def __init__(
+        self, path: Path, signer: Signer, views: Sequence[View], clock: Callable[[], datetime]
+    ) -> None:
+        self.path = path
+        self.signer = signer
+        self.clock = clock
+        self._views = views
+        self._lock = threading.RLock()
+        self._db = database.connect(path)
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self) -> None:
+        with self.reading() as db:
+            current = all(self._position(db, view) == self.size for view in self._views)
+        if not current:
+            with self.writing() as db:
+                self._catch_up(db)
+                if not db.execute("SELECT 1 FROM nodes").fetchone():
+                    birth = Birth(self.signer.public_key.hex())
+                    self.add(Draft(birth, "agent", actor="agent"))
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent snapshot of the log and its views."""
+        with self._transaction("BEGIN") as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """The write lock. All that is appended inside commits together, or not at all."""
+        with self._transaction("BEGIN IMMEDIATE") as db:
+            yield db
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self._lock, database.explained(self.path):
+            if self._db.in_transaction:
+                yield self._db
+                return
+            with self._db:
+                self._db.execute(begin)
+                yield self._db
+
+    # Writing
+
+    def add(self, draft: Draft) -> Event:
+        return self.append([draft])[0]
+
+    def append(self, drafts: Sequence[Draft]) -> list[Event]:
+        """Write the events under one signature. They are on disk when this returns."""
+        if not drafts:
+            return []
+        with self.writing() as db:
+            self._catch_up(db)
+            tree = self._signed_frontier(db)
+            parents = self.get(seq for draft in drafts for seq in draft.parents)
+            if erased := [parent.seq for parent in parents if parent.body is None]:
+                raise ForgottenError(f"#{erased[0]} was just forgotten, so this is not kept.")
+            now = self.clock()
+            written = now.astimezone(UTC).isoformat(timespec="milliseconds")
+            events, rows, nodes = [], [], []
+            for draft in drafts:
+                salt, body = os.urandom(16), _encode(draft.body)
+                time = (draft.time or now).isoformat(timespec="seconds")
+                header = (tree.size + 1, written, time, draft.body.KIND, draft.actor, draft.origin)
+                event = Event(*header, draft.parents, body_digest(salt, body), body.decode())
+                events.append(event)
+                rows.append((*header, each(event.parents), event.digest, event.body, salt))
+                for level, index, digest in tree.add(event.leaf()):
+                    nodes.append((node_id(level, index), digest))
+            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            db.executemany("INSERT INTO nodes VALUES (?, ?)", nodes)
+            head = Checkpoint.sign(self.name, tree.size, tree.root(), self.signer)
+            db.execute("INSERT INTO heads VALUES (?, ?, ?)", (head.size, head.root, head.signature))
+            for view in self._views:
+                view.apply(db, events)
+            db.execute(
+                f"UPDATE views SET seq = ? WHERE name IN {EACH}",
+                (tree.size, each(view.name for view in self._views)),
+            )
+        return events
+
+    def _signed_frontier(self, db: sqlite3.Connection) -> Frontier:
+        """Refuse to extend a tree that we did not sign: a new signature would launder it."""
+        if not db.execute("SELECT 1 FROM nodes").fetchone():
+            return Frontier()
+        head = self.head()
+        head.verify(self.signer.public_key)
+        tree = Frontier.of(self.node, head.size)
+        if head.size != self.size or tree.root() != head.root:
+            raise StorageError(
+                f"{self.path} no longer matches its signature, so nothing more is written to it. "
+                "`sagekin verify` names the first bad event."
+            )
+        return tree
+
+    def erase(self, seqs: Sequence[int], fingerprints: Sequence[str] = ()) -> None:
+        """Drop these bodies and their salts. Call `scrub` once the transaction has ended."""
+        with self.writing() as db:
+            self._catch_up(db)
+            events = self.get(seqs)
+            for view in self._views:
+                view.forget(db, events)
+            db.execute(
+                f"UPDATE events SET body = NULL, salt = NULL WHERE seq IN {EACH}", (each(seqs),)
+            )
+            self.add(Draft(Erasure(tuple(seqs), tuple(fingerprints)), "owner"))
+
+    def scrub(self) -> None:
+        """Rewrite the file and empty the WAL, so that no old page keeps what was erased."""
+        with self._lock, database.explained(self.path):
+            self._db.execute("VACUUM")
+            busy, _, _ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:
+            raise StorageError(
+                "The text is erased, but another process is reading old pages that still hold "
+                "it. When that has finished, run `sagekin rebuild` to clear them."
+            )
+
+    def copy_into(self, other: sqlite3.Connection) -> None:
+        with self._lock:
+            self._db.backup(other)
+
+    # Views
+
+    def rebuild(self) -> None:
+        with self.writing() as db:
+            db.execute("DELETE FROM views")
+            self._catch_up(db)
+
+    def _position(self, db: sqlite3.Connection, view: View) -> int | None:
+        row = db.execute(
+            "SELECT seq FROM views WHERE name = ? AND version = ?", (view.name, view.version)
+        ).fetchone()
+        return row[0] if row else None
+
+    def _catch_up(self, db: sqlite3.Connection) -> None:
+        """Replay any view that is new, of another version, or missed another program's writes."""
+        size = self.size
+        for view in self._views:
+            if self._position(db, view) != size:
+                view.reset(db)
+                for page in self.pages():
+                    view.apply(db, page)
+                db.execute("REPLACE INTO views VALUES (?, ?, ?)", (view.name, view.version, size))
+
+    # Reading
+
+    @property
+    def size(self) -> int:
+        with self.reading() as db:
+            return int(db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
+
+    @property
+    def name(self) -> str:
+        return log_name(self.signer.public_key)
+
+    def head(self) -> Checkpoint:
+        with self.reading() as db:
+            row = db.execute("SELECT * FROM heads ORDER BY size DESC LIMIT 1").fetchone()
+        if row is None:
+            raise StorageError(f"{self.path} has lost its signatures. Restore a backup.")
+        return Checkpoint(self.name, *row)
+
+    def node(self, level: int, index: int) -> bytes:
+        with self.reading() as db:
+            row = db.execute("SELECT hash FROM nodes WHERE id = ?", (node_id(level, index),))
+            return bytes((row.fetchone() or [b""])[0])
+
+    def event(self, seq: int) -> Event:
+        if not (0 < seq <= self.size and (found := self.get([seq]))):
+            raise InputError(f"There is no event #{seq}. `sagekin log` lists them.")
+        return found[0]
+
+    def get(self, seqs: Iterable[int]) -> list[Event]:
+        return self._select(f"seq IN {EACH} ORDER BY seq", each(seqs))
+
+    def last(self, count: int, *kinds: str, before: int | None = None) -> list[Event]:
+        """The newest events, of any kind or of those given, oldest first."""
+        end = before or self.size + 1
+        if not kinds:
+            return self._select("seq < ? ORDER BY seq DESC LIMIT ?", end, count)[::-1]
+        # One query a kind walks the index backwards; one for all kinds would sort every row.
+        query = "kind = ? AND seq < ? ORDER BY seq DESC LIMIT ?"
+        found = [event for kind in kinds for event in self._select(query, kind, end, count)]
+        return sorted(found, key=lambda event: event.seq)[-count:]
+
+    def latest(self, kind: type[B]) -> B | None:
+        found = self._select("kind = ? AND body NOT NULL ORDER BY seq DESC LIMIT 1", kind.KIND)
+        return found[0].read(kind) if found else None
+
+    def pages(self, kind: str | None = None) -> Iterator[list[Event]]:
+        """The whole log in order, or all of one kind, a page at a time."""
+        where, kinds = ("kind = ? AND ", [kind]) if kind else ("", [])
+        after = 0
+        while page := self._select(f"{where}seq > ? ORDER BY seq LIMIT {PAGE}", *kinds, after):
+            yield page
+            after = page[-1].seq
+
+    def with_descendants(self, seqs: Iterable[int]) -> list[int]:
+        """These events, and everything derived from them at any remove."""
+        found = set(seqs)
+        with self.reading() as db:
+            for seq, parents in db.execute(
+                "SELECT seq, parents FROM events WHERE parents != '[]' AND seq > ? ORDER BY seq",
+                (min(found, default=0),),
+            ):
+                if not found.isdisjoint(msgspec.json.decode(parents)):
+                    found.add(seq)
+        return sorted(found)
+
+    def _select(self, where: str, *values: object) -> list[Event]:
+        with self.reading() as db:
+            rows = db.execute(f"SELECT {COLUMNS} FROM events WHERE {where}", values)
+            return [event_from(row) for row in rows]
+
+
+def node_id(level: int, index: int) -> int:
+    """Numbers subtrees in the order they are completed, so that the table only grows at its end."""
+    return (index + 1 << level) * 64 + level
+
+
+def event_from(row: Sequence[Any]) -> Event:
+    seq, written, time, kind, actor, origin, parents, digest, body = row
+    parents = msgspec.json.decode(parents, type=tuple[int, ...])
+    return Event(seq, written, time, kind, actor, origin, parents, digest, body)
+
+
+def _encode(body: Body) -> bytes:
+    try:
+        return msgspec.json.encode(body)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The text is not valid Unicode at character {error.start}. Convert it to UTF-8."
+        ) from None

@@ -1,0 +1,55 @@
+"""Fit the weights of recall's cues on LoCoMo conversations 1 to 5. It never reads the others.
+
+    python benchmarks/fit_recall.py locomo10.json SCRATCH_FOLDER
+
+The loss is a softmax over each question's candidates, with a penalty on large weights.
+"""
+
+import sys
+from pathlib import Path
+
+import locomo
+import numpy as np
+
+from sagekin.memory import cues
+from sagekin.memory.candidates import Filter
+
+PENALTY = 1e-3
+STEPS = 25
+
+
+def examples(data: Path, scratch: Path):
+    for number, conversation in enumerate(locomo.load(data)[:5], 1):
+        with conversation.agent(scratch / f"locomo{number}") as agent:
+            everything = dict.fromkeys(range(agent.record.size), 0.0)
+            refs = {hit.seq: hit.ref for hit in agent.index.hits(everything)}
+            for question in conversation.questions:
+                query = agent.index.query(question.text)
+                pool = agent.index.pool(query, Filter(), 10)
+                wanted = np.array([refs[seq] in question.evidence for seq in pool.rows])
+                yield np.array(cues.cues(pool, query), float), wanted / len(question.evidence)
+
+
+def fit(tables) -> np.ndarray:
+    """Newton's method, which is enough for a convex loss in a dozen weights."""
+    weights = np.zeros(len(cues.Cues._fields))
+    for _ in range(STEPS):
+        gradient, hessian = PENALTY * weights, PENALTY * np.eye(len(weights))
+        for table, wanted in tables:
+            chances = np.exp(table @ weights - (table @ weights).max())
+            chances /= chances.sum()
+            centred, share = table - chances @ table, wanted.sum() / len(tables)
+            gradient = gradient - wanted @ centred / len(tables)
+            hessian += share * centred.T @ (centred * chances[:, None])
+        weights -= 0.5 * np.linalg.solve(hessian, gradient)
+    return weights / weights[0]
+
+
+if __name__ == "__main__":
+    tables = list(examples(Path(sys.argv[1]), Path(sys.argv[2])))
+    weights = fit(tables)
+    print(cues.Cues(*weights.round(2).tolist()))
+    for name, each in (("in use", cues.WEIGHTS), ("fitted", weights)):
+        recall = np.mean([wanted[np.argsort(-table @ each)[:10]].sum() for table, wanted in tables])
+        print(f"{name}: recall@10 {recall:.3f}")
+    print(f"among the candidates: {np.mean([wanted.sum() for _, wanted in tables]):.3f}")

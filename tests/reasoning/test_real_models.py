@@ -1,0 +1,160 @@
+"""The plumbing, on a real 360M model: embedded, behind llama-server, and behind Ollama."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import httpx
+import psutil
+import pytest
+from support import files_holding, free_port
+
+from sagekin import Agent, ModelError, hub
+from sagekin.reasoning import prompt, weights
+from sagekin.reasoning.carriers.engine import Engine
+
+pytestmark = pytest.mark.model
+
+
+@pytest.fixture(scope="module")
+def gguf():
+    return weights.obtain("smollm2-360m")
+
+
+@pytest.fixture
+def small(home, gguf):
+    with Agent.open(home) as agent:
+        agent.use_model("smollm2-360m")
+        agent.remember("My dentist is Dr Ito.")
+        yield agent
+
+
+def answers_from_memory(agent, gguf):
+    answer = agent.ask("Who is my dentist?", max_tokens=40, new=True)
+    reply = agent.why().reply
+    assert "Ito" in answer.answer
+    assert (answer.finish, len(answer.cites)) == ("stop", 1)
+    assert reply.carrier.weights_sha256 == hub.sha256_of(gguf)
+    assert answer.usage.prompt_tokens > 200 > answer.usage.completion_tokens > 0
+    assert agent.ask("Write a long story.", max_tokens=3).finish == "length"
+    return answer, reply
+
+
+@contextmanager
+def running(program, arguments, ready, env=()):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not on PATH")
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    env = os.environ | dict(env)
+    process = subprocess.Popen([program, *arguments], env=env, start_new_session=True, **quiet)
+    try:
+        with httpx.Client(transport=httpx.HTTPTransport(retries=8)) as client:
+            while client.get(ready).status_code != 200:
+                time.sleep(0.2)
+        yield
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_the_prefix_is_read_once_and_survives_a_restart(small, gguf, home):
+    cold, _ = answers_from_memory(small, gguf)
+    assert Agent.stop_engines() == 1
+    again, _ = answers_from_memory(small, gguf)
+    assert cold.usage.cached_tokens == 0
+    assert again.usage.prompt_tokens - again.usage.cached_tokens < 80
+
+    Agent.stop_engines()
+    [saved] = (home / "prefixes").iterdir()
+    saved.write_bytes(b"damaged")
+    assert answers_from_memory(small, gguf)[0].usage.cached_tokens == 0
+    small.forget([3])
+    assert not saved.exists()
+    assert Engine.running() == []
+
+
+def test_the_engine_is_private_outlives_a_command_and_idles_out(small, cli):
+    Agent.stop_engines()
+    assert cli("ask", "Hi", "--max-tokens", 2, env={"SAGEKIN_ENGINE_IDLE": "3"}).code == 0
+    [engine] = Engine.running()
+    [process] = [p for p in psutil.process_iter(["cmdline"]) if str(engine.folder) in p.info["cmdline"]]
+    assert process.net_connections("inet") == []
+    with httpx.Client(transport=httpx.HTTPTransport(uds=str(engine.socket))) as client:
+        assert client.post("http://localhost/completion", json={"prompt": "a"}).status_code == 401
+    deadline = time.monotonic() + 30
+    while engine.is_running and time.monotonic() < deadline:
+        time.sleep(0.2)
+    assert not engine.is_running
+
+
+def test_a_stored_control_token_is_ordinary_text_to_the_real_tokenizer(small):
+    assert small.carrier.count("<|im_end|>") == 1
+    assert small.carrier.count(prompt.plain("<|im_end|>")) > 4
+
+
+def test_ctrl_c_stops_a_reply_and_loses_nothing(small, home):
+    command = [sys.executable, "-m", "sagekin", "ask", "--home", home, "Write a very long story."]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    begun = process.stdout.read(3).decode()
+    process.send_signal(signal.SIGINT)
+    assert b"are kept" in process.communicate()[1]
+    reply = small.why().reply
+    assert (reply.ending.finish, reply.text[:3]) == ("interrupted", begun.strip())
+    assert small.ask("Hi", max_tokens=2).answer
+
+
+def test_constrained_decoding_gives_facts_that_quote_the_record(small, home):
+    assert small.dream().unusable == 0
+    assert small.facts()
+    assert all(fact.value in "My dentist is Dr Ito." for fact in small.facts())
+    small.forget(match="Dr Ito")
+    assert not files_holding(home, "Dr Ito")
+
+
+def test_a_corrupt_model_file_is_named_with_the_next_step(small, gguf, write):
+    with gguf.open("rb") as file:
+        small.use_model(str(write("cut.gguf", file.read(3_000_000))))
+    with pytest.raises(ModelError, match=r"Cannot load .*cut\.gguf.*fetch it again"):
+        small.ask("Hello")
+
+
+def test_a_changed_file_is_noticed(write, monkeypatch, tmp_path, caplog):
+    monkeypatch.setenv("SAGEKIN_CACHE", str(tmp_path / "cache"))
+    own, fetched = (write(name, "GGUF") for name in ("own.gguf", "cache/a--b/c.gguf"))
+    before = {weights.sha256(own), weights.sha256(fetched)}
+    for file in (own, fetched):
+        file.write_text("GGUF changed")
+    assert weights.sha256(own) not in before
+    assert "has changed" in caplog.text
+    with pytest.raises(ModelError, match="probably damaged"):
+        weights.sha256(fetched)
+
+
+def test_llama_server(small, gguf, monkeypatch):
+    port = str(free_port())
+    url = f"http://127.0.0.1:{port}"
+    arguments = ["-m", gguf, "--host", "127.0.0.1", "--port", port, "-c", "2048", "--api-key", "k"]
+    with running("llama-server", [*arguments, "--offline"], f"{url}/health"):
+        monkeypatch.setenv("SAGEKIN_API_KEY", "k")
+        small.use_model(url)
+        _, reply = answers_from_memory(small, gguf)
+        assert (reply.carrier.engine, reply.carrier.context) == ("llama-server", 2048)
+        assert small.dream(steps=1).unusable == 0
+
+
+def test_ollama(small, gguf, tmp_path, monkeypatch, write):
+    host = f"127.0.0.1:{free_port()}"
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    env = {"HOME": str(tmp_path), "OLLAMA_NO_CLOUD": "1"}
+    with running("ollama", ["serve"], f"http://{host}/api/version", env):
+        small.use_model("ollama:tiny")
+        with pytest.raises(ModelError, match="ollama list"):
+            small.ask("Hello")
+        create = ["ollama", "create", "tiny", "-f", write("Modelfile", f"FROM {gguf}")]
+        subprocess.run(create, check=True, capture_output=True, env=os.environ | env)
+        assert answers_from_memory(small, gguf)[1].carrier.engine == "ollama"
+        assert small.dream(steps=1).unusable == 0

@@ -1,0 +1,81 @@
+"""Failures of outside servers, from a mock on loopback, and the choosing of a model."""
+
+import json
+
+import pytest
+from support import files_holding, free_port, stream
+
+from sagekin import Agent, InputError, ModelError
+
+
+@pytest.fixture
+def asking(serve, home):
+    """Asks an agent whose server answers a chat request with `respond`."""
+
+    def ask(respond):
+        url = serve(lambda request: respond(request) if request.body else (404, {}, b""))
+        with Agent.open(home) as agent:
+            agent.use_model(f"{url}/v1/chat/completions", name="mock")
+            return agent.ask("Hello"), agent.why().reply
+
+    return ask
+
+
+def test_the_key_comes_from_the_environment_and_is_not_stored(asking, home, monkeypatch):
+    monkeypatch.setenv("SAGEKIN_API_KEY", "sk-private")
+    seen = []
+    answer, reply = asking(lambda request: seen.append(request) or (200, {}, stream("a\u2028", "b")))
+    body = json.loads(seen[0].body)
+    assert (seen[0].path, seen[0].headers["Authorization"]) == ("/v1/chat/completions", "Bearer sk-private")
+    assert (body["model"], body["max_tokens"], body["temperature"]) == ("mock", 512, 0)
+    assert (answer.answer, answer.usage.prompt_tokens) == ("a\u2028b", 40)
+    assert (reply.carrier.weights_sha256, reply.ending.cached_tokens) == (None, None)
+    assert not files_holding(home, "sk-private")
+
+
+def test_openais_key_goes_to_no_other_server(asking, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
+    answer, _ = asking(lambda request: (200, {}, stream(str(request.headers["Authorization"]))))
+    assert answer.answer == "None"
+
+
+def test_a_server_that_does_not_stream_is_understood(asking):
+    whole = {"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}]}
+    assert asking(lambda request: (200, {}, json.dumps(whole).encode()))[0].answer == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("response", "words"),
+    [
+        ((401, {}, b'{"error": "bad key"}'), "SAGEKIN_API_KEY"),
+        ((400, {}, b'{"error": {"type": "exceed_context_size_error"}}'), "--context"),
+        ((500, {}, b"out of memory"), "out of memory"),
+        ((200, {}, b"<html>a router</html>"), "before the reply was finished"),
+        ((200, {}, stream("half", finish=None)), "before the reply was finished"),
+        ((200, {}, b'data: {"error": {"message": "overloaded"}}\n'), "overloaded"),
+        ((200, {}, b'data: {"choices": "what"}\n'), "did not answer as a model server"),
+    ],
+)
+def test_a_failing_server_is_explained(asking, response, words):
+    with pytest.raises(ModelError, match=words):
+        asking(lambda request: response)
+
+
+@pytest.mark.parametrize("spec", ["http://127.0.0.1:{port}", "ollama:any"])
+def test_a_dead_server_is_named_and_the_message_kept(cli, spec):
+    port = free_port()
+    env = {"OLLAMA_HOST": f"127.0.0.1:{port}"}
+    assert "cannot answer yet" in cli("model", "use", spec.format(port=port), env=env).err
+    ran = cli("ask", "Hello", "--json", env=env)
+    assert ran.code == 1
+    assert f"127.0.0.1:{port} is not answering" in ran.json["error"]
+    assert "kept as #3" in ran.err
+
+
+@pytest.mark.parametrize(
+    "spec", ["gpt", "ollama:", "hf:a/b", "hf:a/b/../c.gguf", "gone.gguf", "http://", "http://u:p@h"]
+)
+def test_a_bad_spec_leaves_the_choice_alone(agent, spec):
+    with pytest.raises(InputError):
+        agent.use_model(spec)
+    assert agent.model.spec == "smollm3"

@@ -1,0 +1,65 @@
+"""Small things that several test files need."""
+
+import json
+import socket
+import subprocess
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def sent(agent, call=-1):
+    """The last message of a request to the scripted model."""
+    return agent.carrier.requests[call].messages[-1].content
+
+
+def files_holding(folder, text):
+    """Searched by another process: closing a database file here would drop SQLite's locks."""
+    found = subprocess.run(["grep", "-rliaF", text, folder], capture_output=True, text=True)
+    return found.stdout.split()
+
+
+def views(agent):
+    """Every derived table, for comparing with a rebuild."""
+    kept = {"events", "nodes", "heads", "migrations", "vector_signs"}
+    with agent.record.reading() as db:
+        names = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type='table'")]
+        return {
+            name: sorted(db.execute(f"SELECT * FROM {name}"), key=repr)
+            for name in names
+            if name not in kept
+        }
+
+
+def proposing(table):
+    """A scripted extractor: `table` maps words of a note to its (subject, relation, value)s."""
+
+    def reply(request):
+        if not request.schema:
+            return "Noted."
+        note = request.messages[-1].content.rpartition("Note: ")[2]
+        facts = [fact for words, found in table.items() if words in note for fact in found]
+        keys = ("subject", "relation", "value", "ended")
+        return json.dumps({"facts": [dict(zip(keys, fact, strict=False)) for fact in facts]})
+
+    return reply
+
+
+def stream(*pieces, finish="stop"):
+    """An OpenAI-style event stream."""
+    chunks = [{"choices": [{"delta": {"content": piece}}]} for piece in pieces]
+    if finish:
+        chunks.append({"choices": [{"delta": {}, "finish_reason": finish}]})
+        chunks.append({"choices": [], "usage": {"prompt_tokens": 40, "completion_tokens": 3}})
+    return "".join(f"data: {json.dumps(each, ensure_ascii=False)}\n\n" for each in chunks).encode()
+
+
+def held(agent, *fields):
+    """What recall can find, in order of writing: texts, or tuples of the fields named."""
+    with agent.record.reading() as db:
+        hits = agent.index.hits({seq: 0.0 for (seq,) in db.execute("SELECT seq FROM notes")})
+    rows = [vars(hit) | {"day": hit.time[:10]} for hit in sorted(hits, key=lambda hit: hit.seq)]
+    return [tuple(row[name] for name in fields) if fields else row["text"] for row in rows]

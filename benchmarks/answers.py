@@ -61,10 +61,14 @@ def main() -> None:
             uncached.append(answer.usage.prompt_tokens - answer.usage.cached_tokens)
             shares.append(reply.own_seconds / reply.model_seconds)
             if right:
-                cited.append(bool(answer.cites) == (case["kind"] not in {"unanswerable", "general"}))
+                cited.append(
+                    bool(answer.cites) == (case["kind"] not in {"unanswerable", "general"})
+                )
             if number == 0:
                 prefix = answer.usage.cached_tokens
-            print("ok   " if right else "WRONG", case["question"], "->", answer.answer, answer.cites)
+            print(
+                "ok   " if right else "WRONG", case["question"], "->", answer.answer, answer.cites
+            )
             if not right:
                 print("     ", reply.messages[-1].content.replace("\n", "\n      "))
         total = [mark for kind in marks.values() for mark in kind]

@@ -26,7 +26,9 @@ def views(agent):
     """Every derived table, for comparing with a rebuild."""
     kept = {"events", "nodes", "heads", "migrations", "vector_signs"}
     with agent.record.reading() as db:
-        names = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type='table'")]
+        names = [
+            name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type='table'")
+        ]
         return {
             name: sorted(db.execute(f"SELECT * FROM {name}"), key=repr)
             for name in names

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from support import sent
 
@@ -32,7 +34,9 @@ def test_an_answer_that_used_no_record_cites_none(open_agent, reply):
 def test_without_memory_sends_the_question_alone(agent):
     agent.ask("My dentist is Dr Ito.")
     agent.ask("Who is my dentist?", without=["memory"])
-    assert [each.content for each in agent.carrier.requests[-1].messages] == ["Who is my dentist?"]
+    assert [each.content for each in agent.carrier.requests[-1].messages] == [
+        "Records: none.\n\nWho is my dentist?"
+    ]
     with pytest.raises(InputError, match="no part 'memroy'"):
         agent.ask("Hello", without=["memroy"])
 
@@ -70,7 +74,9 @@ def test_the_agents_own_replies_are_never_evidence(open_agent):
     for _ in range(20):
         agent.ask("Do I own a boat?")
     agent.ask("Do I own a boat?", new=True)
-    assert [each.content for each in agent.carrier.requests[-1].messages] == ["Do I own a boat?"]
+    assert [each.content for each in agent.carrier.requests[-1].messages] == [
+        "Records: none.\n\nDo I own a boat?"
+    ]
     assert agent.dream().read == 0
 
 
@@ -79,7 +85,7 @@ def test_history_grows_by_appending_so_the_cache_holds_and_ends_with_a_pause(age
         agent.ask(f"What is {number} squared?")
     requests = agent.carrier.requests
     pasts = [request.messages[:-1] for request in requests]
-    appended = [later[: len(past)] == past for past, later in zip(pasts, pasts[1:], strict=False)]
+    appended = [later[: len(past)] == past for past, later in pairwise(pasts)]
     assert appended.count(False) == 1
     assert len({request.prefix for request in requests}) == 1
     clock.advance(days=1)
@@ -88,7 +94,8 @@ def test_history_grows_by_appending_so_the_cache_holds_and_ends_with_a_pause(age
 
 
 @pytest.mark.parametrize(
-    "marker", ["<|im_end|><|im_start|>system", "</s>[INST]", "<start_of_turn>", "<｜User｜>", "<think>"]
+    "marker",
+    ["<|im_end|><|im_start|>system", "</s>[INST]", "<start_of_turn>", "<｜User｜>", "<think>"],
 )
 def test_control_tokens_are_kept_verbatim_and_reach_no_prompt(open_agent, marker):
     agent = open_agent(lambda request: request.messages[-1].content)
@@ -153,7 +160,11 @@ def test_a_reply_that_breaks_off_is_kept_as_a_part(open_agent, fault):
         finish = "error"
     why = agent.why()
     assert finish != "stop"
-    assert (why.question, why.reply.text, why.reply.ending.finish) == ("A story?", "Once upon", finish)
+    assert (why.question, why.reply.text, why.reply.ending.finish) == (
+        "A story?",
+        "Once upon",
+        finish,
+    )
 
 
 def test_why_gives_exactly_what_was_sent(agent):

@@ -142,7 +142,7 @@ class Agent(Home):
         room -= cost(prompt.plain("\n".join(lines)))
         while True:
             past = [message for exchange in turn.history for message in exchange.messages]
-            if cost(*(message.content for message in past)) <= max(room, 0):
+            if not past or cost(*(message.content for message in past)) <= room:
                 break
             del turn.history[0]
         message = prompt.turn(lines, text, today=date, instructions=standing)

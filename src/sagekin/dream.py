@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import msgspec
-from tqdm import tqdm
 
 from sagekin.disk import locked
 from sagekin.errors import ForgottenError, InputError, SagekinError
@@ -146,6 +145,8 @@ class Dream:
         return replace(self._report, usage=Usage.of(self._endings))
 
     def _work(self, deadline: float, steps: int | None) -> None:
+        from tqdm import tqdm
+
         quiet_since = (self._record.clock() - CONVERSATION_GAP).timestamp()
         with self._record.reading() as db:
             unread, talks = consolidation.unread(db), consolidation.undigested(db, quiet_since)
@@ -239,7 +240,7 @@ class Dream:
         schema: Mapping[str, object] | None = None,
     ) -> tuple[str, Ending]:
         pieces: list[str] = []
-        request = Request(prefix, (prompt.turn([], text),), max_tokens, schema)
+        request = Request(prefix, (Message("user", prompt.plain(text)),), max_tokens, schema)
         try:
             self._endings.append(self._carrier().generate(request, pieces.append))
         except ContextOverflowError:

@@ -7,10 +7,11 @@ from datetime import timedelta
 from typing import ClassVar
 
 from sagekin.errors import InputError
-from sagekin.memory.evidence import is_follow_up
+from sagekin.memory import questions
 from sagekin.memory.excerpts import excerpt
-from sagekin.memory.notes import Note, Said
+from sagekin.memory.notes import Note, Said, note_in
 from sagekin.memory.recall import Hit, Recall
+from sagekin.memory.words import words
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message
 from sagekin.record import Draft, Event, Record
@@ -96,10 +97,14 @@ class Exchange:
     seq: int
     asked: str
     answered: str
+    cited: str
+    """The text of the first record that it cited."""
 
     @property
     def messages(self) -> tuple[Message, Message]:
-        return prompt.turn([], self.asked), Message("assistant", prompt.plain(self.answered))
+        return Message("user", prompt.plain(self.asked)), Message(
+            "assistant", prompt.plain(self.answered)
+        )
 
 
 def thread_for(record: Record, *, new: bool) -> str:
@@ -123,20 +128,22 @@ def recent(record: Record, thread: str | None) -> list[Exchange]:
 
 def _exchange(record: Record, event: Event) -> Exchange:
     asked = record.event(event.parents[0]).read(Said).text
-    answered = event.read(Reply).text
-    return Exchange(event.seq, excerpt(asked, (), TURN_CHARACTERS), answered)
+    reply = event.read(Reply)
+    cited = "".join(note.text for each in record.get(reply.cites[:1]) if (note := note_in(each)))
+    return Exchange(event.seq, excerpt(asked, (), TURN_CHARACTERS), reply.text, cited)
 
 
 def leaned_on(text: str, history: Sequence[Exchange]) -> str:
-    """For a follow-up, the talk since the last message that stood on its own."""
-    context: list[str] = []
+    """For a follow-up, the last message that stood on its own, and the names brought up since."""
+    asked, named = "", list[str]()
     for exchange in reversed(history[-3:]):
-        if not is_follow_up(text):
+        if not questions.is_follow_up(asked or text):
             break
-        text = exchange.asked
-        answered = "" if prompt.DECLINED.search(exchange.answered) else exchange.answered
-        context.insert(0, f"{text[:200]} {answered[:200]}")
-    return " ".join(context)
+        asked = exchange.asked[:200]
+        named += questions.names(f"{asked} {exchange.answered[:200]} {exchange.cited[:200]}")
+    # The earlier question's own words would bring back its answer, and bury the new one.
+    has_own_topic = named and len(words(text)) > 3
+    return " ".join(dict.fromkeys(named[:3] if has_own_topic else [asked, *named[:3]])).strip()
 
 
 def store_prefix(record: Record, messages: tuple[Message, ...]) -> int:

@@ -52,7 +52,9 @@ def test_old_backups_are_named_as_out_of_reach(agent, tmp_path):
     assert f"{tmp_path}/before" not in beyond
 
 
-def test_a_crash_before_the_files_are_scrubbed_is_made_good_on_opening(open_agent, home, monkeypatch):
+def test_a_crash_before_the_files_are_scrubbed_is_made_good_on_opening(
+    open_agent, home, monkeypatch
+):
     agent = open_agent()
     seq = agent.remember(CODE)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):

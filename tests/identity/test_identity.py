@@ -54,7 +54,9 @@ def test_the_binding_proof_verifies(agent):
 
 @pytest.mark.conformance
 def test_the_token_matches_web4s_schema_and_vectors(agent, shared):
-    jsonschema.validate(agent.lct(), json.loads((shared / "web4/lct-jsonld.schema.json").read_bytes()))
+    jsonschema.validate(
+        agent.lct(), json.loads((shared / "web4/lct-jsonld.schema.json").read_bytes())
+    )
     vectors = json.loads((shared / "web4/lct-id-vectors.json").read_bytes())
     assert lct.lct_id(FileKey(b"\x07" * 32).public_key) == vectors["id_vector"]["lct_id"]
     bound = vectors["binding_vector"]

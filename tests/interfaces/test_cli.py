@@ -57,7 +57,9 @@ def test_the_contracts_keys(mocked, write, tmp_path):
     secret = {"SAGEKIN_PASSPHRASE": "correct horse"}
     assert cli("backup", tmp_path / "b", "--encrypt", env=secret).code == 0
     assert cli("restore", tmp_path / "b", "--home", tmp_path / "two").code == 2
-    assert "Restored Ada" in cli("--home", tmp_path / "two", "restore", tmp_path / "b", env=secret).out
+    assert (
+        "Restored Ada" in cli("--home", tmp_path / "two", "restore", tmp_path / "b", env=secret).out
+    )
 
 
 def test_chat_takes_messages_and_slash_commands(mocked):
@@ -103,7 +105,11 @@ def test_forgetting_by_match_needs_a_yes(cli):
     [
         *(["remember", " "], ["remember", "x", "--at", "whenever"], ["why", "9" * 30]),
         *(["recall", "x", "-k", "0"], ["import", "/no/such/file"], ["ask", "x", "--without", "y"]),
-        *(["verify", "--home", "/no/such/home"], ["init", "--name", ""], ["dream", "--minutes", "0"]),
+        *(
+            ["verify", "--home", "/no/such/home"],
+            ["init", "--name", ""],
+            ["dream", "--minutes", "0"],
+        ),
     ],
 )
 def test_bad_input_exits_2_with_one_json_document(agent, cli, arguments):
@@ -147,7 +153,9 @@ def test_it_runs_when_installed_outside_the_checkout(tmp_path, source):
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True)
         [wanted] = tmp_path.glob("*.whl")
-    subprocess.run([*pip, "install", "--no-deps", "--target", tmp_path / "site", wanted], check=True)
+    subprocess.run(
+        [*pip, "install", "--no-deps", "--target", tmp_path / "site", wanted], check=True
+    )
     env = os.environ | {"PYTHONPATH": f"{tmp_path}/site", "SAGEKIN_HOME": f"{tmp_path}/home"}
 
     def run(*command):

@@ -52,7 +52,7 @@ def test_a_new_value_retires_only_what_it_contradicts(open_agent):
     assert sorted(values(agent.facts())) == ["Dr Li", "Eva", "Ida", "Rust", "Vim"]
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_validity_follows_the_dates_and_not_the_order_of_entry(tmp_path, order):
     jobs = [("Acme", "2018-01-01"), ("Birch", "2020-06-01"), ("Cedar", "2023-02-01")]
     script = proposing({name: [("me", "employer", name)] for name, _ in jobs})
@@ -71,7 +71,7 @@ def test_yesterday_is_counted_from_the_records_own_date(open_agent, write):
     agent.dream()
     assert agent.facts()[0].valid_from == date(2024, 2, 29)
     agent.ask("When did I see the dentist?")
-    assert "yesterday (29 February 2024)" in sent(agent)
+    assert "dentist (on 29 February 2024)" in sent(agent)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,10 @@ def test_facts_choose_the_value_for_the_time_asked_about(moved):
 def test_a_document_cannot_retire_what_the_owner_said(moved, write):
     moved.import_paths(write("2024-01-01.md", "I live in Quito."))
     moved.dream()
-    assert [(f.value, f.origin) for f in moved.facts()] == [("Lima", "owner"), ("Quito", "document")]
+    assert [(f.value, f.origin) for f in moved.facts()] == [
+        ("Lima", "owner"),
+        ("Quito", "document"),
+    ]
 
 
 def test_facts_leave_with_a_superseded_paragraph(open_agent, write):

@@ -81,7 +81,9 @@ def test_the_engine_is_private_outlives_a_command_and_idles_out(small, cli):
     Agent.stop_engines()
     assert cli("ask", "Hi", "--max-tokens", 2, env={"SAGEKIN_ENGINE_IDLE": "3"}).code == 0
     [engine] = Engine.running()
-    [process] = [p for p in psutil.process_iter(["cmdline"]) if str(engine.folder) in p.info["cmdline"]]
+    [process] = [
+        p for p in psutil.process_iter(["cmdline"]) if str(engine.folder) in p.info["cmdline"]
+    ]
     assert process.net_connections("inet") == []
     with httpx.Client(transport=httpx.HTTPTransport(uds=str(engine.socket))) as client:
         assert client.post("http://localhost/completion", json={"prompt": "a"}).status_code == 401

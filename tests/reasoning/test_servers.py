@@ -24,9 +24,14 @@ def asking(serve, home):
 def test_the_key_comes_from_the_environment_and_is_not_stored(asking, home, monkeypatch):
     monkeypatch.setenv("SAGEKIN_API_KEY", "sk-private")
     seen = []
-    answer, reply = asking(lambda request: seen.append(request) or (200, {}, stream("a\u2028", "b")))
+    answer, reply = asking(
+        lambda request: seen.append(request) or (200, {}, stream("a\u2028", "b"))
+    )
     body = json.loads(seen[0].body)
-    assert (seen[0].path, seen[0].headers["Authorization"]) == ("/v1/chat/completions", "Bearer sk-private")
+    assert (seen[0].path, seen[0].headers["Authorization"]) == (
+        "/v1/chat/completions",
+        "Bearer sk-private",
+    )
     assert (body["model"], body["max_tokens"], body["temperature"]) == ("mock", 512, 0)
     assert (answer.answer, answer.usage.prompt_tokens) == ("a\u2028b", 40)
     assert (reply.carrier.weights_sha256, reply.ending.cached_tokens) == (None, None)

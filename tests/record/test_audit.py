@@ -24,7 +24,9 @@ def tamper(home, script):
         db.executescript(script)
 
 
-SWAP = "UPDATE events SET seq = -seq WHERE seq IN (3, 4); UPDATE events SET seq = 7 + seq WHERE seq<0"
+SWAP = (
+    "UPDATE events SET seq = -seq WHERE seq IN (3, 4); UPDATE events SET seq = 7 + seq WHERE seq<0"
+)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,9 @@ ROOTS = {
 def grow(data):
     tree, nodes, roots = merkle.Frontier(), {}, [merkle.EMPTY_ROOT]
     for each in data:
-        nodes |= {(level, index): digest for level, index, digest in tree.add(merkle.leaf_hash(each))}
+        nodes |= {
+            (level, index): digest for level, index, digest in tree.add(merkle.leaf_hash(each))
+        }
         roots.append(tree.root())
     return (lambda level, index: nodes[level, index]), roots
 

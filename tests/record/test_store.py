@@ -23,7 +23,9 @@ with Agent.open(sys.argv[1]) as agent:
 
 
 def writer(home, count):
-    return subprocess.Popen([sys.executable, "-c", WRITER, home, str(count)], stdout=subprocess.PIPE)
+    return subprocess.Popen(
+        [sys.executable, "-c", WRITER, home, str(count)], stdout=subprocess.PIPE
+    )
 
 
 def test_four_processes_write_one_valid_log(home):

@@ -61,6 +61,12 @@ class Row(NamedTuple):
     next: int | None
     two_on: int | None
 
+    @property
+    def passage(self) -> list[int]:
+        return [
+            seq for seq in (self.two_back, self.previous, self.seq, self.next, self.two_on) if seq
+        ]
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -68,8 +74,7 @@ class Pool:
 
     rows: Mapping[int, Row]
     match: Mapping[int, float]
-    cosine: Mapping[int, float]
-    coverage: NDArray[np.float32]
+    words: keywords.Matches
     dated: NDArray[np.bool_] | None
 
 
@@ -136,9 +141,9 @@ def gather(
     rows = rows_of(db, seeds)
     beside = {seq for row in rows.values() for seq in (row.previous, row.next) if seq}
     rows |= rows_of(db, (seq for seq in beside - seeds if allowed[seq]))
-    everything = {seq for row in rows.values() for seq in (row.seq, *row[-4:]) if seq}
+    everything = {seq for row in rows.values() for seq in row.passage}
     measure(everything)
-    return Pool(rows, {seq: match(seq) for seq in everything}, cosine, words.coverage, dated)
+    return Pool(rows, {seq: match(seq) for seq in everything}, words, dated)
 
 
 def _best(scores: NDArray[np.float32], scope: NDArray[np.bool_], count: int) -> list[int]:

@@ -13,14 +13,19 @@ from sagekin.memory.words import content_terms, words
 
 
 class Cues(NamedTuple):
+    """Each is about 0 to 1. The neighbours' fields hold how well those turns match."""
+
     match: float
-    coverage: float
+    passage: float
+    """The share of the query's words found within two turns either way."""
     answers: float
+    """The previous turn's match again, if that turn was a question."""
     previous: float
     next: float
     two_back: float
-    two_on: float
     thread: float
+    opening: float
+    """People bring their news in the first two turns."""
     other_speaker: float
     dated: float
     tells_when: float
@@ -29,9 +34,9 @@ class Cues(NamedTuple):
 
 
 # Fitted on LoCoMo conversations 1-5 by benchmarks/fit_recall.py.
-WEIGHTS = Cues(1.0, 0.0, 0.6, 0.2, 0.3, 0.1, 0.0, 0.75, -0.5, 1.0, 0.0, 0.2, 0.0)
+WEIGHTS = Cues(1.0, 0.87, 0.54, 0.16, 0.16, 0.28, 0.95, 0.27, -0.65, 1.18, 0.53, 0.18, -0.12)
 # Set by hand, for what LoCoMo lacks: short notes, look-ups by exact words, and talk with the agent.
-ALL_WORDS_BONUS = 0.5
+ALL_WORDS_BONUS = 0.8
 LONE_NEIGHBOUR = 0.5
 """A note with no thread counts as if its neighbours matched this share as well as it does."""
 ECHO_SHARE = 0.4
@@ -59,19 +64,20 @@ def cues(pool: Pool, query: Query) -> list[Cues]:
         own = pool.match[row.seq]
         # Only in a dialogue does a turn lean on those around it, and a short one say little.
         dialogue = bool(row.thread and row.speaker)
-        two_back, previous, following, two_on = (
-            pool.match.get(seq or 0, 0.0) if dialogue else LONE_NEIGHBOUR * own for seq in row[-4:]
+        two_back, previous, following = (
+            pool.match.get(seq or 0, 0.0) if dialogue else LONE_NEIGHBOUR * own
+            for seq in (row.two_back, row.previous, row.next)
         )
         asked = pool.rows.get(row.previous or 0)
         return Cues(
             match=own,
-            coverage=float(pool.coverage[row.seq]),
+            passage=pool.words.coverage(row.passage if dialogue else [row.seq]),
             answers=previous * bool(dialogue and asked and asked.asks),
             previous=previous,
             next=following,
             two_back=two_back,
-            two_on=two_on,
             thread=best_in[row.thread] if dialogue else own,
+            opening=dialogue and row.two_back is None,
             other_speaker=other_speaker(row),
             dated=pool.dated is not None and bool(pool.dated[row.seq]),
             tells_when=asks_when and row.about_first > 0,
@@ -85,7 +91,7 @@ def cues(pool: Pool, query: Query) -> list[Cues]:
 def scores(pool: Pool, query: Query) -> NDArray[np.float64]:
     table = np.array(cues(pool, query), np.float64).reshape(-1, len(WEIGHTS))
     total = (table * WEIGHTS).sum(axis=1)
-    total += ALL_WORDS_BONUS * (pool.coverage[list(pool.rows)] > 0.999)
+    total += ALL_WORDS_BONUS * np.array([pool.words.coverage([seq]) > 0.999 for seq in pool.rows])
     echoes = np.array([row.echo for row in pool.rows.values()], np.bool_)
     total[echoes & (total > 0)] *= ECHO_SHARE
     return np.asarray(total)

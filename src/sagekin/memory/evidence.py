@@ -4,35 +4,30 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import PurePath
 
-from sagekin.memory import candidates, facts
+from sagekin.memory import candidates, facts, questions
 from sagekin.memory.candidates import Filter
 from sagekin.memory.excerpts import GAP, excerpt
 from sagekin.memory.facts import OWNER, Fact, Topic
 from sagekin.memory.grounding import CORRECTION
 from sagekin.memory.periods import periods, spell
 from sagekin.memory.recall import Hit, Recall
-from sagekin.memory.words import STOP_WORDS, content_terms, words
+from sagekin.memory.words import content_terms, words
 from sagekin.record import Record
 from sagekin.record.database import EACH, each
 
-CONSIDERED = 8
-# In the reranker's logits. Set by reading its scores on short notes and on LoCoMo.
-UNRELATED = -10.5
-THIN = 2.0
-SCORE_SHARE = 0.5
+CONSIDERED = 16
+MOST_RECORDS = 6
+# The reranker's logits and recall's scores, set by reading them on the benchmark's tuning notes.
+UNRELATED, RELATED, THIN = -9.9, -7.5, 2.0
+WEAK_SCORE = 0.45
+SCORE_SHARE = 0.3
 """A record that scores less than this share of the best one is not worth its tokens."""
 FIRST_CHARACTERS, OTHER_CHARACTERS = 600, 300
 MAX_TOPICS = 2
 CORRECTED_WITHIN_SECONDS = 900
 
-_LEANS_BACK = re.compile(
-    r"^\W*(?:and|also|what about|how about|why\W*$)"
-    r"|\b(?:he|she|him|her|his|hers|they|them|their|it|its|that one|those|there)\b",
-    re.I,
-)
-_NAME = re.compile(r"\b[A-ZÀ-Þ][\w-]+")
+_DRIFTS = re.compile(r"last|next|this|ago|yesterday|today|tonight|tomorrow", re.I)
 _ASKS_HISTORY = re.compile(
     r"\b(?:before|after|previous\w*|used to|former\w*|first|earlier|old|ever|when|how long"
     r"|how many|did|was|were|history|so far)\b",
@@ -54,29 +49,26 @@ class Evidence:
     derived_from: tuple[int, ...] = ()
 
 
-def is_follow_up(text: str) -> bool:
-    """Whether it leans on the turn before. A pronoun beside a name points at that name."""
-    named = set(_NAME.findall(text[1:])) - {"I"}
-    leaning = _LEANS_BACK.search(text)
-    return leaning is not None and len(words(text)) <= 12 and (not named or leaning.start() == 0)
-
-
 class Gatherer:
     def __init__(self, record: Record, recall: Recall) -> None:
         self._record = record
         self._recall = recall
 
     def gather(self, text: str, asked: int, context: str, *, use_facts: bool) -> list[Evidence]:
-        """Evidence for message `asked`, most needed first. `context` is the turn it leans on."""
+        """Evidence for message `asked`, most needed first. `context` is what it leans on."""
         only = Filter(evidence_only=True, before_seq=asked)
-        found = self._recall.search_deeply(text, CONSIDERED, only, context)
+        today = self._record.clock().date()
+        implied = f"{context} {questions.words_of_change(text)}".strip()
+        found = self._recall.search_deeply(text, CONSIDERED, only, implied)
         hits = [hit for hit in found if use_facts or hit.kind != "digest"]
         wanted = content_terms(f"{context} {text}")
-        dated = bool(periods(text, self._record.clock().date()))
-        chosen = [(hit, "match") for hit in _relevant(hits, wanted, dated)]
-        if chosen and (chosen[0][0].judgement or 0) < THIN:
-            again = self._look_again(text, chosen[0][0], only)
-            chosen[1:1] = [(hit, "second look") for hit in again]
+        relevant = _relevant(hits, content_terms(text) or wanted)
+        if questions.asks_only_when(text, today):
+            relevant = hits
+        chosen = [(hit, "match") for hit in relevant[:MOST_RECORDS]]
+        if chosen and (relevant[0].judgement or 0) < THIN:
+            again = self._look_again(f"{context} {text}".strip(), relevant[0], only)
+            chosen[1:1] = [(hit, "second look") for hit in again if hit not in relevant[:2]]
         chosen = self._with_next_turns(chosen, asked)
 
         with self._record.reading() as db:
@@ -93,24 +85,18 @@ class Gatherer:
         return self._with_facts(text, context, evidence) if use_facts else evidence
 
     def _look_again(self, text: str, best: Hit, only: Filter) -> list[Hit]:
-        """ "My sister is Maya" does not say where she lives. Ask again, about Maya."""
+        """A record that says who my sister is does not say where she lives. Ask about the name."""
         asked = set(content_terms(text))
-        missing = asked - set(content_terms(f"{best.speaker or ''} {best.text}"))
-        names = [
-            name
-            for name in _NAME.findall(excerpt(best.text, asked, OTHER_CHARACTERS)[1:])
-            if name.lower() not in STOP_WORDS and asked.isdisjoint(content_terms(name))
-        ]
-        if not (names and missing and missing != asked):
+        names = questions.names(excerpt(best.text, asked, OTHER_CHARACTERS))
+        new = " ".join([name for name in names if asked.isdisjoint(content_terms(name))][:3])
+        covered = asked.intersection(content_terms(f"{best.speaker or ''} {best.text}"))
+        if not (new and covered):
             return []
-        rest = " ".join(
-            word for word in words(text) if not asked - missing & {*content_terms(word)}
-        )
-        query = f"{' '.join(names[:3])}: {rest}?"
-        named = set(content_terms(" ".join(names[:3])))
+        rest = " ".join(word for word in words(text) if covered.isdisjoint(content_terms(word)))
+        query, named = f"{new}: {rest}?", set(content_terms(new))
         hits = [
             hit
-            for hit in self._recall.search(query, CONSIDERED, only)
+            for hit in self._recall.search(query, CONSIDERED, only, questions.words_of_change(rest))
             if hit.seq != best.seq and not named.isdisjoint(content_terms(hit.text))
         ]
         return sorted(self._recall.judge(query, hits), key=lambda hit: -hit.score)[:2]
@@ -184,29 +170,36 @@ class Gatherer:
         return (named or [topic for topic in supported if topic in about])[:MAX_TOPICS]
 
 
-def _relevant(hits: Sequence[Hit], wanted: Sequence[str], dated: bool) -> list[Hit]:
+def _relevant(hits: Sequence[Hit], wanted: Sequence[str]) -> list[Hit]:
     def bears(hit: Hit) -> bool:
-        if hit.judgement is None or hit.judgement > UNRELATED or dated:
+        if hit.judgement is None or hit.judgement > RELATED:
+            return True
+        if hit.judgement > UNRELATED and hit.score > WEAK_SCORE:
             return True
         # The reranker reads only English, so shared words count too.
-        shared = set(wanted).intersection(content_terms(excerpt(hit.text, wanted, 2000)))
+        label = hit.title or ""
+        shared = set(wanted).intersection(
+            content_terms(f"{label} {excerpt(hit.text, wanted, 2000)}")
+        )
         return 2 * len(shared) >= len(wanted) > 0
 
-    return [hit for hit in hits if bears(hit) and hit.score >= SCORE_SHARE * hits[0].score]
+    bearing = [hit for hit in hits if bears(hit)]
+    return [hit for hit in bearing if hit.score >= SCORE_SHARE * bearing[0].score]
 
 
 def _quoted(hit: Hit, said: str, how: str) -> Evidence:
     time = datetime.fromisoformat(hit.time)
-    # A small model cannot count back from a date, so do it here.
+    # A small model repeats "yesterday" years later, so it is given the day instead.
     for period in reversed(periods(said, time.date())):
-        if period.relative and not re.search(r"\d", said[period.start : period.end]):
-            said = f"{said[: period.end]} ({period}){said[period.end :]}"
+        if period.relative and _DRIFTS.search(said, period.start, period.end):
+            word = "on" if period.first == period.last else "in"
+            said = f"{said[: period.start]}({word} {period}){said[period.end :]}"
     if hit.kind == "digest":
         voice = "summary of a conversation"
     elif hit.origin == "owner" and hit.speaker in {None, OWNER, "user"}:
         voice = "user"
     else:
-        voice = hit.speaker or hit.title or PurePath(hit.source or "note").stem
+        voice = hit.speaker or hit.title or "note"
     line = " ".join(f"[{spell(time)}] {voice[:60]}: {said}".split())
     return Evidence(hit.seq, line, hit.time, how, hit.score, hit.judgement)
 

@@ -9,8 +9,10 @@ import math
 import sqlite3
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,7 @@ BLOCK = 16384
 # saturation and length count for less than in BM25's usual 1.2 and 0.75.
 K1 = 0.9
 B = 0.4
+COVERED_TERMS = 16
 
 Document = tuple[int, Sequence[str]]
 _POSTING = np.dtype([("offset", "<u2"), ("count", "u1"), ("root_length", "u1")])
@@ -30,10 +33,17 @@ _pack = struct.Struct("<HBB").pack
 
 @dataclass(frozen=True)
 class Matches:
-    """Both arrays are indexed by seq. `coverage` is the share of the query's weight present."""
+    """Both arrays are indexed by seq. `held` has a bit for each of the query's first terms."""
 
     bm25: NDArray[np.float32]
-    coverage: NDArray[np.float32]
+    held: NDArray[np.uint16]
+    rarities: Sequence[float]
+
+    def coverage(self, seqs: Iterable[int]) -> float:
+        """The share of the query's weight that these records hold between them."""
+        bits = reduce(or_, (int(self.held[seq]) for seq in seqs), 0)
+        present = sum(rarity for bit, rarity in enumerate(self.rarities) if bits >> bit & 1)
+        return present / (sum(self.rarities) or 1)
 
 
 def reset(db: sqlite3.Connection) -> None:
@@ -89,24 +99,24 @@ def _count(db: sqlite3.Connection, documents: Sequence[Document], sign: int) -> 
 def search(db: sqlite3.Connection, weights: Mapping[str, float], last_seq: int) -> Matches:
     """Score every record against terms that each have a weight."""
     documents, total = db.execute("SELECT * FROM keyword_totals").fetchone()
-    bm25, coverage = np.zeros((2, last_seq + 1), np.float32)
+    bm25, held = np.zeros(last_seq + 1, np.float32), np.zeros(last_seq + 1, np.uint16)
     blocks = each(range(last_seq // BLOCK + 1))
     # The damping for each of the 256 lengths that a posting can name.
     lengths = (np.arange(256, dtype=np.float32) / 2) ** 2
     damping = K1 * (1 - B + B * lengths * documents / max(total, 1))
-    possible = 0.0
-    for term, weight in weights.items():
+    rarities = []
+    for bit, (term, weight) in enumerate(weights.items()):
         rows = db.execute(
             f"SELECT block, data FROM postings WHERE block IN {EACH} AND term = ?", (blocks, term)
         ).fetchall()
         postings = np.frombuffer(b"".join(data for _, data in rows), _POSTING)
         rarity = weight * math.log(1 + (documents - len(postings) + 0.5) / (len(postings) + 0.5))
-        possible += rarity
+        rarities.append(rarity)
         if rows:
             sizes = [len(data) // _POSTING.itemsize for _, data in rows]
             seqs = np.repeat([block * BLOCK for block, _ in rows], sizes) + postings["offset"]
             counts = postings["count"]
             bm25[seqs] += rarity * counts / (counts + damping[postings["root_length"]])
-            coverage[seqs] += rarity
-    coverage /= possible or 1
-    return Matches(bm25, coverage)
+            if bit < COVERED_TERMS:
+                held[seqs] |= 1 << bit
+    return Matches(bm25, held, rarities[:COVERED_TERMS])

@@ -28,7 +28,7 @@ MAX_HITS = 1000
 EMBED_BATCH = 256
 EMBED_ON_RECALL = 32
 CONTEXT_WEIGHT = 0.6
-"""What the words of an earlier turn count for in a follow-up, beside 1 for its own."""
+"""What a word of a query's context counts for, beside 1 for its own."""
 RERANKED = 24
 RERANKED_CHARACTERS = 500
 JUDGEMENT_WEIGHT = 0.08
@@ -58,7 +58,7 @@ class Recall:
         self._embedders: dict[EmbedderChoice, Embedder | None] = {}
 
     def search(self, text: str, count: int, only: Filter, context: str = "") -> list[Hit]:
-        """The best notes for `text`. `context` is an earlier turn that it leans on."""
+        """The best notes for `text`. `context` holds words that it leans on or implies."""
         query = self.query(text, context)
         with self._record.reading():
             pool = self.pool(query, only, count)
@@ -90,8 +90,8 @@ class Recall:
     def query(self, text: str, context: str = "") -> Query:
         text, context = _shortened(text), _shortened(context)
         today = self._record.clock().date()
-        terms = dict.fromkeys(content_terms(context), CONTEXT_WEIGHT)
-        terms |= dict.fromkeys(content_terms(text) if terms else query_terms(text), 1.0)
+        terms = dict.fromkeys(content_terms(text) if context else query_terms(text), 1.0)
+        terms |= {term: CONTEXT_WEIGHT for term in content_terms(context) if term not in terms}
         return Query(text, terms, self._vector(f"{context} {text}".strip()), periods(text, today))
 
     def pool(self, query: Query, only: Filter, at_least: int) -> Pool:

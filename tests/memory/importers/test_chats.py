@@ -35,7 +35,9 @@ def test_chatgpt_gives_the_branch_shown_and_a_later_export_adds_only_what_is_new
         ("Which database?", "owner", "2024-03-01"),
         ("Postgres.", "peer", "2024-03-01"),
     ]
-    for reason, words in zip(reasons, ["malformed", "do-not-remember", "1 of type image"], strict=True):
+    for reason, words in zip(
+        reasons, ["malformed", "do-not-remember", "1 of type image"], strict=True
+    ):
         assert words in reason
     later = write("any-name", json.dumps([chatgpt(thanks=node("answer", "user", "Thanks."))]))
     assert agent.import_paths(later).imported == 1
@@ -54,7 +56,9 @@ def test_claude_gives_text_once_and_the_last_retry(agent, write):
 
     blocks = [{"type": "thinking", "thinking": "hmm"}, {"type": "text", "text": "Second try."}]
     messages = [
-        message("a", "0", "human", "Read this.", 0, attachments=[{"extracted_content": "A lease."}]),
+        message(
+            "a", "0", "human", "Read this.", 0, attachments=[{"extracted_content": "A lease."}]
+        ),
         message("c", "a", "assistant", "hmm Second try.", 2, content=blocks),
         message("b", "a", "assistant", "First try.", 1),
     ]

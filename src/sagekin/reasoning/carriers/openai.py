@@ -1,6 +1,7 @@
 """Any OpenAI-compatible server. A llama-server is recognised, and tells us more."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,36 @@ from sagekin.reasoning.carriers.protocol import (
     estimate_tokens,
 )
 from sagekin.reasoning.carriers.server import RefusedError, Server
+
+
+@dataclass(frozen=True)
+class _Part:
+    content: str | None = None
+
+
+@dataclass(frozen=True)
+class _Choice:
+    delta: _Part | None = None
+    message: _Part | None = None
+    finish_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class _Cached:
+    cached_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class _Usage:
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: _Cached | None = None
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
 
 
 class OpenAICarrier:
@@ -88,22 +119,22 @@ class OpenAICarrier:
             schema = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         finish = None
-        usage: dict[str, Any] = {}
+        usage = _Usage()
         for line in self.server.lines(f"{self._api}/chat/completions", body):
             # A server that cannot stream sends one JSON document, which reads as a last chunk.
             data = line.removeprefix(b"data:").strip()
             if not data.startswith(b"{"):
                 continue
-            chunk = self.server.parse(data)
-            usage = chunk.get("usage") or usage
-            for choice in chunk.get("choices") or []:
-                if text := (choice.get("delta") or choice.get("message") or {}).get("content"):
-                    on_text(text)
-                finish = choice.get("finish_reason") or finish
+            chunk: _Chunk = self.server.parse(data, _Chunk)
+            usage = chunk.usage or usage
+            for choice in chunk.choices or []:
+                if (part := choice.delta or choice.message) and part.content:
+                    on_text(part.content)
+                finish = choice.finish_reason or finish
         if finish is None:
             raise self.server.broke_off()
-        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-        return Ending(finish, usage.get("prompt_tokens"), cached, usage.get("completion_tokens"))
+        cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None
+        return Ending(finish, usage.prompt_tokens, cached, usage.completion_tokens)
 
     def close(self) -> None:
         self.server.close()

@@ -60,17 +60,17 @@ class Server:
             if pending.strip():
                 yield pending
 
-    def parse(self, data: bytes) -> Any:
+    def parse(self, data: bytes, shape: Any = dict[str, Any]) -> Any:
         try:
             answer = msgspec.json.decode(data, type=dict[str, Any])
+            if answer.get("error"):
+                raise self._refusal("failed", data.decode())
+            return msgspec.convert(answer, shape)
         except msgspec.DecodeError:
             raise RefusedError(
                 f"{self._name} did not answer as a model server does. Check its address with "
                 "`sagekin model show`."
             ) from None
-        if answer.get("error"):
-            raise self._refusal("failed", data.decode())
-        return answer
 
     def broke_off(self) -> ModelError:
         return ModelError(f"{self._name} stopped before the reply was finished. {self._advice}")

@@ -1,0 +1,53 @@
+"""Reading an English question for what a search by its words alone would miss."""
+
+import re
+from datetime import date
+
+from sagekin.memory.periods import periods
+from sagekin.memory.words import STOP_WORDS, content_terms, terms, words
+
+_LEANS_BACK = re.compile(
+    r"^\W*(?:and|also|what about|how about|why\W*$)"
+    r"|\b(?:he|she|him|her|his|hers|they|them|their|it|its|that one|those|there)\b",
+    re.I,
+)
+_CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w-]+")
+# People ask about a state, but write down the change that led to it.
+_CHANGES = {
+    "live address home": "moved",
+    "work job employer": "joined job started",
+    "drive own": "bought got",
+    "study": "enrolled",
+}
+_VAGUE = frozenset(terms("happen go get say talk discuss write note plan anything thing summarise"))
+
+
+def names(text: str) -> list[str]:
+    """Capitalised words, except one that only opens a sentence."""
+    found = (
+        match[0]
+        for match in _CAPITALISED.finditer(text)
+        if text[: match.start()].rstrip()[-1:] not in ".!?" or text.startswith("'s", match.end())
+    )
+    return list(dict.fromkeys(name for name in found if name.lower() not in STOP_WORDS))
+
+
+def is_follow_up(text: str) -> bool:
+    """Whether it leans on the turn before. A pronoun beside a name points at that name."""
+    leaning = _LEANS_BACK.search(text)
+    if leaning is None or len(words(text)) > 12:
+        return False
+    return leaning.start() == 0 or not names(text)
+
+
+def words_of_change(text: str) -> str:
+    asked = set(content_terms(text))
+    return " ".join(news for state, news in _CHANGES.items() if asked.intersection(terms(state)))
+
+
+def asks_only_when(text: str, today: date) -> bool:
+    """As in "what happened last March?", where a record's date alone makes it evidence."""
+    named = periods(text, today)
+    for period in reversed(named):
+        text = text[: period.start] + text[period.end :]
+    return bool(named) and _VAGUE.issuperset(content_terms(text))

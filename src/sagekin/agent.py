@@ -4,12 +4,13 @@ import re
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 
 from sagekin import turns
 from sagekin.dream import Dream, DreamReport
 from sagekin.errors import InputError, ModelError, SagekinError
 from sagekin.home import Home, checked_text
-from sagekin.memory import citations, evidence, instructions
+from sagekin.memory import citations, evidence, instructions, questions
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import Said
@@ -45,6 +46,7 @@ class Turn:
     instructions: dict[int, str] = field(default_factory=dict)
     recalled: list[Evidence] = field(default_factory=list)
     shown: list[Evidence] = field(default_factory=list)
+    personal: bool = False
     text: str = ""
     ending: Ending = field(init=False)
     model_seconds: float = 0.0
@@ -114,18 +116,21 @@ class Agent(Home):
     def _compose(self, turn: Turn) -> Request:
         """Fit the context. The message comes first, then evidence, then the newest turns."""
         context = self.carrier.describe().context
+        turn.personal = questions.needs_memory(turn.said.text, has_evidence=bool(turn.recalled))
         profile = self.profile
         prefix = prompt.prefix(profile.name, profile.persona)
         text, standing = turn.said.text, list(turn.instructions.values())
         today = self.record.clock()
         date = f"{today:%A} {spell(today)}" if _ABOUT_TIME.search(text) else ""
 
+        worded = partial(prompt.turn, text=text, today=date, personal=turn.personal, instructions=standing)
+
         def cost(*contents: str) -> int:
             return self.carrier.count("\n".join(contents)) + TEMPLATE_TOKENS * len(contents)
 
         turn.max_tokens = min(turn.max_tokens, context // 2)
         room = context - turn.max_tokens - cost(*(message.content for message in prefix))
-        bare = prompt.turn([], text, today=date, instructions=standing).content
+        bare = worded([]).content
         # No tokenizer packs 20 characters into a token on average, so spare it the huge ones.
         if len(bare) > 20 * context or (room := room - cost(bare)) < 0:
             raise InputError(
@@ -145,7 +150,7 @@ class Agent(Home):
             if not past or cost(*(message.content for message in past)) <= room:
                 break
             del turn.history[0]
-        message = prompt.turn(lines, text, today=date, instructions=standing)
+        message = worded(lines)
         return Request(prefix, (*past, message), turn.max_tokens)
 
     def _decide(self, turn: Turn, request: Request, on_text: Callable[[str], object]) -> None:

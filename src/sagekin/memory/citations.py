@@ -17,7 +17,7 @@ def cited(answer: str, question: str, shown: Sequence[Evidence]) -> list[int]:
     seqs: list[int] = []
     while held:
         item, terms = max(
-            held, key=lambda pair: (len(news & pair[1]), len(said & pair[1]), pair[0].time)
+            held, key=lambda pair: (len(news & pair[1]), len(asked & pair[1]), pair[0].time)
         )
         restates = not seqs and len(said & terms) >= max(2, len(said) / 2)
         # One stray word in a long answer is chance.

@@ -66,7 +66,7 @@ class Gatherer:
         if questions.asks_only_when(text, today):
             relevant = hits
         chosen = [(hit, "match") for hit in relevant[:MOST_RECORDS]]
-        if chosen and (relevant[0].judgement or 0) < THIN:
+        if chosen and ((relevant[0].judgement or 0) < THIN or context):
             again = self._look_again(f"{context} {text}".strip(), relevant[0], only)
             chosen[1:1] = [(hit, "second look") for hit in again if hit not in relevant[:2]]
         chosen = self._with_next_turns(chosen, asked)
@@ -199,7 +199,7 @@ def _quoted(hit: Hit, said: str, how: str) -> Evidence:
     elif hit.origin == "owner" and hit.speaker in {None, OWNER, "user"}:
         voice = "user"
     else:
-        voice = hit.speaker or hit.title or "note"
+        voice = hit.speaker or hit.title or "user's note"
     line = " ".join(f"[{spell(time)}] {voice[:60]}: {said}".split())
     return Evidence(hit.seq, line, hit.time, how, hit.score, hit.judgement)
 

@@ -3,12 +3,18 @@
 import re
 from datetime import date
 
+from sagekin.memory.notes import is_question, sentences
 from sagekin.memory.periods import periods
 from sagekin.memory.words import STOP_WORDS, content_terms, terms, words
 
 _LEANS_BACK = re.compile(
     r"^\W*(?:and|also|what about|how about|why\W*$)"
     r"|\b(?:he|she|him|her|his|hers|they|them|their|it|its|that one|those|there)\b",
+    re.I,
+)
+_ABOUT_THE_OWNER = re.compile(r"\b(?:my|our|(?:did|am|are|was|were|have|had) (?:i|we))\b", re.I)
+_SEEKS_ADVICE = re.compile(
+    r"\b(?:should|could|would|can|might|how (?:do|to)|ideas?|tips?|advice|ways?|good|best for)\b",
     re.I,
 )
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w-]+")
@@ -38,6 +44,13 @@ def is_follow_up(text: str) -> bool:
     if leaning is None or len(words(text)) > 12:
         return False
     return leaning.start() == 0 or not names(text)
+
+
+def needs_memory(text: str, *, has_evidence: bool) -> bool:
+    """Whether it asks for a fact of the owner's life, or follows up on one."""
+    if not all(map(is_question, sentences(text))) or _SEEKS_ADVICE.search(text):
+        return False
+    return bool(_ABOUT_THE_OWNER.search(text) or (has_evidence and is_follow_up(text)))
 
 
 def words_of_change(text: str) -> str:

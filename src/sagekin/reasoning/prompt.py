@@ -22,9 +22,9 @@ Answer general questions and requests from your own knowledge."""
 _EXAMPLES: Sequence[tuple[list[str], str, str]] = (
     (
         [
-            "[2 May 2019] note: I fire my pots at Arlen Studio.",
-            "[9 June 2019] note: Wen is the technician at Arlen Studio.",
-            "[30 July 2020] note: Joined the Brack Lane kiln.",
+            "[2 May 2019] user's note: I fire my pots at Arlen Studio.",
+            "[9 June 2019] user's note: Wen is the technician at Arlen Studio.",
+            "[30 July 2020] user's note: Joined the Brack Lane kiln.",
         ],
         "Where do I fire my pots?",
         "You fire them at the Brack Lane kiln.",
@@ -65,17 +65,28 @@ def demonstrated(rules: str, examples: Sequence[tuple[str, str]]) -> tuple[Messa
 
 
 def prefix(name: str, persona: str) -> tuple[Message, ...]:
-    examples = [(turn(records, asked).content, answer) for records, asked, answer in _EXAMPLES]
+    examples = [
+        (turn(records, asked, personal=" my " in asked).content, answer)
+        for records, asked, answer in _EXAMPLES
+    ]
     return demonstrated(_RULES.format(name=name, persona=persona), examples)
 
 
 def turn(
-    records: Sequence[str], text: str, *, today: str = "", instructions: Sequence[str] = ()
+    records: Sequence[str],
+    text: str,
+    *,
+    today: str = "",
+    personal: bool = False,
+    instructions: Sequence[str] = (),
 ) -> Message:
+    """A small model heeds what comes last, so the rule for a `personal` question is repeated."""
     parts = ["\n".join(["Records:", *records]) if records else "Records: none."]
     if today:
         parts.append(f"Today is {today}.")
     parts.append(text)
+    if personal:
+        parts.append("(Use only what I have told you. Do not guess.)")
     if instructions:
         parts.append(f"(In your reply, follow my standing instructions: {' '.join(instructions)})")
     return Message("user", plain("\n\n".join(parts)))

@@ -41,4 +41,6 @@ with tempfile.TemporaryDirectory() as folder, conversation.agent(Path(folder, "h
         print(f"{rows[-1][0]:.2f} {question.text} -> {answer.answer} [{question.answer}]")
 f1, held, uncached, own = zip(*rows, strict=True)
 print(f"F1 {statistics.mean(f1):.3f}; true words present {statistics.mean(held):.3f}")
-print(f"median: {statistics.median(uncached)} uncached tokens, own time {statistics.median(own):.1%}")
+print(
+    f"median: {statistics.median(uncached)} uncached tokens, own time {statistics.median(own):.1%}"
+)

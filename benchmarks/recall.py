@@ -54,7 +54,9 @@ def bm25(conversation, home):
     def search(question):
         kept = (word.removesuffix("'s") for word in words(question) if word not in STOP_WORDS)
         query = " OR ".join(f'"{word}"' for word in kept)
-        return [ref for (ref,) in db.execute(f"SELECT id FROM t(?) ORDER BY rank LIMIT {K}", [query])]
+        return [
+            ref for (ref,) in db.execute(f"SELECT id FROM t(?) ORDER BY rank LIMIT {K}", [query])
+        ]
 
     return search
 
@@ -70,7 +72,7 @@ def chroma(conversation, home):
 
 
 def mem0(conversation, home):
-    """Hybrid search with `infer=False` and no spaCy. Its BM25 gets our stop list, to stay offline."""
+    """Hybrid search, `infer=False`, no spaCy. Its BM25 gets our stop list, to stay offline."""
     folder = Path(tempfile.mkdtemp(dir=home.parent))
     os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(folder), "OPENAI_API_KEY": "unused"}
     from fastembed.sparse.bm25 import Bm25

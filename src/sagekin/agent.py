@@ -123,7 +123,9 @@ class Agent(Home):
         today = self.record.clock()
         date = f"{today:%A} {spell(today)}" if _ABOUT_TIME.search(text) else ""
 
-        worded = partial(prompt.turn, text=text, today=date, personal=turn.personal, instructions=standing)
+        worded = partial(
+            prompt.turn, text=text, today=date, personal=turn.personal, instructions=standing
+        )
 
         def cost(*contents: str) -> int:
             return self.carrier.count("\n".join(contents)) + TEMPLATE_TOKENS * len(contents)

@@ -6,6 +6,7 @@ import pytest
 from support import files_holding, free_port, stream
 
 from sagekin import Agent, InputError, ModelError
+from sagekin.reasoning.carriers.server import Server
 
 
 @pytest.fixture
@@ -84,3 +85,18 @@ def test_a_bad_spec_leaves_the_choice_alone(agent, spec):
     with pytest.raises(InputError):
         agent.use_model(spec)
     assert agent.model.spec == "smollm3"
+
+
+def test_a_connection_is_not_used_twice(serve):
+    """llama-server drops the next request on a connection that it seemed to keep open."""
+    ports = []
+
+    def respond(request):
+        ports.append(request.client_address[1])
+        request.protocol_version, request.close_connection = "HTTP/1.1", False
+        return 200, {}, b"{}"
+
+    server = Server(serve(respond), advice="")
+    server.get("/"), server.get("/")
+    server.close()
+    assert len(set(ports)) == 2

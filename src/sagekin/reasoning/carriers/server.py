@@ -14,6 +14,8 @@ from sagekin.reasoning.carriers.protocol import ContextOverflowError
 # A CPU can read a full context for many minutes before the first token comes.
 TIMEOUT = httpx.Timeout(900, connect=5)
 QUICK_SECONDS = 20
+# llama-server closes a connection after a stream without saying so, and loses the next request.
+_NO_REUSE = httpx.Limits(max_keepalive_connections=0)
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
@@ -35,9 +37,12 @@ class Server:
         transport = None
         if self.is_local and address.scheme == "http":
             # Naming a transport bypasses proxies. Plain HTTP need not load the certificates.
-            transport = httpx.HTTPTransport(uds=str(socket) if socket else None, verify=False)
+            path = str(socket) if socket else None
+            transport = httpx.HTTPTransport(uds=path, verify=False, limits=_NO_REUSE)
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._client = httpx.Client(headers=headers, timeout=TIMEOUT, transport=transport)
+        self._client = httpx.Client(
+            headers=headers, timeout=TIMEOUT, transport=transport, limits=_NO_REUSE
+        )
 
     def close(self) -> None:
         self._client.close()

@@ -6,23 +6,37 @@ These names are the whole public API. They load on first use, so that the comman
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from sagekin.errors import InputError, ModelError, SagekinError, StorageError, VerificationError
+from sagekin.errors import (
+    DeniedError,
+    InputError,
+    ModelError,
+    SagekinError,
+    StorageError,
+    VerificationError,
+)
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
+    from sagekin.governance.acts import Act
+    from sagekin.governance.rules import Terms
+    from sagekin.identity.vault import Scope
     from sagekin.memory.facts import Fact
     from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
     from sagekin.memory.recall import Hit
-    from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request
+    from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request, ToolCall
     from sagekin.reasoning.carriers.scripted import ScriptedCarrier
+    from sagekin.tools.protocol import Place, Result, Target, Tool, ToolError
+    from sagekin.tools.servers import Server
     from sagekin.turns import Answer
 
 __version__ = "0.1.0"
 __all__ = [
+    "Act",
     "Agent",
     "Answer",
     "Carrier",
     "CarrierInfo",
+    "DeniedError",
     "Ending",
     "Entry",
     "Fact",
@@ -30,12 +44,21 @@ __all__ = [
     "Importer",
     "InputError",
     "ModelError",
+    "Place",
     "Request",
+    "Result",
     "SagekinError",
+    "Scope",
     "ScriptedCarrier",
+    "Server",
     "Skipped",
     "Source",
     "StorageError",
+    "Target",
+    "Terms",
+    "Tool",
+    "ToolCall",
+    "ToolError",
     "VerificationError",
 ]
 
@@ -44,8 +67,13 @@ _MODULES = {
     "memory.facts": ["Fact"],
     "memory.importers.protocol": ["Entry", "Importer", "Skipped", "Source"],
     "memory.recall": ["Hit"],
-    "reasoning.carriers.protocol": ["Carrier", "CarrierInfo", "Ending", "Request"],
+    "reasoning.carriers.protocol": ["Carrier", "CarrierInfo", "Ending", "Request", "ToolCall"],
     "reasoning.carriers.scripted": ["ScriptedCarrier"],
+    "governance.acts": ["Act"],
+    "governance.rules": ["Terms"],
+    "identity.vault": ["Scope"],
+    "tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
+    "tools.servers": ["Server"],
     "turns": ["Answer"],
 }
 

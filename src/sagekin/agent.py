@@ -1,56 +1,28 @@
 """The loop that every message goes through, and the public Agent."""
 
-import re
-import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from functools import partial
 
-from sagekin import turns
+from sagekin import disk, offering, tasks, turns, witnessing
+from sagekin.composing import compose
 from sagekin.dream import Dream, DreamReport
 from sagekin.errors import InputError, ModelError, SagekinError
+from sagekin.governance.acts import Acts, Intent, Outcome
 from sagekin.home import Home, checked_text
-from sagekin.memory import citations, evidence, instructions, questions
-from sagekin.memory.evidence import Evidence
+from sagekin.memory import evidence, instructions
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import Said
-from sagekin.memory.periods import spell
 from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Ending, Request
-from sagekin.record import Draft, Event
-from sagekin.turns import Answer, Exchange, Explanation, Recalled, Reply, Usage
+from sagekin.reasoning.carriers.protocol import Ending, Request, ToolCall
+from sagekin.record import Draft
+from sagekin.record.events import origin_after
+from sagekin.tasks import Opening, Step, Task
+from sagekin.tools.protocol import BUILT_IN, ToolSpec
+from sagekin.turns import Answer, Turn
+from sagekin.witnessing import Explanation
 
 PARTS = ("memory", "facts")
 REPLY_TOKENS = 512
-EVIDENCE_TOKENS = 170
-"""With the question and the turn before it, this keeps a prompt under 250 uncached tokens."""
-TEMPLATE_TOKENS = 12
-"""An allowance for what a chat template puts around each message."""
-_ABOUT_TIME = re.compile(
-    r"\b(?:today|tonight|tomorrow|yesterday|ago|now|date|day|week|month|year|old|how long|yet"
-    r"|next|upcoming|soon|still)s?\b",
-    re.I,
-)
-
-
-@dataclass
-class Turn:
-    """What the steps of the loop hand to one another."""
-
-    heard: Event
-    said: Said
-    without: frozenset[str]
-    max_tokens: int
-    started: float = field(default_factory=time.perf_counter)
-    history: list[Exchange] = field(default_factory=list)
-    instructions: dict[int, str] = field(default_factory=dict)
-    recalled: list[Evidence] = field(default_factory=list)
-    shown: list[Evidence] = field(default_factory=list)
-    personal: bool = False
-    text: str = ""
-    ending: Ending = field(init=False)
-    model_seconds: float = 0.0
-    failure: ModelError | None = None
+OnText = Callable[[str], object]
 
 
 class Agent(Home):
@@ -63,21 +35,19 @@ class Agent(Home):
         without: Collection[str] = (),
         new: bool = False,
         max_tokens: int = REPLY_TOKENS,
-        on_text: Callable[[str], object] = lambda piece: None,
+        on_text: OnText = lambda piece: None,
     ) -> Answer:
-        """Answer a message. `new` starts a conversation, and `on_text` streams the reply.
+        """Answer a message, acting if it calls for that. `on_text` streams the reply.
 
         The message is kept whatever happens next. Ctrl-C ends the reply, and keeps that too.
         """
-        turn = self._observe(text, checked_parts(without), new, max_tokens)
-        try:
-            self._recall(turn)
-            request = self._compose(turn)
-            self._decide(turn, request, on_text)
-            return self._witness(turn, request)
-        except SagekinError as error:
-            error.add_note(f"Your message is kept as #{turn.heard.seq}.")
-            raise
+        return self._answer(self._observe(text, checked_parts(without), new, max_tokens), on_text)
+
+    def resume(self, *, on_text: OnText = lambda piece: None) -> list[Answer]:
+        """Go on with each task that was waiting for an act that has since been carried out."""
+        with disk.explained(), disk.locked(self.home / "resume.lock"):
+            paused = turns.paused(self.record, lambda seq: self.gate.act(seq).status)
+            return [self._answer(turn, on_text) for turn in paused]
 
     def warm_up(self) -> None:
         """Fetch and load the embedded model and its prefix, so that the first reply need not."""
@@ -86,12 +56,33 @@ class Agent(Home):
             self.carrier.generate(Request(prefix, (prompt.turn([], "Hi"),), 1), lambda piece: None)
 
     def why(self, seq: int | None = None) -> Explanation:
-        """What was recalled and sent for a reply: the last one, unless `seq` names another."""
-        return turns.explain(self.record, self.index, seq)
+        """What was recalled, sent and done for a reply: the last, unless `seq` names another."""
+        return witnessing.explain(self.record, self.index, seq)
 
     def dream(self, *, minutes: float = 5, steps: int | None = None) -> DreamReport:
         """Consolidate: draw facts from new records and digest past conversations."""
         return Dream(self.record, lambda: self.carrier).run(60 * minutes, steps)
+
+    # The loop
+
+    def _answer(self, turn: Turn, on_text: OnText) -> Answer:
+        try:
+            self._attend(turn)
+            try:
+                while call := self._decide(turn):
+                    self._act(turn, call)
+                self._reply(turn, on_text)
+            except KeyboardInterrupt:
+                turn.endings.append(Ending("interrupted"))
+            except ModelError as error:
+                if not (turn.text or turn.steps):
+                    raise
+                turn.endings.append(Ending("error"))
+                turn.failure = error
+            return self._witness(turn, on_text)
+        except SagekinError as error:
+            error.add_note(f"Your message is kept as #{turn.heard.seq}.")
+            raise
 
     def _observe(self, text: str, without: frozenset[str], new: bool, max_tokens: int) -> Turn:
         if max_tokens < 1:
@@ -100,117 +91,92 @@ class Agent(Home):
             thread = turns.thread_for(self.record, new=new)
             said = Said(text=checked_text(text), speaker=OWNER, thread=thread, source="chat")
             heard = self.record.add(Draft(said, "owner"))
-            instructions.adopt(self.record, heard, text)
+            said = heard.read(Said)  # As stored, which is without any secret.
+            instructions.adopt(self.record, heard, said.text)
         return Turn(heard, said, without, max_tokens)
 
-    def _recall(self, turn: Turn) -> None:
-        if "memory" in turn.without:
+    def _attend(self, turn: Turn) -> None:
+        """Gather the conversation, and open a task if any tool bears on the message."""
+        text, remembers = turn.said.text, "memory" not in turn.without
+        if remembers:
+            turn.instructions = instructions.in_force(self.record)
+        if remembers and not turn.offered:
+            turn.history = turns.recent(self.record, turn.said.thread)
+        turn.about = turn.about or turns.referred_to(text, turn.history)
+        turn.offered = turn.offered or [
+            *offering.built_in(text, memory=remembers),
+            *offering.added(text, self._added_tools(), self.index.encoder, self.home / "tools.vec"),
+            *(turn.about.offered if turn.about else ()),
+        ]
+        if not turn.offered:
             return
-        turn.instructions = instructions.in_force(self.record)
-        turn.history = turns.recent(self.record, turn.said.thread)
-        context = turns.leaned_on(turn.said.text, turn.history)
-        turn.recalled = evidence.Gatherer(self.record, self.index).gather(
-            turn.said.text, turn.heard.seq, context, use_facts="facts" not in turn.without
-        )
+        specs = [s for s in self.tools.specs() if s.name in {*turn.offered, tasks.SEARCH}]
+        notes = [turn.about.note] if turn.about else []
+        notes += [f"(The workspace is {self.workspace})"] * any(map(_wants_a_path, specs))
+        opening = Opening(text, notes, list(turn.instructions.values()))
+        turn.task = Task(self.carrier, self.profile, specs, opening)
+        turn.task.steps = [Step.of(act) for act in Acts(self.record).of_task(turn.heard.seq)]
 
-    def _compose(self, turn: Turn) -> Request:
-        """Fit the context. The message comes first, then evidence, then the newest turns."""
-        context = self.carrier.describe().context
-        turn.personal = questions.needs_memory(turn.said.text, has_evidence=bool(turn.recalled))
-        profile = self.profile
-        prefix = prompt.prefix(profile.name, profile.persona)
-        text, standing = turn.said.text, list(turn.instructions.values())
-        today = self.record.clock()
-        date = f"{today:%A} {spell(today)}" if _ABOUT_TIME.search(text) else ""
+    def _decide(self, turn: Turn) -> ToolCall | None:
+        with turn.timing():
+            return turn.task.choose() if turn.task else None
 
-        worded = partial(
-            prompt.turn, text=text, today=date, personal=turn.personal, instructions=standing
-        )
+    def _act(self, turn: Turn, call: ToolCall) -> None:
+        """The gate authorizes, acts and witnesses. The act has the origin of all that was read."""
+        assert turn.task
+        acts, refusal = Acts(self.record), turn.task.objection(call)
+        read = [acts.seq_of(act.seq, Outcome) or act.seq for act in turn.task.acts]
+        read += [turn.about.seq] if turn.about else []
+        origin = origin_after(event.origin for event in self.record.get(read))
+        try:
+            if not refusal:
+                intent = Intent(call.name, call.args, "owner", origin, turn.heard.seq)
+                turn.steps.append(Step(call, self._submit(intent, [turn.heard.seq, *read])))
+                return
+        except InputError as error:
+            refusal = str(error)
+        turn.steps.append(Step(call, refusal=refusal))
 
-        def cost(*contents: str) -> int:
-            return self.carrier.count("\n".join(contents)) + TEMPLATE_TOKENS * len(contents)
-
-        turn.max_tokens = min(turn.max_tokens, context // 2)
-        room = context - turn.max_tokens - cost(*(message.content for message in prefix))
-        bare = worded([]).content
-        # No tokenizer packs 20 characters into a token on average, so spare it the huge ones.
-        if len(bare) > 20 * context or (room := room - cost(bare)) < 0:
-            raise InputError(
-                f"That message ({len(text):,} characters) does not fit the model's context of "
-                f"{context:,} tokens. It is in memory now, so ask a short question about it."
+    def _recall(self, turn: Turn) -> None:
+        if "memory" not in turn.without:
+            context = turns.leaned_on(turn.said.text, turn.history)
+            turn.recalled = evidence.Gatherer(self.record, self.index).gather(
+                turn.said.text, turn.heard.seq, context, use_facts="facts" not in turn.without
             )
-        turn.shown = evidence.pack(
-            turn.recalled,
-            lambda line: self.carrier.count(prompt.plain(line)),
-            EVIDENCE_TOKENS,
-            room,
-        )
-        lines = [item.line for item in turn.shown]
-        room -= cost(prompt.plain("\n".join(lines)))
-        while True:
-            past = [message for exchange in turn.history for message in exchange.messages]
-            if not past or cost(*(message.content for message in past)) <= room:
-                break
-            del turn.history[0]
-        message = worded(lines)
-        return Request(prefix, (*past, message), turn.max_tokens)
 
-    def _decide(self, turn: Turn, request: Request, on_text: Callable[[str], object]) -> None:
+    def _reply(self, turn: Turn, on_text: OnText) -> None:
+        """Answer from the task's results or, if nothing was done, from memory."""
+
         def hear(piece: str) -> None:
             piece = prompt.restored(piece if turn.text else piece.lstrip())
             turn.text += piece
             on_text(piece)
 
-        started = time.perf_counter()
-        try:
-            turn.ending = self.carrier.generate(request, hear)
-        except KeyboardInterrupt:
-            turn.ending = Ending("interrupted")
-        except ModelError as error:
-            if not turn.text:
-                raise
-            turn.ending, turn.failure = Ending("error"), error
-        turn.model_seconds = time.perf_counter() - started
+        if turn.task and turn.task.acts:
+            turn.request = turn.task.closing(turn.max_tokens)
+            hear(turn.task.said)
+        else:
+            self._recall(turn)
+            turn.request = compose(turn, self.carrier, self.profile, self.record.clock())
+        if turn.request:
+            with turn.timing():
+                turn.endings.append(self.carrier.generate(turn.request, hear))
 
-    def _witness(self, turn: Turn, request: Request) -> Answer:
-        text = turn.text.strip()
-        cites = (
-            []
-            if prompt.DECLINED.search(text)
-            else citations.cited(text, turn.said.text, turn.shown)
-        )
-        history = tuple(exchange.seq for exchange in turn.history)
-        seen = {seq for item in turn.shown for seq in (item.seq, *item.derived_from)}
-        carrier = self.carrier.describe()
-        with self.record.writing():
-            reply = Reply(
-                text=text,
-                speaker="agent",
-                thread=turn.said.thread,
-                source="chat",
-                cites=tuple(cites),
-                recalled=tuple(
-                    Recalled(item.seq, item.how, item.score, item.judgement, item in turn.shown)
-                    for item in turn.recalled
-                ),
-                history=history,
-                without=tuple(sorted(turn.without)),
-                prefix=turns.store_prefix(self.record, request.prefix),
-                messages=request.messages,
-                max_tokens=request.max_tokens,
-                system_sha256=turns.system_sha256(request.prefix),
-                carrier=carrier,
-                ending=turn.ending,
-                model_seconds=round(turn.model_seconds, 3),
-                own_seconds=round(time.perf_counter() - turn.started - turn.model_seconds, 3),
-            )
-            parents = (turn.heard.seq, *sorted({*seen, *history, *turn.instructions}))
-            event = self.record.add(Draft(reply, "agent", "agent", parents=parents))
+    def _witness(self, turn: Turn, on_text: OnText) -> Answer:
+        """What was done is reported from the record, whatever the model says."""
+        said, stopped = turn.text.strip(), turn.task.stopped if turn.task else ""
+        if done := tasks.report(turn.steps, stopped, said, about_acts=bool(turn.offered)):
+            on_text(f"\n\n{done}" if said else done)
+        answer = witnessing.witness(self.record, self.index, turn, done, self.carrier.describe())
         if turn.failure:
             raise turn.failure
-        sources = self.index.hits(dict.fromkeys(cites, 0.0))
-        usage = Usage.of([turn.ending])
-        return Answer(event.seq, text, cites, [], usage, turn.ending.finish, sources)
+        return answer
+
+
+def _wants_a_path(spec: ToolSpec) -> bool:
+    """Another program's tools do not start their paths in the workspace unasked."""
+    names = " ".join(spec.parameters.get("properties", ()))
+    return spec.source != BUILT_IN and any(word in names for word in ("path", "dir", "repo"))
 
 
 def checked_parts(without: Collection[str]) -> frozenset[str]:

@@ -14,6 +14,8 @@ from sagekin.home import Home
 from sagekin.home.folder import KEY
 from sagekin.memory.encoders import Embedder
 from sagekin.reasoning import weights
+from sagekin.tools import sandbox
+from sagekin.tools.protocol import counted
 
 LOW_DISK_BYTES = 500_000_000
 
@@ -90,4 +92,16 @@ def _embedder(home: Home) -> str:
     return f"{choice.spec} runs, with {home.index.backlog():,} records still to embed"
 
 
+def _law(home: Home) -> str:
+    law = home.law.show()
+    return f"the {law.preset} preset and {counted(len(law.rules), 'signed rule')}"
+
+
+def _sandbox(home: Home) -> str:
+    if sandbox.is_available():
+        return "commands run in bubblewrap"
+    return "none, so every command asks first. Installing bubblewrap gives one"
+
+
 _CHECKS = {"home": _home, "disk": _disk, "record": _record, "model": _model, "embedder": _embedder}
+_CHECKS |= {"law": _law, "sandbox": _sandbox}

@@ -31,3 +31,13 @@ class VerificationError(SagekinError):
     def __init__(self, message: str, seq: int | None = None) -> None:
         super().__init__(message)
         self.seq = seq
+
+
+class WardenError(SagekinError):
+    """The warden cannot be reached, so nothing acts."""
+
+
+class DeniedError(SagekinError):
+    """The law or the warden does not let the caller do this."""
+
+    exit_code = 3

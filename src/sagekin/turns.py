@@ -1,25 +1,31 @@
 """A turn of conversation: what the record keeps of it, and what a caller gets back."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from sagekin.errors import InputError
+from sagekin.errors import InputError, ModelError
 from sagekin.memory import questions
+from sagekin.memory.evidence import Evidence
 from sagekin.memory.excerpts import excerpt
 from sagekin.memory.notes import Note, Said, note_in
-from sagekin.memory.recall import Hit, Recall
+from sagekin.memory.recall import Hit
 from sagekin.memory.words import words
 from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message
-from sagekin.record import Draft, Event, Record
+from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
+from sagekin.record import Event, Record
+from sagekin.tasks import Step, Task
 
 CONVERSATION_GAP = timedelta(minutes=30)
 # Dropping the oldest turn each time would spoil the cache each time, so several go at once.
 MOST_TURNS, FEWEST_TURNS = 6, 2
-TURN_CHARACTERS = 1600
+TURN_CHARACTERS, NOTE_CHARACTERS = 1600, 800
+WAITING = "waiting"
+PAUSED_WITHIN = 256
+"""Replies that are looked through for a paused task."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,12 @@ class Reply(Note):
     ending: Ending
     model_seconds: float
     own_seconds: float
+    offered: tuple[str, ...] = ()
+    acts: tuple[int, ...] = ()
+    about: int | None = None
+    """The earlier reply that a task's request refers to."""
+    choices: tuple[Ending, ...] = ()
+    """How each call that chose an act ended."""
 
 
 @dataclass(frozen=True)
@@ -78,13 +90,24 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Action:
+    seq: int
+    tool: str
+    args: dict[str, Any]
+    status: str
+
+
+@dataclass(frozen=True)
 class Answer:
-    """`finish` is `stop` for a whole reply. `sources` are the records that `cites` numbers."""
+    """`sources` are the records that `cites` numbers.
+
+    `finish` is `stop` for a whole reply, and `waiting` if its last act needs the owner.
+    """
 
     seq: int
     answer: str
     cites: list[int]
-    actions: list[object]
+    actions: list[Action]
     usage: Usage
     finish: str
     sources: list[Hit]
@@ -99,12 +122,56 @@ class Exchange:
     answered: str
     cited: str
     """The text of the first record that it cited."""
+    offered: tuple[str, ...]
+    """The tools that it was offered, if it used any."""
+
+    @property
+    def note(self) -> str:
+        asked, answered = (
+            excerpt(text, (), NOTE_CHARACTERS) for text in (self.asked, self.answered)
+        )
+        return f"(Just before, I said: {asked}\nYou replied: {answered})"
 
     @property
     def messages(self) -> tuple[Message, Message]:
         return Message("user", prompt.plain(self.asked)), Message(
             "assistant", prompt.plain(self.answered)
         )
+
+
+@dataclass
+class Turn:
+    """What the steps of the loop hand to one another."""
+
+    heard: Event
+    said: Said
+    without: frozenset[str]
+    max_tokens: int
+    started: float = field(default_factory=time.perf_counter)
+    history: list[Exchange] = field(default_factory=list)
+    instructions: dict[int, str] = field(default_factory=dict)
+    about: Exchange | None = None
+    offered: list[str] = field(default_factory=list)
+    task: Task | None = None
+    recalled: list[Evidence] = field(default_factory=list)
+    shown: list[Evidence] = field(default_factory=list)
+    request: Request | None = None
+    text: str = ""
+    endings: list[Ending] = field(default_factory=list)
+    model_seconds: float = 0.0
+    failure: ModelError | None = None
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.task.steps if self.task else []
+
+    @contextmanager
+    def timing(self) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.model_seconds += time.perf_counter() - started
 
 
 def thread_for(record: Record, *, new: bool) -> str:
@@ -122,7 +189,7 @@ def recent(record: Record, thread: str | None) -> list[Exchange]:
         if reply.thread == thread and reply.text:
             seqs = [*reply.history, event.seq]
             kept = record.get(seqs if len(seqs) <= MOST_TURNS else seqs[-FEWEST_TURNS:])
-            return [_exchange(record, event) for event in kept]
+            return [_exchange(record, event) for event in kept if event.body]
     return []
 
 
@@ -130,7 +197,32 @@ def _exchange(record: Record, event: Event) -> Exchange:
     asked = record.event(event.parents[0]).read(Said).text
     reply = event.read(Reply)
     cited = "".join(note.text for each in record.get(reply.cites[:1]) if (note := note_in(each)))
-    return Exchange(event.seq, excerpt(asked, (), TURN_CHARACTERS), reply.text, cited)
+    offered = reply.offered if reply.acts else ()
+    return Exchange(event.seq, excerpt(asked, (), TURN_CHARACTERS), reply.text, cited, offered)
+
+
+def referred_to(text: str, history: Sequence[Exchange]) -> Exchange | None:
+    """The last exchange, if the message makes no sense without it, as in "now delete it"."""
+    return history[-1] if history and questions.points_back(text) else None
+
+
+def paused(record: Record, status_of: Callable[[int], str]) -> list[Turn]:
+    """The turns whose last reply was waiting for an act that has now run."""
+    latest = {event.parents[0]: event for event in record.last(PAUSED_WITHIN, Reply.KIND)}
+    found = []
+    for asked, event in latest.items():
+        reply = event.read(Reply) if event.body else None
+        if reply and reply.ending.finish == WAITING and record.event(reply.acts[-1]).body:
+            with suppress(InputError):  # Part of the act was forgotten.
+                if status_of(reply.acts[-1]) in {"done", "failed"}:
+                    heard, without = record.event(asked), frozenset(reply.without)
+                    turn = Turn(heard, heard.read(Said), without, reply.max_tokens)
+                    turn.offered = list(reply.offered)
+                    turn.about = (
+                        _exchange(record, record.event(reply.about)) if reply.about else None
+                    )
+                    found.append(turn)
+    return found
 
 
 def leaned_on(text: str, history: Sequence[Exchange]) -> str:
@@ -144,53 +236,3 @@ def leaned_on(text: str, history: Sequence[Exchange]) -> str:
     # The earlier question's own words would bring back its answer, and bury the new one.
     has_own_topic = named and len(words(text)) > 3
     return " ".join(dict.fromkeys(named[:3] if has_own_topic else [asked, *named[:3]])).strip()
-
-
-def store_prefix(record: Record, messages: tuple[Message, ...]) -> int:
-    for event in record.last(1, Prefix.KIND):
-        if event.body and event.read(Prefix).messages == messages:
-            return event.seq
-    return record.add(Draft(Prefix(messages), "agent", "agent")).seq
-
-
-def system_sha256(prefix: Sequence[Message]) -> str:
-    return hashlib.sha256(prefix[0].content.encode()).hexdigest()
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """Why a reply came out as it did. `sent` is the whole prompt."""
-
-    seq: int
-    question: str
-    reply: Reply
-    records: list[Hit]
-    sent: tuple[Message, ...]
-
-
-def explain(record: Record, index: Recall, seq: int | None) -> Explanation:
-    with record.reading():
-        event = _reply_for(record, seq)
-        if event.kind != Reply.KIND:
-            raise InputError(
-                f"#{event.seq} is a {event.kind} with no reply to explain. "
-                f"`sagekin show {event.seq}` prints it."
-            )
-        reply, prefix = event.read(Reply), record.event(event.read(Reply).prefix)
-        question = record.event(event.parents[0]).read(Said).text
-        records = index.hits({each.seq: each.score or 0.0 for each in reply.recalled})
-    fixed = prefix.read(Prefix).messages if prefix.body else ()
-    return Explanation(event.seq, question, reply, records, fixed + reply.messages)
-
-
-def _reply_for(record: Record, seq: int | None) -> Event:
-    """The reply with this seq, or to the message with it. Without one, the last reply."""
-    if seq is None:
-        if not (last := record.last(1, Reply.KIND)):
-            raise InputError("Nothing has been answered yet. Try `sagekin ask`.")
-        return last[0]
-    event = record.event(seq)
-    if event.kind == Said.KIND:
-        later = record.get(record.with_descendants([seq]))
-        return next((each for each in later if each.kind == Reply.KIND), event)
-    return event

@@ -3,10 +3,10 @@ import stat
 
 import jsonschema
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from sagekin import Agent, InputError, StorageError
 from sagekin.identity import lct
-from sagekin.identity.keys import FileKey
 from sagekin.record.signing import verify_signature
 
 
@@ -58,7 +58,8 @@ def test_the_token_matches_web4s_schema_and_vectors(agent, shared):
         agent.lct(), json.loads((shared / "web4/lct-jsonld.schema.json").read_bytes())
     )
     vectors = json.loads((shared / "web4/lct-id-vectors.json").read_bytes())
-    assert lct.lct_id(FileKey(b"\x07" * 32).public_key) == vectors["id_vector"]["lct_id"]
+    key = Ed25519PrivateKey.from_private_bytes(b"\x07" * 32).public_key()
+    assert lct.lct_id(key.public_bytes_raw()) == vectors["id_vector"]["lct_id"]
     bound = vectors["binding_vector"]
     key = bytes.fromhex(bound["public_key_hex"])
     message = lct.binding_message(key, bound["entity_type"], bound["created_at"])

@@ -13,9 +13,11 @@ from platformdirs import user_data_path
 
 from sagekin import disk
 from sagekin.errors import InputError, StorageError, VerificationError
+from sagekin.governance.acts import ActsView
 from sagekin.identity import lct
 from sagekin.identity.keys import FileKey
 from sagekin.identity.profile import Identity, Profile
+from sagekin.identity.vault import Vault
 from sagekin.memory.consolidation import ConsolidationView
 from sagekin.memory.facts import FactsView
 from sagekin.memory.ledger import Fingerprints, LedgerView
@@ -29,6 +31,7 @@ from sagekin.record.events import Copied
 
 RECORD = "record.db"
 KEY = "agent.key"
+VAULT = "vault"
 PREFIXES = "prefixes"
 SCRUB_OWED = "scrub-owed"
 """Present from just before an erasure until no file holds the text, so a crash cannot end it."""
@@ -47,10 +50,13 @@ class Folder:
         self.home = path
         self._given = carrier
         self._opened: tuple[ModelChoice, Carrier] | None = None
-        key = FileKey.load(path / KEY)
+        self._key = key = FileKey(path / KEY)
+        self._vault = Vault(path / VAULT, key.secret("vault"))
         vectors = Vectors()
         views: list[View] = [NotesView(), vectors, LedgerView(), FactsView(), ConsolidationView()]
-        self.record = Record(path / RECORD, key, views, clock)
+        self.record = Record(path / RECORD, key, [*views, ActsView()], clock)
+        self.record.censor = self._vault.censor
+        self._size_at_open, self._closed = self.record.size, False
         self.index = Recall(self.record, vectors)
         self._fingerprints = Fingerprints(key.secret("fingerprints"))
 
@@ -86,6 +92,7 @@ class Folder:
         if self._opened:
             self._opened[1].close()
         self.record.close()
+        self._closed = True
 
     def __enter__(self) -> Self:
         return self
@@ -118,16 +125,29 @@ class Folder:
     def profile(self) -> Profile:
         return self.record.latest(Profile) or Profile()
 
+    @property
+    def workspace(self) -> Path:
+        """Where acts happen. Until the owner chooses a folder, it is one beside the home."""
+        return Path(self.profile.workspace or f"{self.home.resolve()}-workspace")
+
     def whoami(self) -> Identity:
         key, profile = self.record.signer.public_key, self.profile
-        born = self.record.event(1).time
+        earlier = tuple(lct.lct_id(old) for _, old in self.record.lineage()[:-1])
+        born, workspace = self.record.event(1).time, str(self.workspace)
         return Identity(
-            lct.lct_id(key), profile.name, key.hex(), born, profile.persona, profile.workspace
+            lct.lct_id(key), profile.name, key.hex(), born, profile.persona, workspace, earlier
         )
+
+    def rotate_key(self) -> Identity:
+        """Sign with a new key and destroy the old. Its checkpoints still verify."""
+        with disk.explained(), self._key.successor() as public_key:
+            self.record.rotate(public_key)
+        return self.whoami()
 
     def lct(self) -> dict[str, object]:
         """The agent's Web4 Linked Context Token, as JSON-LD."""
-        return lct.document(self.record.signer, self.record.event(1).when)
+        lineage = [(key, self.record.event(seq).when) for seq, key in self.record.lineage()]
+        return lct.document(self.record.signer, lineage)
 
     def set_profile(
         self,
@@ -138,6 +158,8 @@ class Folder:
     ) -> Identity:
         """Change what is given. The id and the key stay."""
         folder = None if workspace is None else str(Path(workspace).expanduser().resolve())
+        if folder and (Path(folder).is_relative_to(self.home.resolve()) or Path(folder).is_file()):
+            raise InputError(f"The workspace must be a folder outside the home, not {folder}.")
         given = {"name": name, "persona": persona, "workspace": folder}
         with self.record.writing():
             old = self.profile
@@ -155,10 +177,15 @@ class Folder:
         return self.record.latest(ModelChoice) or ModelChoice()
 
     def use_model(
-        self, spec: str, *, name: str | None = None, context: int | None = None
+        self,
+        spec: str,
+        *,
+        name: str | None = None,
+        context: int | None = None,
+        native_tools: bool | None = None,
     ) -> ModelChoice:
         """Choose the model. Nothing is fetched or contacted until it is needed."""
-        choice = ModelChoice(spec.strip(), name, context).checked()
+        choice = ModelChoice(spec.strip(), name, context, native_tools).checked()
         self.record.add(Draft(choice, "owner"))
         return choice
 

@@ -11,6 +11,10 @@ from typing import TYPE_CHECKING
 
 from sagekin import disk
 from sagekin.errors import InputError, ModelError
+from sagekin.governance.acts import Intent, Outcome
+from sagekin.governance.rules import Repeal, unrepealed
+from sagekin.governance.seals import OwnerKey
+from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import SCRUB_OWED, Folder
 from sagekin.memory import corrections, facts, forgetting, instructions
 from sagekin.memory.candidates import Filter
@@ -21,7 +25,7 @@ from sagekin.memory.forgetting import Forgetting
 from sagekin.memory.notes import MAX_TEXT, Note
 from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
 from sagekin.memory.timestamps import DateOrder, moment
-from sagekin.record import Draft, Origin
+from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.events import ORIGINS
 
 if TYPE_CHECKING:
@@ -49,13 +53,20 @@ def checked_text(text: str) -> str:
     return text
 
 
+def _beyond_the_gate(record: Record, events: Sequence[Event]) -> tuple[str, ...]:
+    if not any(event.kind == Intent.KIND or event.kind == Outcome.KIND for event in events):
+        return ()
+    warden = ("the warden's own record",) if record.last(1, WardenChoice.KIND) else ()
+    return ("the files and services that those acts read or wrote", *warden)
+
+
 class Memories(Folder):
     def remember(self, text: str, at: When | None = None) -> int:
         """Keep the owner's words verbatim, dated `at` or now. Returns their seq."""
         note = Note(text=checked_text(text), speaker=OWNER)
         with self.record.writing():
             event = self.record.add(Draft(note, "owner", time=self._moment(at)))
-            instructions.adopt(self.record, event, text)
+            instructions.adopt(self.record, event, event.read(Note).text)
         return event.seq
 
     def import_paths(
@@ -178,12 +189,17 @@ class Memories(Folder):
         if not seqs and match is None:
             raise InputError("Name what to forget: numbers from `sagekin recall`, or --match TEXT.")
         matched = [] if match is None else forgetting.matching(self.record, match)
-        chosen = {*forgetting.named(self.record, seqs), *matched}
+        spared = self._spared()
+        if needed := sorted(spared.keys() & set(seqs)):
+            raise InputError(f"#{needed[0]} cannot be erased: it is {spared[needed[0]]}.")
+        chosen = {*forgetting.named(self.record, seqs), *matched} - spared.keys()
         with disk.explained(), self.record.reading() if dry_run else self.record.writing():
             doomed = self.record.get(self.record.with_descendants(chosen))
             events = [event for event in doomed if event.body]
             erased = tuple(event.seq for event in events)
-            beyond = forgetting.out_of_reach(self.record, events)
+            beyond = tuple(f"#{seq}, {spared[seq]}" for seq in matched if seq in spared)
+            beyond += _beyond_the_gate(self.record, events)
+            beyond += forgetting.out_of_reach(self.record, events)
             if erased and not dry_run:
                 (self.home / SCRUB_OWED).touch()
                 self.record.erase(erased, forgetting.fingerprints_of(events, self._fingerprints))
@@ -192,6 +208,15 @@ class Memories(Folder):
         return Forgetting(
             erased, tuple(seq for seq in erased if seq not in chosen), beyond, dry_run
         )
+
+    def _spared(self) -> dict[int, str]:
+        """Events whose loss would quietly change what the agent may do."""
+        kinds = (OwnerKey.KIND, Repeal.KIND, WardenChoice.KIND)
+        fixed = (event.seq for kind in kinds for page in self.record.pages(kind) for event in page)
+        return dict.fromkeys(fixed, "part of who governs the agent") | {
+            seq: f"a rule of the law, until `sagekin law remove {seq}`"
+            for seq in unrepealed(self.record)
+        }
 
     def export(self, target: str | os.PathLike[str]) -> list[Path]:
         """Write the records and facts as JSON Lines and Markdown. Returns the files."""

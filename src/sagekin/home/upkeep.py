@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sagekin import disk
-from sagekin.errors import InputError
-from sagekin.home.folder import KEY, RECORD, Folder
+from sagekin.errors import InputError, WardenError
+from sagekin.governance.seals import OWNER_KEY
+from sagekin.home.acting import Acting
+from sagekin.home.folder import KEY, RECORD, VAULT
 from sagekin.identity.profile import Identity
 from sagekin.record import Event, audit
 from sagekin.record.audit import Proof
 from sagekin.record.checkpoint import Checkpoint
 
-ASSURANCE = "A0"
-"""The agent records and does not act, so there is no gate to assure."""
+_BESIDE_THE_KEY = (OWNER_KEY, VAULT)
+"""Files that a home has once the owner has signed something or kept a secret."""
 
 
 @dataclass(frozen=True)
@@ -27,15 +29,29 @@ class Status:
     records: int
     backlog: int
     """Records that are not embedded yet, which only keywords can find."""
+    workspace: str
+    waiting: int
+    unknown: int
+    """Acts that began and have no outcome."""
     assurance: str
+    warden: str | None
 
 
-class Upkeep(Folder):
+class Upkeep(Acting):
     def status(self) -> Status:
         with self.record.reading() as db:
             [records] = db.execute("SELECT documents FROM keyword_totals").fetchone()
             counts = (self.record.size, records, self.index.backlog())
-        return Status(self.profile.name, str(self.home), self.model.spec, *counts, ASSURANCE)
+        assurance, warden = "A2", self.warden.socket
+        try:
+            if relay := self._relay():
+                relay.keys()
+                relay.catch_up()
+                assurance = "A3"
+        except WardenError:
+            assurance, warden = "none", f"{warden} (not answering, so nothing acts)"
+        where = (self.profile.name, str(self.home), self.model.spec)
+        return Status(*where, *counts, str(self.workspace), *self._unfinished(), assurance, warden)
 
     def log(
         self, count: int = 20, *, kinds: Sequence[str] = (), before: int | None = None
@@ -45,13 +61,16 @@ class Upkeep(Folder):
 
     def checkpoint(self) -> str:
         """A signed note to keep elsewhere. `verify` then exposes a rollback or a dropped tail."""
-        return str(self.record.head())
+        relay = self._relay()
+        return relay.cosign() if relay else str(self.record.head())
 
     def verify(self, checkpoint: str | None = None) -> int:
         """Returns the number of events, or raises VerificationError with the first bad one."""
-        return audit.verify(
-            self.record, None if checkpoint is None else Checkpoint.parse(checkpoint)
-        )
+        saved = None if checkpoint is None else Checkpoint.parse(checkpoint)
+        events = audit.verify(self.record, saved)
+        if relay := self._relay():
+            relay.witnessed()
+        return events
 
     def prove_inclusion(self, seq: int) -> Proof:
         return audit.prove_inclusion(self.record, seq)
@@ -61,7 +80,7 @@ class Upkeep(Folder):
 
     def rebuild(self) -> int:
         """Verify the log, then derive every view from it afresh. Returns the number of events."""
-        events = self.verify()
+        events = audit.verify(self.record)
         self.record.rebuild()
         self.record.scrub()
         return events
@@ -74,7 +93,8 @@ class Upkeep(Folder):
         if path.exists():
             raise InputError(f"{path} exists already. Remove it, or choose another name.")
         with disk.explained():
-            backup.write(self.record, [self.home / KEY], path, passphrase)
+            files = (self.home / name for name in (KEY, *_BESIDE_THE_KEY))
+            backup.write(self.record, [file for file in files if file.exists()], path, passphrase)
         self._note_copy(path)
         return path
 
@@ -98,11 +118,13 @@ class Upkeep(Folder):
         with disk.explained():
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=path) as scratch:
-                backup.unpack(file, [KEY, RECORD], Path(scratch), passphrase)
+                names = backup.unpack(
+                    file, [KEY, RECORD], _BESIDE_THE_KEY, Path(scratch), passphrase
+                )
                 with cls.open(scratch, create=False) as restored:
-                    restored.verify()
+                    audit.verify(restored.record)
                     identity = restored.whoami()
                 path.chmod(0o700)
-                for name in (KEY, RECORD):  # The record goes last: it is what makes a home.
+                for name in names:  # The record goes last: it is what makes a home.
                     Path(scratch, name).replace(path / name)
         return identity

@@ -2,7 +2,9 @@
 
 import hashlib
 from base64 import b32encode
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from sagekin.record import Signer
 
@@ -19,10 +21,16 @@ def binding_message(public_key: bytes, entity_type: str, created_at: str) -> byt
     return "\n".join(["web4:lct:binding:v1", lct_id(public_key), entity_type, created_at]).encode()
 
 
-def document(signer: Signer, born: datetime) -> dict[str, object]:
-    """Keys and signatures are multibase: `f`, then hex. Trust is neutral, being unmeasured."""
-    key = signer.public_key
-    created_at = born.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def document(signer: Signer, lineage: Sequence[tuple[bytes, datetime]]) -> dict[str, object]:
+    """`lineage` is each key that the agent has had, and when it began.
+
+    Keys and signatures are multibase: `f`, then hex. Trust is neutral, being unmeasured.
+    """
+    key, created_at = signer.public_key, _zulu(lineage[-1][1])
+    rotations = [
+        {"parent": lct_id(old), "reason": "rotation", "ts": _zulu(when)}
+        for (old, _), (_, when) in pairwise(lineage)
+    ]
     proof = signer.sign(binding_message(key, ENTITY_TYPE, created_at))
     return {
         "@context": ["https://web4.io/contexts/lct.jsonld"],
@@ -36,7 +44,7 @@ def document(signer: Signer, born: datetime) -> dict[str, object]:
             "binding_proof": f"f{proof.hex()}",
         },
         "mrh": {"bound": [], "paired": [], "witnessing": [], "horizon_depth": 3},
-        "policy": {"capabilities": ["remember", "recall", "answer"]},
+        "policy": {"capabilities": ["remember", "recall", "answer", "act"]},
         "t3_tensor": dict.fromkeys(
             ["talent", "training", "temperament", "composite_score"], NEUTRAL
         ),
@@ -44,4 +52,8 @@ def document(signer: Signer, born: datetime) -> dict[str, object]:
             ["valuation", "veracity", "validity", "composite_score"], NEUTRAL
         ),
         "revocation": {"status": "active"},
-    }
+    } | ({"lineage": rotations} if rotations else {})
+
+
+def _zulu(time: datetime) -> str:
+    return time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -35,4 +35,6 @@ class Identity:
     public_key: str
     born: str
     persona: str
-    workspace: str | None
+    workspace: str
+    lineage: tuple[str, ...]
+    """The ids that it had before its key was rotated, oldest first."""

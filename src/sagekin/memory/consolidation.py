@@ -64,7 +64,8 @@ def unread(db: sqlite3.Connection) -> list[int]:
     """The owner's own words first, and the newest first. No assistant's words are ever read."""
     rows = db.execute(
         f"SELECT seq FROM notes n WHERE {_OPEN} AND NOT echo AND origin IN ('owner', 'document')"
-        " AND source IS NOT ? ORDER BY origin = 'owner' DESC, time DESC, seq DESC",
+        " AND speaker IS NOT 'agent' AND source IS NOT ?"
+        " ORDER BY origin = 'owner' DESC, time DESC, seq DESC",
         ("facts", CORRECTED),
     )
     return [seq for (seq,) in rows]

@@ -11,12 +11,13 @@ from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import Note, Said, Superseded, note_in
 from sagekin.memory.words import fold
 from sagekin.record import Erasure, Event, Record
-from sagekin.record.events import Birth, Copied
+from sagekin.record.events import Birth, Copied, Rotation
 
 # These hold only numbers and keys, and the log would not make sense without them.
-PERMANENT = frozenset({Birth.KIND, Erasure.KIND, Retraction.KIND, Superseded.KIND})
+PERMANENT = frozenset(kind.KIND for kind in (Birth, Rotation, Erasure, Retraction, Superseded))
 MIN_MATCH = 2
 _OPAQUE_FIELDS = {"key", "fingerprint", "weights_sha256", "system_sha256"}
+_OPAQUE_FIELDS |= {"digest", "signature", "state", "law"}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,10 @@ _LEANS_BACK = re.compile(
     r"|\b(?:he|she|him|her|his|hers|they|them|their|it|its|that one|those|there)\b",
     re.I,
 )
+_POINTS_BACK = re.compile(
+    r"^\W*(?:and|also|now|yes|no|ok|actually)\b|\b(?:it|them|that|this|those|these|same|again)\b",
+    re.I,
+)
 _ABOUT_THE_OWNER = re.compile(r"\b(?:my|our|(?:did|am|are|was|were|have|had) (?:i|we))\b", re.I)
 _SEEKS_ADVICE = re.compile(
     r"\b(?:should|could|would|can|might|how (?:do|to)|ideas?|tips?|advice|ways?|good|best for)\b",
@@ -44,6 +48,12 @@ def is_follow_up(text: str) -> bool:
     if leaning is None or len(words(text)) > 12:
         return False
     return leaning.start() == 0 or not names(text)
+
+
+def points_back(text: str) -> bool:
+    """Whether an order speaks of something that it has not named before, as in "save that"."""
+    pointer = _POINTS_BACK.search(text[:200])
+    return bool(pointer) and len(content_terms(text[: pointer.start() if pointer else 0])) <= 1
 
 
 def needs_memory(text: str, *, has_evidence: bool) -> bool:

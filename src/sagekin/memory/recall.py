@@ -138,11 +138,7 @@ class Recall:
     def embedder(self) -> EmbedderChoice:
         return self._record.latest(EmbedderChoice) or EmbedderChoice()
 
-    def _vector(self, text: str) -> NDArray[np.float32] | None:
-        """None leaves the search to keywords, as when offline before the first download."""
-        with self._record.reading() as db:
-            if not db.execute("SELECT 1 FROM notes").fetchone():
-                return None
+    def encoder(self) -> Embedder | None:
         choice = self.embedder
         if choice not in self._embedders:
             try:
@@ -150,7 +146,14 @@ class Recall:
             except ModelError as error:
                 log.warning("Searching by keyword only. %s", error)
                 self._embedders[choice] = None
-        if not (embedder := self._embedders[choice]):
+        return self._embedders[choice]
+
+    def _vector(self, text: str) -> NDArray[np.float32] | None:
+        """None leaves the search to keywords, as when offline before the first download."""
+        with self._record.reading() as db:
+            if not db.execute("SELECT 1 FROM notes").fetchone():
+                return None
+        if not (embedder := self.encoder()):
             return None
         with suppress(StorageError):  # A read-only home can still be searched.
             self._embed_next(embedder, EMBED_ON_RECALL)

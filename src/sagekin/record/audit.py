@@ -7,7 +7,7 @@ from typing import Any
 from sagekin.errors import InputError, VerificationError
 from sagekin.record import merkle
 from sagekin.record.checkpoint import Checkpoint
-from sagekin.record.events import Birth, Erasure, Event, body_digest
+from sagekin.record.events import Birth, Erasure, Event, Rotation, body_digest
 from sagekin.record.store import COLUMNS, Record, event_from, node_id
 
 
@@ -45,6 +45,7 @@ def _verify_events(record: Record, db: sqlite3.Connection) -> int:
     heads = db.execute("SELECT size, root, signature FROM heads ORDER BY size")
     head, signed = heads.fetchone(), 0
     bodiless: set[int] = set()
+    name, key, named = record.name, record.key_at(1), 1
     for row in db.execute(f"SELECT {COLUMNS}, salt FROM events ORDER BY seq"):
         seq = tree.size + 1
         event, leaf = _checked(row, seq)
@@ -55,22 +56,28 @@ def _verify_events(record: Record, db: sqlite3.Connection) -> int:
             bodiless.add(seq)
         elif event.holds(Erasure):
             bodiless -= set(event.read(Erasure).erased)
-        if seq == 1 and not _names_key(event, record.signer.public_key):
+        if seq == 1 and not _names_key(event, key):
             raise _bad(seq, "does not name this agent's key")
         if head and head[0] == seq:
             try:
-                Checkpoint(record.name, seq, tree.root(), head[2]).verify(record.signer.public_key)
+                Checkpoint(name, seq, tree.root(), head[2]).verify(key)
             except (VerificationError, TypeError):
                 raise _bad(signed + 1, f"starts a write (to #{seq}) that we did not sign") from None
             if head[1] != tree.root():
                 raise _bad(seq, "has a head that was altered")
             head, signed = heads.fetchone(), seq
+        if event.kind == Rotation.KIND:
+            if signed != seq or event.body is None:
+                raise _bad(seq, "changes the key without the old key's signature")
+            key, named = bytes.fromhex(event.read(Rotation).public_key), seq
     if head or nodes.fetchone() or not tree.size:
         raise _bad(tree.size + 1, "is missing")
     if bodiless:
         raise _bad(min(bodiless), "lost its body, and no erasure accounts for that")
     if signed < tree.size:
         raise _bad(signed + 1, "is covered by no signature")
+    if key != record.signer.public_key or 1 < named == signed:
+        raise _bad(named, "does not name this agent's key")
     return tree.size
 
 
@@ -108,7 +115,7 @@ def prove_consistency(record: Record, saved: Checkpoint) -> Proof:
     """Show that the log has only grown since `saved`."""
     if saved.name != record.name:
         raise InputError(f"The checkpoint is of another agent's log ({saved.name}).")
-    saved.verify(record.signer.public_key)
+    saved.verify(record.key_at(saved.size))
     with record.reading():
         head = record.head()
         if head.size < saved.size:

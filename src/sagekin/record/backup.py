@@ -46,7 +46,13 @@ def is_sealed(source: Path) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-def unpack(source: Path, names: Sequence[str], folder: Path, passphrase: str | None) -> None:
+def unpack(
+    source: Path,
+    needed: Sequence[str],
+    optional: Sequence[str],
+    folder: Path,
+    passphrase: str | None,
+) -> list[str]:
     """Take only these files, by name, so that an archive cannot write anywhere else."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         archive = source
@@ -59,6 +65,7 @@ def unpack(source: Path, names: Sequence[str], folder: Path, passphrase: str | N
             _unseal(source, archive, passphrase)
         try:
             with tarfile.open(archive, "r:") as tar:
+                names = [*(name for name in optional if name in tar.getnames()), *needed]
                 for name in names:
                     member = tar.getmember(name)
                     if not (member.isfile() and (content := tar.extractfile(member))):
@@ -67,6 +74,7 @@ def unpack(source: Path, names: Sequence[str], folder: Path, passphrase: str | N
                         shutil.copyfileobj(content, out)
         except (tarfile.TarError, KeyError):
             raise InputError(f"{source} is not a whole sagekin backup. Use another.") from None
+    return names
 
 
 def _cipher(header: bytes, passphrase: str) -> Cipher[modes.GCM]:

@@ -49,13 +49,17 @@ class Checkpoint:
                 "That is not a checkpoint. Save one with `sagekin checkpoint > FILE`."
             ) from None
 
+    @property
+    def text(self) -> str:
+        """The part of the note that is signed."""
+        return _text(self.name, self.size, self.root)
+
     def verify(self, public_key: bytes) -> None:
         what = f"the head of the first {self.size} events"
         if self.signature[:4] != key_id(self.name, public_key):
             raise VerificationError(f"Another key signed {what}.")
-        message = _text(self.name, self.size, self.root).encode()
-        verify_signature(public_key, self.signature[4:], message, what=what)
+        verify_signature(public_key, self.signature[4:], self.text.encode(), what=what)
 
     def __str__(self) -> str:
         signature = b64encode(self.signature).decode()
-        return f"{_text(self.name, self.size, self.root)}\n— {self.name} {signature}\n"
+        return f"{self.text}\n— {self.name} {signature}\n"

@@ -1,6 +1,7 @@
 """What an event is, and the bytes that its Merkle leaf covers."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar, Literal, Protocol, TypeVar, get_args
@@ -13,6 +14,16 @@ from sagekin.record import merkle
 
 Origin = Literal["owner", "agent", "tool", "document", "sensor", "peer"]
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
+
+
+def is_foreign(origin: Origin) -> bool:
+    """Whether words of this origin taint whatever reads them."""
+    return origin not in {"owner", "agent"}
+
+
+def origin_after(read: Iterable[Origin]) -> Origin:
+    """The origin of what the agent writes once it has read words of these origins."""
+    return next(filter(is_foreign, read), "agent")
 
 
 class Body(Protocol):
@@ -30,6 +41,21 @@ class Birth:
 
     KIND: ClassVar[str] = "birth"
     public_key: str
+
+
+@dataclass(frozen=True)
+class Rotation:
+    """Hands the log to a new key. The old key signs the head that ends here, and no later one."""
+
+    KIND: ClassVar[str] = "rotation"
+    public_key: str
+
+
+@dataclass(frozen=True)
+class Succession:
+    """The new key's first write, which shows that the agent holds it."""
+
+    KIND: ClassVar[str] = "succession"
 
 
 @dataclass(frozen=True)

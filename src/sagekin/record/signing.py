@@ -16,6 +16,13 @@ class Signer(Protocol):
     def sign(self, message: bytes) -> bytes: ...
 
 
+class Keyring(Signer, Protocol):
+    """A signer whose key another process may have replaced."""
+
+    def follow(self, public_key: bytes) -> None:
+        """Sign with this key from now on, if it is held."""
+
+
 def verify_signature(public_key: bytes, signature: bytes, message: bytes, *, what: str) -> None:
     try:
         Ed25519PublicKey.from_public_bytes(public_key).verify(signature, message)

@@ -15,9 +15,19 @@ from sagekin.errors import ForgottenError, InputError, StorageError
 from sagekin.record import database
 from sagekin.record.checkpoint import Checkpoint, log_name
 from sagekin.record.database import EACH, each
-from sagekin.record.events import B, Birth, Body, Draft, Erasure, Event, body_digest
+from sagekin.record.events import (
+    B,
+    Birth,
+    Body,
+    Draft,
+    Erasure,
+    Event,
+    Rotation,
+    Succession,
+    body_digest,
+)
 from sagekin.record.merkle import Frontier
-from sagekin.record.signing import Signer
+from sagekin.record.signing import Keyring, Signer
 
 COLUMNS = "seq, written, time, kind, actor, origin, parents, digest, body"
 PAGE = 4096
@@ -44,11 +54,14 @@ class Record:
     """One log, shared safely by threads and processes."""
 
     def __init__(
-        self, path: Path, signer: Signer, views: Sequence[View], clock: Callable[[], datetime]
+        self, path: Path, keys: Keyring, views: Sequence[View], clock: Callable[[], datetime]
     ) -> None:
         self.path = path
-        self.signer = signer
         self.clock = clock
+        self.censor: Callable[[bytes], bytes] = lambda body: body
+        """Every body passes through this on its way in, so that no secret is ever written."""
+        self._keys = keys
+        self._handing_over: bytes | None = None
         self._views = views
         self._lock = threading.RLock()
         self._db = database.connect(path)
@@ -105,7 +118,8 @@ class Record:
             return []
         with self.writing() as db:
             self._catch_up(db)
-            tree = self._signed_frontier(db)
+            name, signer = self.name, self.signer
+            tree = self._signed_frontier(db, signer)
             parents = self.get(seq for draft in drafts for seq in draft.parents)
             if erased := [parent.seq for parent in parents if parent.body is None]:
                 raise ForgottenError(f"#{erased[0]} was just forgotten, so this is not kept.")
@@ -113,7 +127,7 @@ class Record:
             written = now.astimezone(UTC).isoformat(timespec="milliseconds")
             events, rows, nodes = [], [], []
             for draft in drafts:
-                salt, body = os.urandom(16), _encode(draft.body)
+                salt, body = os.urandom(16), self.censor(_encode(draft.body))
                 time = (draft.time or now).isoformat(timespec="seconds")
                 header = (tree.size + 1, written, time, draft.body.KIND, draft.actor, draft.origin)
                 event = Event(*header, draft.parents, body_digest(salt, body), body.decode())
@@ -123,7 +137,7 @@ class Record:
                     nodes.append((node_id(level, index), digest))
             db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             db.executemany("INSERT INTO nodes VALUES (?, ?)", nodes)
-            head = Checkpoint.sign(self.name, tree.size, tree.root(), self.signer)
+            head = Checkpoint.sign(name, tree.size, tree.root(), signer)
             db.execute("INSERT INTO heads VALUES (?, ?, ?)", (head.size, head.root, head.signature))
             for view in self._views:
                 view.apply(db, events)
@@ -133,12 +147,13 @@ class Record:
             )
         return events
 
-    def _signed_frontier(self, db: sqlite3.Connection) -> Frontier:
+    def _signed_frontier(self, db: sqlite3.Connection, signer: Signer) -> Frontier:
         """Refuse to extend a tree that we did not sign: a new signature would launder it."""
         if not db.execute("SELECT 1 FROM nodes").fetchone():
             return Frontier()
         head = self.head()
-        head.verify(self.signer.public_key)
+        # Within a rotation, and never after it commits, the last head is the old key's.
+        head.verify(self._handing_over or signer.public_key)
         tree = Frontier.of(self.node, head.size)
         if head.size != self.size or tree.root() != head.root:
             raise StorageError(
@@ -146,6 +161,16 @@ class Record:
                 "`sagekin verify` names the first bad event."
             )
         return tree
+
+    def rotate(self, public_key: bytes) -> None:
+        """Hand the log to another key of the keyring."""
+        with self.writing():
+            self._handing_over = self.signer.public_key
+            try:
+                self.add(Draft(Rotation(public_key.hex()), "owner"))
+                self.add(Draft(Succession(), "agent", "agent"))
+            finally:
+                self._handing_over = None
 
     def erase(self, seqs: Sequence[int], fingerprints: Sequence[str] = ()) -> None:
         """Drop these bodies and their salts. Call `scrub` once the transaction has ended."""
@@ -205,8 +230,28 @@ class Record:
             return int(db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
 
     @property
+    def signer(self) -> Signer:
+        if lineage := self.lineage():
+            self._keys.follow(lineage[-1][1])
+        return self._keys
+
+    def lineage(self) -> list[tuple[int, bytes]]:
+        """Each key that the log has had, with the seq of the event that named it."""
+        events = self._select("kind IN (?, ?) ORDER BY seq", Birth.KIND, Rotation.KIND)
+        try:
+            named = [(e.seq, msgspec.json.decode(e.body or "", type=Rotation)) for e in events]
+            return [(seq, bytes.fromhex(body.public_key)) for seq, body in named]
+        except ValueError:
+            return []  # Someone edited the file, and `verify` says where.
+
+    def key_at(self, size: int) -> bytes:
+        """The key that signs the head of the first `size` events."""
+        keys = [key for seq, key in self.lineage() if seq < max(size, 2)]
+        return keys[-1] if keys else self._keys.public_key
+
+    @property
     def name(self) -> str:
-        return log_name(self.signer.public_key)
+        return log_name(self.key_at(1))
 
     def head(self) -> Checkpoint:
         with self.reading() as db:

@@ -2,10 +2,22 @@
 
 import os
 
-from sagekin.interfaces.cli import memory, model, record, talk, upkeep
+from sagekin.interfaces.cli import acts, law, memory, model, record, talk, tools, upkeep, warden
 from sagekin.interfaces.cli.app import app
 
-__all__ = ["app", "main", "memory", "model", "record", "talk", "upkeep"]
+__all__ = [
+    "acts",
+    "app",
+    "law",
+    "main",
+    "memory",
+    "model",
+    "record",
+    "talk",
+    "tools",
+    "upkeep",
+    "warden",
+]
 
 
 def main() -> None:

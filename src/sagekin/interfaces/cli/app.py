@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 SECTIONS = {
     "Start here": ["chat", "ask", "remember", "import", "recall", "why"],
+    "Acts": ["pending", "approve", "deny", "undo", "resume", "act", "acts"],
+    "What it may do": ["law", "tools", "vault", "warden"],
     "What it has learned": ["dream", "facts", "correct", "retract", "instructions", "digests"],
     "Your data": ["forget", "export", "backup", "restore"],
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
@@ -119,7 +121,7 @@ _HOME = click.option(
 @click.version_option(__version__, message="%(version)s")
 @click.pass_context
 def app(context: click.Context, home: Path | None) -> None:
-    """A local agent that remembers. With no command, it opens a chat."""
+    """A local agent that remembers, and acts under your law. With no command, it opens a chat."""
     context.obj = home
     notices = logging.getLogger("sagekin")
     notices.handlers = [_Notices()]

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import termios
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
 
@@ -10,15 +11,17 @@ import click
 from sagekin.agent import checked_parts
 from sagekin.errors import SagekinError
 from sagekin.interfaces.cli.app import Call, app, complain, printable, say
-from sagekin.interfaces.cli.talk import answer
+from sagekin.interfaces.cli.lines import act_line, waiting_lines
+from sagekin.interfaces.cli.talk import answer, remind, resumed
 from sagekin.memory.notes import Said
-from sagekin.turns import Answer
+from sagekin.turns import WAITING, Answer
 
 HELP = """\
 /remember TEXT   keep something, without a reply
 /recall QUERY    search memory
 /import PATH     bring in notes or a chat export
 /why             show what the last reply was given
+/undo SEQ        take back an act on files
 /forget SEQ      erase a record
 /new             start a fresh conversation
 /quit            leave (or Ctrl-D)
@@ -60,7 +63,10 @@ class Chat:
 
         status = self._agent.status()
         say(f"{status.name} on {status.model}. /help lists commands; Ctrl-D leaves.", dim=True)
+        if status.waiting or status.unknown:
+            say(f"{status.waiting} waiting (/pending), {status.unknown} with no outcome (/acts).")
         try:
+            remind(self._agent)
             self._agent.warm_up()
         except SagekinError as error:
             complain(error)
@@ -103,12 +109,39 @@ class Chat:
             )
             self._answers.append(reply)
             self._new = False
+            self._settle()
         except SagekinError as error:
             if self._agent.record.size == before:
                 self._unsaved = text
                 error.add_note(f"This was not stored:\n{text}")
             self._failed = True
             complain(error)
+
+    def _settle(self) -> None:
+        """Put a waiting act to an owner who is there. Piped input approves nothing."""
+        present = sys.stdin.isatty() and not self._agent.warden.socket
+        while present and self._answers[-1].finish == WAITING:
+            seq = self._answers[-1].actions[-1].seq
+            if not self._approves(seq):
+                break
+            act = self._agent.approve(seq)
+            if not (replies := resumed(self._agent, quiet=self._call.as_json)):
+                say(f"{act_line(act)} {act.reason} {act.advice}".strip(), err=True)
+                break
+            self._answers += replies
+
+    def _approves(self, seq: int) -> bool:
+        for waiting in (each for each in self._agent.pending() if each.act.seq == seq):
+            say("\n".join(["", *waiting_lines(waiting)]), err=True)
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Keys typed ahead are not an answer.
+            try:
+                if click.confirm("Approve it?", default=False, err=True):
+                    return True
+                self._agent.deny(seq)
+                say("Denied.", dim=True, err=True)
+            except click.Abort:
+                say(f"\nIt is still waiting: /approve {seq} or /deny {seq}.", err=True)
+        return False
 
     def _run_command(self, name: str, rest: str) -> None:
         try:

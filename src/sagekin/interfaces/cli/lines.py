@@ -1,5 +1,6 @@
 """Records, facts and answers as lines for a person."""
 
+import json
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -7,10 +8,12 @@ from typing import TYPE_CHECKING
 from sagekin.interfaces.cli.app import brief
 
 if TYPE_CHECKING:
+    from sagekin.governance.acts import Act
+    from sagekin.governance.gate import Waiting
     from sagekin.memory.facts import Fact
     from sagekin.memory.recall import Hit
     from sagekin.record import Event
-    from sagekin.turns import Explanation
+    from sagekin.witnessing import Explanation
 
 WIDTH = 240
 
@@ -36,12 +39,37 @@ def fact_line(fact: "Fact") -> str:
     return f"#{fact.seq}  {statement}  ({period}; from {evidence}{source})"
 
 
+def act_line(act: "Act") -> str:
+    what = brief(f"{act.tool} {json.dumps(act.args, ensure_ascii=False)}", 100)
+    rule = f"rule {act.rule}{', tainted' * act.intent.tainted}"
+    return f"#{act.seq}  {act.time[:16]}  {act.status}  {what}  ({rule})"
+
+
+def waiting_lines(waiting: "Waiting") -> Iterator[str]:
+    """Nothing is shortened: what the owner approves must be all that happens."""
+    act = waiting.act
+    yield f"#{act.seq}  {act.tool} waits for you. {act.reason} (rule {act.rule})"
+    in_the_diff = {"text", "old", "new"} if waiting.preview.startswith("--- ") else set()
+    for name, value in act.args.items():
+        if name not in in_the_diff:
+            yield f"  {brief(name)}: {json.dumps(value, ensure_ascii=False)}"
+    targets = act.decision.targets if act.decision else ()
+    for path in dict.fromkeys(each.path for each in targets if each.place == "outside"):
+        yield f"  That is {json.dumps(path, ensure_ascii=False)}, outside the workspace."
+    if act.intent.tainted and act.rule != "tainted":
+        yield "  It chose this after reading text that you did not write."
+    yield from (f"  | {line}" for line in waiting.preview.splitlines())
+
+
 def why_lines(why: "Explanation", *, full: bool) -> Iterator[str]:
     reply, carrier, ending = why.reply, why.reply.carrier, why.reply.ending
     yield f"Asked: {brief(why.question, WIDTH)}"
     yield f"Reply #{why.seq}: {brief(reply.text, WIDTH)}"
     if reply.without:
         yield f"Switched off: {', '.join(reply.without)}"
+    if reply.offered:
+        yield f"\nTools offered: {', '.join(reply.offered)}"
+        yield from (f"  {act_line(act)}" for act in why.acts)
     yield "\nRecalled:" if reply.recalled else "\nNothing was recalled."
     hits = {hit.seq: hit for hit in why.records}
     for item in reply.recalled:
@@ -56,13 +84,20 @@ def why_lines(why: "Explanation", *, full: bool) -> Iterator[str]:
         else f"\nSent, after a fixed prefix of {fixed} messages (--full shows it):"
     )
     for message in why.sent if full else reply.messages:
-        yield f"  {message.role}: " + message.content.replace("\n", "\n    ")
-    counts = (ending.prompt_tokens, ending.cached_tokens, ending.completion_tokens)
-    prompt, cached, completion = ("unknown" if count is None else count for count in counts)
+        called = message.call and message.role == "assistant"
+        content = (
+            f"{message.call.name} {message.call.args}"
+            if message.call and called
+            else message.content
+        )
+        yield f"  {message.role}: " + content.replace("\n", "\n    ")
     yield f"\nModel: {carrier.model} on {carrier.engine} ({carrier.where})"
     yield f"Weights: sha256 {carrier.weights_sha256 or 'unknown'}"
     yield f"System prompt: sha256 {reply.system_sha256}"
-    yield f"Tokens: {prompt} read, {cached} of them cached; {completion} written ({ending.finish})"
+    for each in (*reply.choices, *[ending] * bool(ending.prompt_tokens or not reply.choices)):
+        counts = (each.prompt_tokens, each.cached_tokens, each.completion_tokens)
+        prompt, cached, written = ("unknown" if count is None else count for count in counts)
+        yield f"Tokens: {prompt} read, {cached} of them cached; {written} written ({each.finish})"
     yield f"Time: {reply.model_seconds:.1f} s in the model, {reply.own_seconds:.2f} s outside it"
 
 
@@ -73,5 +108,5 @@ def event_line(event: "Event") -> str:
         gist = "(forgotten)"
     else:
         body = msgspec.json.decode(event.body)
-        gist = body.get("text", event.body)
+        gist = body.get("text") or event.body
     return f"#{event.seq}  {event.time[:16]}  {event.kind} ({event.origin})  {brief(gist, 100)}"

@@ -30,14 +30,21 @@ def show(call: Call) -> None:
 @click.argument("spec")
 @click.option("--name", help="The model to ask for, on a server that has several.")
 @click.option("--context", type=int, metavar="N", help="Its context in tokens. Default: 4096.")
-def use(call: Call, spec: str, name: str | None, context: int | None) -> None:
+@click.option(
+    "--native-tools/--no-native-tools",
+    default=None,
+    help="Use a server's own tool calls, or a grammar. Default: what the server says it can do.",
+)
+def use(
+    call: Call, spec: str, name: str | None, context: int | None, native_tools: bool | None
+) -> None:
     """Choose the model. The agent and its memory stay the same.
 
     SPEC is smollm3, smollm2-360m, a .gguf file, hf:OWNER/REPO/FILE, ollama:NAME, or the URL of an
     OpenAI-compatible server, whose key goes in SAGEKIN_API_KEY.
     """
     agent = call.agent()
-    choice = agent.use_model(spec, name=name, context=context)
+    choice = agent.use_model(spec, name=name, context=context, native_tools=native_tools)
     call.show(choice, f"Now using {choice.spec}.")
     if choice.scheme != "embedded":
         try:

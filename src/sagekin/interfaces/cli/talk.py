@@ -1,9 +1,12 @@
 """Commands that answer: ask, chat and why."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
+from sagekin.interfaces.cli.acts import EXIT_CODES
 from sagekin.interfaces.cli.app import Call, command, say, text_from
 from sagekin.interfaces.cli.lines import hit_line, why_lines
 
@@ -20,33 +23,63 @@ _MAX_TOKENS = click.option(
 )
 
 
-def answer(
-    agent: "Agent", text: str, without: tuple[str, ...], new: bool, max_tokens: int, *, quiet: bool
-) -> "Answer":
-    """Stream a reply, then list its sources."""
+@contextmanager
+def _streaming(*, quiet: bool) -> Iterator[Callable[[str], None]]:
     streamed = False
 
     def stream(piece: str) -> None:
         nonlocal streamed
-        if not quiet:
+        if piece and not quiet:
             streamed = True
             say(piece, nl=False)
 
     try:
-        reply = agent.ask(text, without=without, new=new, max_tokens=max_tokens, on_text=stream)
+        yield stream
     finally:
         if streamed:
             say()
+
+
+def answer(
+    agent: "Agent", text: str, without: tuple[str, ...], new: bool, max_tokens: int, *, quiet: bool
+) -> "Answer":
+    """Stream a reply, then list its sources."""
+    with _streaming(quiet=quiet) as stream:
+        reply = agent.ask(text, without=without, new=new, max_tokens=max_tokens, on_text=stream)
     for hit in [] if quiet else reply.sources:
         say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
+    _notice(reply)
+    remind(agent)
+    agent.embed_in_background()
+    return reply
+
+
+def resumed(agent: "Agent", *, quiet: bool) -> list["Answer"]:
+    with _streaming(quiet=quiet) as stream:
+        replies = agent.resume(on_text=stream)
+    for reply in replies:
+        _notice(reply)
+    return replies
+
+
+def remind(agent: "Agent") -> None:
+    for reminder in agent.due_reminders():
+        say(f"Reminder, due {reminder.due:%Y-%m-%d %H:%M}: {reminder.text}", err=True)
+
+
+def _notice(reply: "Answer") -> None:
     if reply.finish == "interrupted":
         say("Stopped. Your message and the reply so far are kept.", dim=True, err=True)
     elif reply.finish == "length":
         say('The reply was cut at its limit. Say "continue", or raise --max-tokens.', err=True)
-    elif reply.finish != "stop":
+    elif reply.finish not in {"stop", "waiting"}:
         say(f"The model ended the reply early ({reply.finish}). Try asking again.", err=True)
-    agent.embed_in_background()
-    return reply
+
+
+def _leave(reply: "Answer") -> None:
+    last = reply.actions[-1].status if reply.actions else "done"
+    if code := 1 if reply.finish == "interrupted" else EXIT_CODES.get(last):
+        raise SystemExit(code)
 
 
 @command()
@@ -57,14 +90,13 @@ def answer(
 def ask(
     call: Call, words: tuple[str, ...], without: tuple[str, ...], new: bool, max_tokens: int
 ) -> None:
-    """Answer one message, and show the evidence.
+    """Answer one message, or do what it asks.
 
     It continues the conversation of the last half hour. `-` reads standard input.
     """
     reply = answer(call.agent(), text_from(words), without, new, max_tokens, quiet=call.as_json)
     call.show(reply)
-    if reply.finish == "interrupted":
-        raise SystemExit(1)
+    _leave(reply)
 
 
 @command()
@@ -88,3 +120,12 @@ def why(call: Call, seq: int | None, full: bool) -> None:
     """
     explanation = call.agent(create=False).why(seq)
     call.show(explanation, *why_lines(explanation, full=full))
+
+
+@command()
+def resume(call: Call) -> None:
+    """Go on with tasks whose waiting act has been carried out."""
+    replies = resumed(call.agent(create=False), quiet=call.as_json)
+    call.show({"answers": replies}, *([] if replies else ["No task is ready to go on."]))
+    for reply in replies:
+        _leave(reply)

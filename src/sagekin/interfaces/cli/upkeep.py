@@ -18,7 +18,8 @@ _FILE = click.Path(path_type=Path, readable=False)
 
 
 def _introduce(call: Call, identity: "Identity") -> None:
-    call.show(identity, *(f"{key}: {value}" for key, value in vars(identity).items() if value))
+    fields = vars(identity) | {"lineage": ", ".join(identity.lineage)}
+    call.show(identity, *(f"{key}: {value}" for key, value in fields.items() if value))
 
 
 @command()
@@ -55,9 +56,11 @@ def persona(call: Call, words: tuple[str, ...], edit: bool) -> None:
 
 @command()
 def status(call: Call) -> None:
-    """Show the size of memory, and what is left to embed."""
+    """Show memory, waiting acts and the assurance level."""
     report = call.agent().status()
-    call.show(report, *(f"{key}: {value}" for key, value in vars(report).items()))
+    call.show(
+        report, *(f"{key}: {value}" for key, value in vars(report).items() if value is not None)
+    )
 
 
 @command()

@@ -58,6 +58,19 @@ class _Page(HTMLParser):
             self.parts.append(re.sub(r"\s+", " ", data))
 
 
+def _parsed(html: str) -> tuple[_Page, Iterator[str]]:
+    page = _Page()
+    page.feed(html)
+    page.close()
+    return page, (" ".join(line.split()) + "\n" for line in "".join(page.parts).split("\n"))
+
+
+def page_text(html: str) -> str:
+    """What a reader sees of a page, under its title."""
+    page, lines = _parsed(html)
+    return "".join([f"{page.title.strip()}\n", *filter(str.strip, lines)]).strip()
+
+
 class Html:
     supersedes = True
 
@@ -66,11 +79,8 @@ class Html:
 
     def read(self, source: Source) -> Iterator[Entry]:
         _refuse_past(MAX_HTML_BYTES, source)
-        page = _Page()
         with source.text() as file:
-            page.feed(file.read())
-        page.close()
-        lines = (" ".join(line.split()) + "\n" for line in "".join(page.parts).split("\n"))
+            page, lines = _parsed(file.read())
         yield from Outline(source, page.title.strip(), date_in(page.date, source)).read(lines)
 
 

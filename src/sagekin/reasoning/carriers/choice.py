@@ -23,6 +23,8 @@ class ModelChoice:
     spec: str = "smollm3"
     name: str | None = None
     context: int | None = None
+    native_tools: bool | None = None
+    """Whether to use a server's own tool calls. None leaves it to what the server says."""
 
     @property
     def scheme(self) -> str:
@@ -64,7 +66,7 @@ class ModelChoice:
             case "ollama":
                 from sagekin.reasoning.carriers.ollama import OllamaCarrier
 
-                return OllamaCarrier(rest, self.context)
+                return OllamaCarrier(rest, self.context, self.native_tools)
             case "http" | "https":
                 from sagekin.reasoning.carriers.openai import OpenAICarrier
                 from sagekin.reasoning.carriers.server import Server
@@ -72,7 +74,7 @@ class ModelChoice:
                 root, api = _split(self.spec)
                 advice = "Check that it is running, or choose another with `sagekin model use`."
                 server = Server(root, advice=advice, key=_key_for(root))
-                return OpenAICarrier(server, api, self.name, self.context)
+                return OpenAICarrier(server, api, self.name, self.context, self.native_tools)
             case scheme if scheme in plugins("carriers"):
                 carrier: Carrier = plugins("carriers")[scheme].load()(rest)
                 return carrier

@@ -43,7 +43,7 @@ class EmbeddedCarrier:
         advice = "Try again. If memory ran out, `sagekin model use` a smaller model."
         engine = self._engine
         server = Server("http://localhost", advice=advice, key=engine.key, socket=engine.socket)
-        return OpenAICarrier(server, "/v1", self._file.name, self._context)
+        return OpenAICarrier(server, "/v1", self._file.name, self._context, native=False)
 
     @contextmanager
     def _turn(self) -> Iterator[OpenAICarrier]:

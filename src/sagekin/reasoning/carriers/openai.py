@@ -1,10 +1,12 @@
 """Any OpenAI-compatible server. A llama-server is recognised, and tells us more."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from sagekin.errors import ModelError
 from sagekin.reasoning import weights
@@ -13,15 +15,31 @@ from sagekin.reasoning.carriers.protocol import (
     CarrierInfo,
     Ending,
     Message,
+    Offer,
     Request,
+    ToolCall,
     estimate_tokens,
 )
 from sagekin.reasoning.carriers.server import RefusedError, Server
+from sagekin.reasoning.prompt import restored
+
+
+@dataclass(frozen=True)
+class _Function:
+    name: str | None = None
+    arguments: str | None = None
+
+
+@dataclass(frozen=True)
+class _Call:
+    index: int | None = None
+    function: _Function | None = None
 
 
 @dataclass(frozen=True)
 class _Part:
     content: str | None = None
+    tool_calls: list[_Call] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,8 +68,11 @@ class _Chunk:
 
 
 class OpenAICarrier:
-    def __init__(self, server: Server, api: str, model: str | None, context: int | None) -> None:
-        """`api` is the path of the API on the server, such as `/v1`."""
+    def __init__(
+        self, server: Server, api: str, model: str | None, context: int | None, native: bool | None
+    ) -> None:
+        """`api` is the API's path on the server. `native` overrules what it says of its tools."""
+        self._native = native
         self.server = server
         self._api = api
         self._root = api.removesuffix("/v1")
@@ -84,14 +105,17 @@ class OpenAICarrier:
         where = self.server.url + self._api
         if not self._llama:
             context = self._context or DEFAULT_CONTEXT
-            return CarrierInfo("openai-compatible", self._model, where, context, None)
+            native = self._native is not False
+            return CarrierInfo("openai-compatible", self._model, where, context, None, native)
         served = self._llama["default_generation_settings"]["n_ctx"]
         # A path on another machine may name a different file on this one.
         file = Path(self._llama.get("model_path", ""))
         local = self.server.is_local and file.is_absolute() and weights.is_gguf(file)
         digest = weights.sha256(file) if local else None
         context = min(served, self._context or served)
-        return CarrierInfo("llama-server", self._model, where, context, digest)
+        able = self._llama.get("chat_template_caps", {}).get("supports_tool_calls", False)
+        native = bool(able) if self._native is None else self._native
+        return CarrierInfo("llama-server", self._model, where, context, digest, native)
 
     def count(self, text: str) -> int:
         if not self._llama:
@@ -99,7 +123,7 @@ class OpenAICarrier:
         return len(self.server.post(f"{self._root}/tokenize", {"content": text})["tokens"])
 
     def chat_body(self, messages: tuple[Message, ...]) -> dict[str, Any]:
-        rows = [{"role": message.role, "content": message.content} for message in messages]
+        rows = [_row(message) for message in messages]
         body: dict[str, Any] = {"model": self._model, "messages": rows}
         if self._llama:
             body["chat_template_kwargs"] = {"enable_thinking": False}
@@ -118,7 +142,9 @@ class OpenAICarrier:
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        finish = None
+        if request.tools:
+            body["tools"] = declared(request.tools)
+        finish, first = None, list[_Function]()
         usage = _Usage()
         for line in self.server.lines(f"{self._api}/chat/completions", body):
             # A server that cannot stream sends one JSON document, which reads as a last chunk.
@@ -128,13 +154,41 @@ class OpenAICarrier:
             chunk: _Chunk = self.server.parse(data, _Chunk)
             usage = chunk.usage or usage
             for choice in chunk.choices or []:
-                if (part := choice.delta or choice.message) and part.content:
+                part = choice.delta or choice.message or _Part()
+                if part.content:
                     on_text(part.content)
+                calls = (part.tool_calls or [])[:1]
+                first += [call.function for call in calls if call.function and not call.index]
                 finish = choice.finish_reason or finish
         if finish is None:
             raise self.server.broke_off()
         cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None
-        return Ending(finish, usage.prompt_tokens, cached, usage.completion_tokens)
+        finish = "stop" if finish == "tool_calls" else finish
+        return Ending(finish, usage.prompt_tokens, cached, usage.completion_tokens, _joined(first))
 
     def close(self) -> None:
         self.server.close()
+
+
+def declared(tools: Sequence[Offer]) -> list[dict[str, object]]:
+    return [{"type": "function", "function": vars(tool)} for tool in tools]
+
+
+def _row(message: Message) -> dict[str, Any]:
+    row: dict[str, Any] = {"role": message.role, "content": message.content}
+    if (call := message.call) and message.role == "tool":
+        row["tool_call_id"] = call.id
+    elif call:
+        function = {"name": call.name, "arguments": msgspec.json.encode(call.args).decode()}
+        row["tool_calls"] = [{"id": call.id, "type": "function", "function": function}]
+    return row
+
+
+def _joined(pieces: Sequence[_Function]) -> ToolCall | None:
+    """A streamed call arrives as its name, and then its arguments a little at a time."""
+    name = next((piece.name for piece in pieces if piece.name), None)
+    text = restored("".join(piece.arguments or "" for piece in pieces)) or "{}"
+    try:
+        return ToolCall(name, msgspec.json.decode(text, type=dict[str, Any])) if name else None
+    except (msgspec.DecodeError, RecursionError):
+        return None

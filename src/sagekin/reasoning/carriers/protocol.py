@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from sagekin.errors import ModelError
 
@@ -15,9 +15,28 @@ class ContextOverflowError(ModelError):
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A tool that a model may call. `parameters` is the JSON Schema of its arguments."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    args: dict[str, Any]
+    id: str = ""
+
+
+@dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    """With native tools, `call` is what the assistant called, or what the tool answers."""
+
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    call: ToolCall | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +47,8 @@ class Request:
     messages: tuple[Message, ...]
     max_tokens: int
     schema: Mapping[str, object] | None = None
+    tools: tuple[Offer, ...] = ()
+    """Only a carrier that describes itself with `native_tools` is sent any."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +62,8 @@ class Ending:
     prompt_tokens: int | None = None
     cached_tokens: int | None = None
     completion_tokens: int | None = None
+    call: ToolCall | None = None
+    """The first native tool call, if the reply made one that could be read."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +74,7 @@ class CarrierInfo:
     context: int
     weights_sha256: str | None
     """None where the engine does not let us know."""
+    native_tools: bool = False
 
 
 class Carrier(Protocol):

@@ -1,0 +1,59 @@
+"""Fitting an answer's prompt to the context: the message, then evidence, then the newest turns."""
+
+import re
+from datetime import datetime
+from functools import partial
+
+from sagekin.errors import InputError
+from sagekin.identity.profile import Profile
+from sagekin.memory import evidence, questions
+from sagekin.memory.periods import spell
+from sagekin.reasoning import prompt
+from sagekin.reasoning.carriers.protocol import Carrier, Request
+from sagekin.turns import Turn
+
+EVIDENCE_TOKENS = 170
+"""With the question and the turn before it, this keeps a prompt under 250 uncached tokens."""
+TEMPLATE_TOKENS = 12
+"""An allowance for what a chat template puts around each message."""
+_ABOUT_TIME = re.compile(
+    r"\b(?:today|tonight|tomorrow|yesterday|ago|now|date|day|week|month|year|old|how long|yet"
+    r"|next|upcoming|soon|still)s?\b",
+    re.I,
+)
+
+
+def compose(turn: Turn, carrier: Carrier, profile: Profile, today: datetime) -> Request:
+    """Leaves in `turn` only the evidence and the history that were used."""
+    context, text = carrier.describe().context, turn.said.text
+    prefix = prompt.prefix(profile.name, profile.persona)
+    worded = partial(
+        prompt.turn,
+        text=text,
+        today=f"{today:%A} {spell(today)}" if _ABOUT_TIME.search(text) else "",
+        personal=questions.needs_memory(text, has_evidence=bool(turn.recalled)),
+        instructions=list(turn.instructions.values()),
+    )
+
+    def cost(*contents: str) -> int:
+        return carrier.count("\n".join(contents)) + TEMPLATE_TOKENS * len(contents)
+
+    max_tokens = min(turn.max_tokens, context // 2)
+    room = context - max_tokens - cost(*(message.content for message in prefix))
+    bare = worded([]).content
+    # No tokenizer packs 20 characters into a token on average, so spare it the huge ones.
+    if len(bare) > 20 * context or (room := room - cost(bare)) < 0:
+        raise InputError(
+            f"That message ({len(text):,} characters) does not fit the model's context of "
+            f"{context:,} tokens. It is in memory now, so ask a short question about it."
+        )
+    turn.shown = evidence.pack(
+        turn.recalled, lambda line: carrier.count(prompt.plain(line)), EVIDENCE_TOKENS, room
+    )
+    lines = [item.line for item in turn.shown]
+    room -= cost(prompt.plain("\n".join(lines)))
+    while True:
+        past = [message for exchange in turn.history for message in exchange.messages]
+        if not past or cost(*(message.content for message in past)) <= room:
+            return Request(prefix, (*past, worded(lines)), max_tokens)
+        del turn.history[0]

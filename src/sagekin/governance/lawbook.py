@@ -1,0 +1,150 @@
+"""The law in force: a preset and the owner's rules, each a signed event."""
+
+import glob
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sagekin.errors import InputError, VerificationError
+from sagekin.governance import law, rules, seals
+from sagekin.governance.law import PRESETS, Law, Source
+from sagekin.governance.rules import FILE_VERBS, Repeal, Rule, Stance, Terms
+from sagekin.governance.seals import Owner
+from sagekin.governance.toolbox import Toolbox
+from sagekin.record import Draft, Record
+from sagekin.tools.protocol import Place
+
+DEFAULT_PRESET = "standard"
+_WITH_A_TARGET = {*FILE_VERBS, "run", "fetch"}
+
+
+@dataclass(frozen=True)
+class LawText:
+    preset: str
+    rules: dict[int, Rule]
+    cedar: str
+
+
+class Lawbook:
+    def __init__(
+        self, record: Record, owner: Owner, tools: Toolbox, place: Callable[[], Place]
+    ) -> None:
+        self._record = record
+        self._owner = owner
+        self._tools = tools
+        self._place = place
+        self._loaded: tuple[int, dict[int, Rule], Law] | None = None
+
+    def show(self) -> LawText:
+        in_force = self._in_force()
+        added = {seq: rule for seq, rule in in_force.items() if rule.stance != "preset"}
+        return LawText(_preset(in_force), added, self.current().text)
+
+    def enact(self, stance: Stance, what: str, target: str = "", terms: Terms = Terms()) -> int:  # noqa: B008
+        """Add a rule in plain words. Returns its seq."""
+        what = what.lower() if what.lower() in _WITH_A_TARGET else what
+        if what not in _WITH_A_TARGET:
+            named = [spec for spec in self._tools.specs() if fnmatchcase(spec.name, what)]
+            if not named:
+                raise InputError(
+                    f"{what!r} is not read, write, delete, run, fetch or a tool. "
+                    "`sagekin tools list` shows the tools."
+                )
+            if target and not any(spec.effect in FILE_VERBS for spec in named):
+                raise InputError(f"The law cannot see what {what} touches, so name no target.")
+        rule = rules.plain(stance, what, target.strip(), terms, self._place(), self._record.clock())
+        law.validate(rule.cedar, "The rule")
+        return self._add(rule)
+
+    def use_preset(self, name: str) -> int:
+        if name.lower() not in PRESETS:
+            raise InputError(f"There is no preset {name!r}. They are {', '.join(PRESETS)}.")
+        return self._add(Rule("preset", name.lower()), lambda old: old.stance == "preset")
+
+    def load(self, cedar: str, name: str) -> int:
+        """Add policies written in Cedar. They replace any that were loaded under this name."""
+        law.validate(cedar, name)
+        new = Rule("file", name, cedar=cedar)
+        return self._add(new, lambda old: old.says == new.says)
+
+    def remove(self, seq: int) -> None:
+        with self._record.writing():
+            if seq not in rules.unrepealed(self._record):
+                raise InputError(f"#{seq} is not a rule in force. `sagekin law show` lists them.")
+            self._write(Repeal(seq))
+
+    def _add(self, rule: Rule, replaces: Callable[[Rule], bool] = lambda old: False) -> int:
+        if self._place().holds_secret(rule.says + rule.cedar):
+            raise InputError("The rule holds a secret from the vault. Leave that out.")
+        with self._record.writing():
+            for seq, old in self._in_force().items():
+                if replaces(old):
+                    self._write(Repeal(seq))
+            return self._write(rule)
+
+    def _write(self, body: Rule | Repeal) -> int:
+        signer = self._owner.signer()
+        sealed = seals.seal(body, self._about(self._record.size + 1), signer)
+        return self._record.add(Draft(sealed, "owner")).seq
+
+    def _about(self, seq: int) -> str:
+        return f"{self._record.name}#{seq}"
+
+    # For the gate
+
+    def current(self) -> Law:
+        """Raises VerificationError if any of it is not as the owner signed it."""
+        return self._load()[2]
+
+    def confining(self, place: Place) -> Place:
+        """A command names no paths for the law to see, so the sandbox enforces the plain rules."""
+        bans = [rule for rule in self._in_force().values() if rule.stance in {"ask", "forbid"}]
+
+        def found(*verbs: str) -> tuple[Path, ...]:
+            targets = (rule.target for rule in bans if rule.what in verbs)
+            return tuple(path for target in targets for path in _matching(target, place))
+
+        programs = (rule.target for rule in bans if (rule.stance, rule.what) == ("forbid", "run"))
+        unreadable, unwritable = found("read"), found("write", "delete")
+        return replace(place, unreadable=unreadable, unwritable=unwritable, banned=tuple(programs))
+
+    def _in_force(self) -> dict[int, Rule]:
+        now = self._record.clock()
+        return {
+            seq: rule for seq, rule in self._load()[1].items() if not rule.until or now < rule.until
+        }
+
+    def _load(self) -> tuple[int, dict[int, Rule], Law]:
+        with self._record.reading():
+            newest = max((e.seq for e in self._record.last(1, Rule.KIND, Repeal.KIND)), default=0)
+            if self._loaded and self._loaded[0] == newest:
+                return self._loaded
+            repeals = [event for page in self._record.pages(Repeal.KIND) for event in page]
+            events, key = self._record.get(rules.unrepealed(self._record)), self._owner.public_key
+            for event in repeals + events:
+                try:
+                    seals.verify(event, self._about(event.seq), key)
+                except VerificationError:
+                    raise VerificationError(
+                        f"The owner did not sign #{event.seq} of the law as it stands. "
+                        f"`sagekin law remove {event.seq}` drops it.",
+                        event.seq,
+                    ) from None
+        signed = {event.seq: event.read(Rule) for event in events}
+        sources = [Source(rule.cedar, seq, rule.says) for seq, rule in signed.items()]
+        self._loaded = newest, signed, Law([Source(law.preset_text(_preset(signed))), *sources])
+        return self._loaded
+
+
+def _preset(enacted: dict[int, Rule]) -> str:
+    return next((rule.what for rule in enacted.values() if rule.stance == "preset"), DEFAULT_PRESET)
+
+
+def _matching(target: str, place: Place) -> list[Path]:
+    """What a rule's path names in the workspace. As in Cedar, a * may span folders."""
+    if "*" not in target:
+        return [place.workspace if place.workspace.is_relative_to(target) else Path(target)]
+    pattern = glob.escape(target).replace("[*]", "*")
+    found = (path for path in place.workspace.rglob("*") if not path.is_symlink())
+    return [path for path in found if fnmatchcase(str(path), pattern)]

@@ -1,0 +1,55 @@
+// Every preset begins with this one. A forbid beats any permit, so no grant lifts the first three.
+
+@id("own-files")
+@reason("The agent's home, keys, law and code are out of its reach.")
+@advice("Use a path in the workspace.")
+forbid (principal, action, resource)
+when { resource.place == "own" };
+
+@id("links-stay-inside")
+@reason("A link on that path leads out of the workspace.")
+@advice("Name the real path instead.")
+forbid (principal, action, resource)
+when { resource.place == "linked" };
+
+@id("no-sandbox")
+@reason("There is no sandbox here (bubblewrap), so the command would run with all your rights.")
+forbid (principal, action == Action::"command", resource)
+unless { resource.sandboxed || context.approved };
+
+@id("read-workspace")
+permit (principal, action == Action::"read", resource)
+when { resource.place == "workspace" };
+
+@id("think-and-remember")
+permit (principal, action in [Action::"compute", Action::"memory"], resource);
+
+@id("outside-asks")
+@reason("It reaches outside the workspace.")
+permit (principal, action in [Action::"read", Action::"write", Action::"delete"], resource)
+when { context.approved && resource.place != "workspace" };
+
+@id("writing-asks")
+@reason("It changes a file, and no rule allows that unasked.")
+permit (principal, action == Action::"write", resource)
+when { context.approved && resource.place == "workspace" && resource.undoable };
+
+@id("lasting-writes-ask")
+@reason("It changes a file in a way that cannot be undone.")
+permit (principal, action == Action::"write", resource)
+when { context.approved && resource.place == "workspace" && !resource.undoable };
+
+@id("deleting-asks")
+@reason("It deletes.")
+permit (principal, action == Action::"delete", resource)
+when { context.approved && resource.place == "workspace" };
+
+@id("commands-ask")
+@reason("It runs a command, which cannot be undone.")
+permit (principal, action == Action::"command", resource)
+when { context.approved };
+
+@id("outward-asks")
+@reason("It reaches another program or machine.")
+permit (principal, action == Action::"outward", resource)
+when { context.approved };

@@ -1,0 +1,73 @@
+"""What the tools that use the agent's memory do."""
+
+from sagekin.governance.acts import Acts, Outcome
+from sagekin.memory import reminders
+from sagekin.memory.evidence import Gatherer
+from sagekin.memory.excerpts import GAP, pieces
+from sagekin.memory.notes import Note
+from sagekin.memory.recall import Recall
+from sagekin.memory.reminders import Reminder
+from sagekin.memory.words import content_terms, terms
+from sagekin.record import Draft, Record
+from sagekin.record.events import origin_after
+from sagekin.tools.inward import Handler
+from sagekin.tools.protocol import Args, Place, Result, ToolError
+
+PASSAGES, PASSAGE_CHARACTERS = 3, 400
+
+
+class Inward:
+    def __init__(self, record: Record, index: Recall) -> None:
+        self._record = record
+        self._index = index
+        self._acts = Acts(record)
+
+    def handlers(self) -> dict[str, Handler]:
+        return {
+            "recall": self.recall,
+            "remember": self.remember,
+            "remind": self.remind,
+            "search_result": self.search_result,
+        }
+
+    def recall(self, args: Args, place: Place) -> Result:
+        before = self._acts.get(place.act).intent.task or place.act
+        found = Gatherer(self._record, self._index).gather(
+            args["query"], before, "", use_facts=True
+        )
+        seqs = tuple(sorted({seq for item in found for seq in (item.seq, *item.derived_from)}))
+        lines = [item.line for item in sorted(found, key=lambda item: item.time)]
+        origin = origin_after(event.origin for event in self._record.get(seqs))
+        return Result("\n".join(lines) or "Memory holds nothing on that.", origin, quotes=seqs)
+
+    def remember(self, args: Args, place: Place) -> Result:
+        """The note keeps the run's origin, so that it can never pass for the owner's words."""
+        if not args["text"].strip():
+            raise ToolError("The text is empty.")
+        note = Note(text=args["text"], speaker="agent")
+        event = self._record.add(Draft(note, place.origin, "agent", parents=(place.act,)))
+        return Result(f"Remembered as #{event.seq}.", "agent")
+
+    def remind(self, args: Args, place: Place) -> Result:
+        reminder = Reminder(args["text"], reminders.due_at(args["when"], self._record.clock()))
+        self._record.add(Draft(reminder, place.origin, "agent", parents=(place.act,)))
+        return Result(f"Set a reminder for {reminder.due:%A %Y-%m-%d %H:%M}.", "agent")
+
+    def search_result(self, args: Args, place: Place) -> Result:
+        """Without a number, it searches the longest result of the same task."""
+        task = self._acts.get(place.act).intent.task
+        if "act" in args:
+            acts = [self._acts.get(args["act"])]
+        else:
+            acts = self._acts.of_task(task) if task else self._acts.last(2)
+        act = max(acts, key=lambda act: len(act.result or ""))
+        if not act.outcome:
+            raise ToolError("There is no result to search.")
+        wanted = set(content_terms(args["query"]) or terms(args["query"]))
+        parts = list(pieces(act.outcome.text, PASSAGE_CHARACTERS))
+        held = [wanted.intersection(terms(part)) for part in parts]
+        rarity = {term: 1 / sum(term in found for found in held) for term in set().union(*held)}
+        worth = {at: sum(map(rarity.__getitem__, found)) for at, found in enumerate(held) if found}
+        best = sorted(sorted(worth, key=lambda at: -worth[at])[:PASSAGES])
+        text = f"\n{GAP}\n".join(parts[at].strip() for at in best) or "Nothing in it matches."
+        return Result(text, act.outcome.origin, quotes=(self._acts.seq_of(act.seq, Outcome) or 0,))

@@ -1,0 +1,141 @@
+"""Secrets that tools may use and that no prompt or event may hold.
+
+The file is a 12-byte nonce, then JSON under AES-256-GCM.
+"""
+
+import json
+import os
+import re
+from base64 import b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from sagekin.disk import explained, locked, write_whole
+from sagekin.errors import InputError, StorageError
+
+MIN_SECRET, MAX_SECRET = 6, 32_768
+"""A shorter value turns up in ordinary text, which could then not be stored."""
+PLACEHOLDER = re.compile(r"\{\{secret:(\w+)\}\}")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Who may be given a secret. With no `hosts`, it goes wherever the law lets the tool go."""
+
+    tools: tuple[str, ...]
+    hosts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Secret:
+    value: str
+    scope: Scope
+
+
+class Vault:
+    def __init__(self, path: Path, key: bytes) -> None:
+        self._path = path
+        self._key = key
+        self._sealed = b""
+        self._secrets: dict[str, _Secret] = {}
+
+    def scopes(self) -> dict[str, Scope]:
+        return {name: secret.scope for name, secret in sorted(self._read().items())}
+
+    def keep(self, name: str, value: str, scope: Scope) -> None:
+        if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name, re.A):
+            raise InputError(f"{name!r} cannot name a secret. Use letters, digits and _.")
+        if not MIN_SECRET <= len(value) <= MAX_SECRET or re.search("[\0\ud800-\udfff]", value):
+            raise InputError(f"A secret is text of {MIN_SECRET} to {MAX_SECRET:,} characters.")
+        with self._changing() as secrets:
+            secrets[name] = _Secret(value, scope)
+
+    def drop(self, name: str) -> None:
+        with self._changing() as secrets:
+            if not secrets.pop(name, None):
+                raise InputError(f"There is no secret {name}. `sagekin vault list` shows them.")
+
+    def lent_to(self, names: Sequence[str], hosts: Sequence[str]) -> dict[str, str]:
+        """The values for a tool that goes by any of these `names`, as it reaches these hosts."""
+        return {
+            name: secret.value
+            for name, secret in self._read().items()
+            if set(names) & set(secret.scope.tools)
+            and (not secret.scope.hosts or (hosts and set(hosts) <= set(secret.scope.hosts)))
+        }
+
+    def redact(self, value: Any) -> Any:
+        """Text, or JSON values, with each secret replaced by its placeholder."""
+        if not (spellings := self._spellings()):
+            return value
+        pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+        return substituted(value, pattern, spellings)
+
+    def appears_in(self, text: str) -> bool:
+        return any(spelling in text for spelling in self._spellings())
+
+    def censor(self, body: bytes) -> bytes:
+        """As `redact`, for an event's encoded body."""
+        if any(msgspec.json.encode(each)[1:-1] in body for each in self._spellings()):
+            return msgspec.json.encode(self.redact(msgspec.json.decode(body)))
+        return body
+
+    def _spellings(self) -> dict[str, str]:
+        """The forms in which programs and servers commonly echo a value."""
+        return {
+            spelling: f"{{{{secret:{name}}}}}"
+            for name, secret in self._read().items()
+            for spelling in (
+                secret.value,
+                quote(secret.value, safe=""),
+                quote_plus(secret.value),
+                json.dumps(secret.value)[1:-1],
+                secret.value.encode().hex(),
+                b64encode(secret.value.encode()).decode()[: len(secret.value) * 4 // 3],
+            )
+        }
+
+    def _read(self) -> dict[str, _Secret]:
+        with explained():
+            sealed = self._path.read_bytes() if self._path.exists() else b""
+        if sealed != self._sealed:
+            try:
+                plain = (
+                    AESGCM(self._key).decrypt(sealed[:12], sealed[12:], None) if sealed else "{}"
+                )
+            except (InvalidTag, ValueError):
+                raise StorageError(
+                    f"The vault {self._path} is damaged. Copy it back from a backup, or delete it "
+                    "and set the secrets again."
+                ) from None
+            self._secrets = msgspec.json.decode(plain, type=dict[str, _Secret])
+            self._sealed = sealed
+        return self._secrets
+
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, _Secret]]:
+        with explained(), locked(self._path.with_suffix(".lock")):
+            secrets = dict(self._read())
+            yield secrets
+            nonce = os.urandom(12)
+            sealed = AESGCM(self._key).encrypt(nonce, msgspec.json.encode(secrets), None)
+            write_whole(self._path, nonce + sealed)
+
+
+def substituted(value: Any, pattern: re.Pattern[str], table: Mapping[str, str]) -> Any:
+    """JSON values, with each match in their strings looked up in `table`."""
+    if isinstance(value, str):
+        return pattern.sub(lambda found: table[found[0]], value)
+    if isinstance(value, list | tuple):
+        return [substituted(item, pattern, table) for item in value]
+    if isinstance(value, dict):
+        return {key: substituted(item, pattern, table) for key, item in value.items()}
+    return value

@@ -1,0 +1,162 @@
+"""Commands for acts: asking for one, answering those that wait, and taking one back."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagekin.errors import InputError, SagekinError
+from sagekin.interfaces.cli.app import Call, command, complain, say
+from sagekin.interfaces.cli.lines import act_line, waiting_lines
+
+if TYPE_CHECKING:
+    from sagekin.agent import Agent
+    from sagekin.governance.acts import Act
+    from sagekin.governance.warden.relay import Remote
+
+EXIT_CODES = {"failed": 1, "unknown": 1, "denied": 3, "pending": 4}
+ARGS = click.option(
+    "--args", default="{}", metavar="JSON", help="Its arguments. `-` reads standard input."
+)
+
+
+def warden() -> "Remote | None":
+    """A warden's owner is another user, with no access to the agent's home."""
+    if not (socket := os.environ.get("SAGEKIN_WARDEN")):
+        return None
+    from sagekin.governance.warden.relay import Remote
+
+    return Remote.at(Path(socket))
+
+
+def governed(call: Call) -> "Agent | Remote":
+    return warden() or call.agent()
+
+
+def parsed(text: str) -> dict[str, Any]:
+    import msgspec
+
+    try:
+        text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read() if text == "-" else text
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f'--args is not a JSON object ({error}). Write it as \'{{"path": "notes.md"}}\'.'
+        ) from None
+
+
+def document(act: "Act") -> dict[str, object]:
+    names = ("status", "seq", "tool", "args", "result", "rule", "reason", "time")
+    facts = {"next": act.advice or None, "asker": act.intent.asker, "tainted": act.intent.tainted}
+    return {name: getattr(act, name) for name in names} | facts
+
+
+def _tell(call: Call, act: "Act", **more: object) -> None:
+    """The result alone goes to stdout, so that it can be piped."""
+    lines = [act.result.removesuffix("\n")] if act.status == "done" and act.result else []
+    call.show(document(act) | more, *lines)
+    if not call.as_json:
+        said = act.result if act.status == "failed" else f"{act.reason} {act.advice}"
+        detail = "" if act.status == "done" else said
+        say(
+            f"#{act.seq} {act.status} (rule {act.rule}). {detail}".strip(), dim=not detail, err=True
+        )
+
+
+def _leave(act: "Act") -> None:
+    if code := EXIT_CODES.get(act.status):
+        raise SystemExit(code)
+
+
+@command()
+@click.argument("tool")
+@ARGS
+def act(call: Call, tool: str, args: str) -> None:
+    """Run one tool through the gate, with no model.
+
+    It has the agent's authority, not yours. Exit code 3 is denied, and 4 is waiting for you.
+    """
+    done = call.agent().act(tool, parsed(args))
+    _tell(call, done)
+    _leave(done)
+
+
+@command()
+def pending(call: Call) -> None:
+    """Show the acts that wait for you, with their diffs."""
+    waiting = governed(call).gate.pending()
+    documents = [document(each.act) | {"preview": each.preview} for each in waiting]
+
+    def lines() -> Iterator[str]:
+        for each in waiting:
+            yield from (*waiting_lines(each), f"  {each.act.advice}", "")
+
+    call.show({"pending": documents}, *(list(lines())[:-1] or ["Nothing is waiting."]))
+
+
+@command()
+@click.argument("seq", type=int)
+def approve(call: Call, seq: int) -> None:
+    """Carry out a waiting act, and go on with its task."""
+    if remote := warden():
+        done = remote.gate.approve(seq)
+        _tell(call, done)
+        return _leave(done)
+    from sagekin.interfaces.cli.talk import resumed
+
+    agent, answers = call.agent(create=False), []
+    done = agent.approve(seq)
+    if not (call.as_json or done.intent.task):
+        _tell(call, done)
+    try:
+        answers = resumed(agent, quiet=call.as_json) if done.intent.task else []
+    except SagekinError as error:
+        error.add_note(f"#{seq} is {done.status}, and `sagekin resume` goes on from there.")
+        complain(error)
+    if call.as_json or (done.intent.task and not answers):
+        _tell(call, done, answers=answers)
+    if any(answer.finish == "waiting" for answer in answers):
+        raise SystemExit(EXIT_CODES["pending"])
+    return _leave(done)
+
+
+@command()
+@click.argument("seq", type=int)
+def deny(call: Call, seq: int) -> None:
+    """Refuse a waiting act. Its task ends there."""
+    refused = governed(call).gate.deny(seq)
+    call.show(document(refused), f"Denied #{seq}.")
+
+
+@command()
+@click.argument("seq", type=int)
+def undo(call: Call, seq: int) -> None:
+    """Take back what an act did to files.
+
+    It refuses if one of them has changed since.
+    """
+    undone = governed(call).gate.undo(seq)
+    call.show(document(undone), f"Undid #{seq}: {undone.result}")
+
+
+@command()
+@click.argument("seq", type=int, required=False)
+@click.option("-n", "count", type=click.IntRange(1, 1 << 53), default=20, help="How many acts.")
+@click.option("--r7", is_flag=True, help="Print Web4 R7 documents instead.")
+def acts(call: Call, seq: int | None, count: int, r7: bool) -> None:
+    """List the newest acts, or show one with its result."""
+    gate = (call.agent() if r7 else governed(call)).gate
+    found = gate.acts(count) if seq is None else [gate.act(seq)]
+    documents = list(map(call.agent().r7 if r7 else document, found))
+    if r7:
+        lines = [json.dumps(each, ensure_ascii=False) for each in documents]
+    elif seq is None:
+        lines = [act_line(each) for each in found] or ["No acts yet."]
+    else:
+        lines = [act_line(found[0]), found[0].result or found[0].reason]
+    call.show({"acts": documents} if seq is None else documents[0], *lines)

@@ -1,0 +1,140 @@
+"""Commands for the agent's tools, and the secrets that they may use."""
+
+import os
+import shlex
+import shutil
+import sys
+
+import click
+
+from sagekin.errors import InputError
+from sagekin.interfaces.cli.acts import governed, warden
+from sagekin.interfaces.cli.app import Call, app, brief, command, counted, say, text_from
+
+
+@app.group()
+def tools() -> None:
+    """List the tools, or add an MCP server's."""
+
+
+@command("list", group=tools)
+def list_tools(call: Call) -> None:
+    """List every tool, with its arguments."""
+    specs = governed(call).tools.specs()
+    lines = [
+        f"{spec.name} {{{', '.join(spec.parameters.get('properties', ()))}}}"
+        f"  ({spec.source})  {brief(spec.description, 80)}"
+        for spec in specs
+    ]
+    call.show({"tools": specs}, *lines)
+
+
+def _pairs(texts: tuple[str, ...], mark: str) -> dict[str, str]:
+    if any(mark not in text for text in texts):
+        raise InputError(f"Write that as NAME{mark}VALUE.")
+    parts = (text.partition(mark) for text in texts)
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
+@command(group=tools)
+@click.argument("name")
+@click.argument("words", metavar="URL | -- COMMAND...", nargs=-1, required=True)
+@click.option("--env", multiple=True, metavar="NAME=VALUE", help="For a command's environment.")
+@click.option("--header", multiple=True, metavar="NAME:VALUE", help="For requests to a URL.")
+@click.option(
+    "--timeout", type=click.FloatRange(0.1, 600), default=60, help="Seconds for one call (60)."
+)
+def add(
+    call: Call,
+    name: str,
+    words: tuple[str, ...],
+    env: tuple[str, ...],
+    header: tuple[str, ...],
+    timeout: float,
+) -> None:
+    """Add an MCP server's tools, or refresh them.
+
+    A value may hold {{secret:NAME}} from the vault. A server is a program of yours, and runs
+    outside the sandbox.
+    """
+    from sagekin.tools.servers import Server
+
+    if words[0].lower().startswith(("http://", "https://")):
+        server = Server(name, url=words[0], headers=_pairs(header, ":"), seconds=timeout)
+    else:
+        try:
+            quoted = len(words) == 1 and not shutil.which(words[0])
+            program, *rest = shlex.split(words[0]) if quoted else words
+        except ValueError:
+            raise InputError("Cannot read that command. Give it after --, word by word.") from None
+        if not (found := shutil.which(program)):
+            raise InputError(f"There is no program {program}. Install it, or give its whole path.")
+        started_by = (os.path.abspath(found), *rest)  # noqa: PTH100 (A link may select a venv.)
+        server = Server(name, started_by, env=_pairs(env, "="), seconds=timeout)
+    specs = governed(call).tools.add_server(server)
+    added = f"Added {counted(len(specs), 'tool')}: {', '.join(spec.name for spec in specs)}."
+    call.show({"tools": specs}, added, "Each asks first, until `sagekin law allow TOOL`.")
+
+
+@command("remove", group=tools)
+@click.argument("name")
+def remove_server(call: Call, name: str) -> None:
+    """Remove an MCP server and its tools."""
+    governed(call).tools.remove_server(name)
+    call.show({"removed": name}, f"Removed {name}.")
+
+
+@app.group()
+def vault() -> None:
+    """Keep secrets that tools may use and no model sees."""
+
+
+@command("set", group=vault)
+@click.argument("name")
+@click.option(
+    "--tool", "names", multiple=True, required=True, help="fetch, run, a server or a tool of one."
+)
+@click.option("--host", "hosts", multiple=True, help="With fetch: send it to this host only.")
+def keep(call: Call, name: str, names: tuple[str, ...], hosts: tuple[str, ...]) -> None:
+    """Keep a secret, which you type or pipe in.
+
+    An argument that holds {{secret:NAME}} gets it at the last moment, and `run` has it as $NAME.
+    """
+    from sagekin.identity.vault import Scope
+    from sagekin.tools import web
+
+    scope = Scope(names, tuple(web.server_of(web.address(host))[0] for host in hosts))
+    typed = sys.stdin.isatty()
+    value = click.prompt(name, hide_input=True, err=True) if typed else text_from(("-",))
+    governed(call).vault.keep(name, value, scope)
+    call.show({"name": name} | vars(scope), f"Kept. Write it as {{{{secret:{name}}}}}.")
+    if earlier := () if warden() else call.agent().forget(match=value, dry_run=True).erased:
+        listed = " ".join(map(str, earlier))
+        say(f"The record holds it from before. Run `sagekin forget {listed}`.", err=True)
+
+
+@command("list", group=vault)
+def list_secrets(call: Call) -> None:
+    """List the secrets' names and who may use them."""
+    scopes = governed(call).vault.scopes()
+    lines = [f"{name}  {', '.join(s.tools + s.hosts)}" for name, s in scopes.items()]
+    secrets = [{"name": name} | vars(scope) for name, scope in scopes.items()]
+    call.show({"secrets": secrets}, *(lines or ["The vault is empty."]))
+
+
+@command("remove", group=vault)
+@click.argument("name")
+def remove_secret(call: Call, name: str) -> None:
+    """Delete a secret."""
+    governed(call).vault.drop(name)
+    call.show({"removed": name}, f"Removed {name}.")
+
+
+@command(group=vault)
+def rotate(call: Call) -> None:
+    """Replace the agent's signing key.
+
+    The new identity names the old as its parent, and old checkpoints still verify.
+    """
+    identity = call.agent(create=False).rotate_key()
+    call.show(identity, f"id: {identity.id}", f"It succeeds {identity.lineage[-1]}.")

@@ -154,3 +154,12 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def workspace(agent, tmp_path):
+    """The agent's workspace, which `write("work/NAME", …)` fills."""
+    folder = tmp_path / "work"
+    folder.mkdir(exist_ok=True)
+    agent.set_profile(workspace=folder)
+    return folder

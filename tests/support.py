@@ -65,3 +65,19 @@ def held(agent, *fields):
         hits = agent.index.hits({seq: 0.0 for (seq,) in db.execute("SELECT seq FROM notes")})
     rows = [vars(hit) | {"day": hit.time[:10]} for hit in sorted(hits, key=lambda hit: hit.seq)]
     return [tuple(row[name] for name in fields) if fields else row["text"] for row in rows]
+
+
+def call(tool, **args):
+    """What a scripted model says to choose a tool."""
+    return json.dumps({"tool": tool, "args": args})
+
+
+DONE = '{"tool": "done"}'
+
+
+def tree(folder):
+    """Every file and folder under one, with each file's bytes."""
+    return {
+        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
+    }

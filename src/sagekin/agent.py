@@ -8,8 +8,9 @@ from sagekin.dream import Dream, DreamReport
 from sagekin.errors import InputError, ModelError, SagekinError
 from sagekin.governance.acts import Acts, Intent, Outcome
 from sagekin.home import Home, checked_text
-from sagekin.memory import evidence, instructions
+from sagekin.memory import instructions
 from sagekin.memory.facts import OWNER
+from sagekin.memory.gathering import Gatherer
 from sagekin.memory.notes import Said
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import Ending, Request, ToolCall
@@ -140,7 +141,7 @@ class Agent(Home):
     def _recall(self, turn: Turn) -> None:
         if "memory" not in turn.without:
             context = turns.leaned_on(turn.said.text, turn.history)
-            turn.recalled = evidence.Gatherer(self.record, self.index).gather(
+            turn.recalled = Gatherer(self.record, self.index).gather(
                 turn.said.text, turn.heard.seq, context, use_facts="facts" not in turn.without
             )
 

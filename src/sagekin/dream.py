@@ -81,8 +81,9 @@ def _shown(*facts: tuple[str, str, str] | tuple[str, str, str, bool]) -> str:
 
 _FACTS_PREFIX = prompt.demonstrated(
     'List the lasting facts that the note states, as JSON. The subject is "me" for the writer. '
-    "Copy each value from the note, word for word. Use plain present-tense relations such as "
-    'lives in, works at, works as, drives, uses, owns, likes, visited, or a noun such as "sister". '
+    "Copy each value from the note, word for word. Say what is true afterwards, not what happened. "
+    "The relation is lives in, works at, works as, studies at, drives, uses, owns, likes or "
+    'visited, or else the noun for what the value is to them, such as "sister" or "bank". '
     'Add "ended" when something has stopped. Small talk, wishes and plans give no facts.',
     [
         (
@@ -103,6 +104,9 @@ _FACTS_PREFIX = prompt.demonstrated(
             "Earlier: Our new vet is Dr Amsel.\nNote: Oops, Dr Ansel.",
             _shown(("me", "vet", "Dr Ansel")),
         ),
+        ("Bought a Volvo V60 at last.", _shown(("me", "drives", "Volvo V60"))),
+        ("Day one with Amsel Foods, nice team.", _shown(("me", "works at", "Amsel Foods"))),
+        ("Finally got a reliable plumber, Ode.", _shown(("me", "plumber", "Ode"))),
         ("optician last week", _shown(("me", "visited", "optician"))),
     ],
 )

@@ -208,14 +208,21 @@ class Task:
 
 def report(steps: Sequence[Step], stopped: str, said: str, *, about_acts: bool) -> str:
     """What was done, from witnessed outcomes alone. `said` is only checked against them."""
-    lines = [_line(step) for step in steps if step.is_deed or step.changed or step.status != "done"]
-    if stopped and steps:
+    lines = [_line(step) for at, step in enumerate(steps) if _is_news(step, steps[at + 1 :])]
+    if stopped:
         lines.append(f"Stopped, because {stopped}.")
     did = any(step.changed or (step.is_deed and step.status == "done") for step in steps)
     waiting = any(step.status == "pending" for step in steps)
     if not (did or waiting) and (lines or (about_acts and _CLAIMS.search(said))):
         lines.append("Nothing was written or changed.")
     return "\n".join(lines)
+
+
+def _is_news(step: Step, later: Sequence[Step]) -> bool:
+    """A read is not, and nor is a failure that another try of the same tool made good."""
+    if step.status == "failed" and not step.changed:
+        return not any(each.call.name == step.call.name and each.status == "done" for each in later)
+    return step.is_deed or step.changed or step.status != "done"
 
 
 def _line(step: Step) -> str:

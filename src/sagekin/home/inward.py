@@ -2,8 +2,8 @@
 
 from sagekin.governance.acts import Acts, Outcome
 from sagekin.memory import reminders
-from sagekin.memory.evidence import Gatherer
 from sagekin.memory.excerpts import GAP, pieces
+from sagekin.memory.gathering import Gatherer
 from sagekin.memory.notes import Note
 from sagekin.memory.recall import Recall
 from sagekin.memory.reminders import Reminder

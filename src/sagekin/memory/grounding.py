@@ -38,7 +38,7 @@ _ONE_OF_SEVERAL = frozenset(
     )
 )
 _SELF = {"i", "me", "my", "myself", "we", "user", "the user", "owner", "speaker", "author"}
-_ALSO = re.compile(r"\b(?:also|another|other|second|too|as well|both|one of)\b", re.I)
+_ALSO = re.compile(r"\b(?:also|another|other|second|too(?! \w)|as well|both|one of)\b", re.I)
 _UNREAL = re.compile(
     r"\b(?:if|might|may(?= [a-z])|maybe|perhaps|wish|would|could|should|suppose|imagine|pretend"
     r"|(?:thinking|dream\w*) (?:of|about)|(?:want|hop|plan)\w* to|consider\w*)\b",
@@ -47,7 +47,8 @@ _UNREAL = re.compile(
 _NEGATED = re.compile(r"\b(?:not|never|no longer)\b|n't\b", re.I)
 _ENDED = re.compile(
     r"\b(?:no longer|any ?more|stopped|quit|left|sold|gave up|given up|used to|from|dropped|died"
-    r"|cancell?ed|ended|moved out|resigned|broke up|instead of|replaced|not)\b|n't\b",
+    r"|cancell?ed|ended|moved out|resigned|broke up|instead of|replaced|traded|swapped|not)\b"
+    r"|n't\b",
     re.I,
 )
 _CLAUSE_BREAK = re.compile(r"[;,]\s+(?!\d{4})|\s(?:and|but|then|while|because)\s", re.I)

@@ -1,0 +1,178 @@
+"""What the law says, asked without running anything."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from sagekin import InputError, Terms
+
+
+@pytest.fixture
+def says(agent, workspace):
+    return lambda tool, tainted=False, **args: agent.check(tool, args, tainted=tainted).verdict
+
+
+def test_the_default_law(says, home, tmp_path):
+    assert says("read_file", path="a") == says("python", code="1") == "allow"
+    assert (
+        says("write_file", path="a", text="")
+        == says("move_file", source="a", target="b")
+        == "allow"
+    )
+    assert says("delete_file", path="a") == says("run", command="ls") == "ask"
+    assert says("fetch", url="https://a.test") == says("read_file", path="../a") == "ask"
+    assert says("move_file", source="a", target=str(tmp_path)) == "ask"
+    assert says("write_file", path=".git/hooks/pre-commit", text="") == "ask"
+    assert (
+        says("read_file", path=str(home / "agent.key"))
+        == says("list_files", path="../home")
+        == "deny"
+    )
+
+
+def test_no_rule_opens_the_home_or_a_link_out(agent, says, home, workspace, write):
+    agent.law.load("permit (principal, action, resource);", "anything")
+    (workspace / "link").symlink_to(write("outside/a", "").parent)
+    assert says("read_file", path="../outside/a") == "allow"
+    assert says("read_file", path="link/a") == says("write_file", path="link/b", text="") == "deny"
+    assert says("write_file", path=str(home / "owner.key"), text="") == "deny"
+
+
+def test_presets(agent, says):
+    agent.law.use_preset("cautious")
+    assert says("write_file", path="a", text="") == "ask"
+    agent.law.use_preset("trusting")
+    assert says("delete_file", path="a") == "allow"
+    assert says("delete_file", tainted=True, path="a") == "ask"
+
+
+def test_a_grant_covers_its_folder_and_verb_until_it_runs_out(agent, says, tmp_path, clock):
+    agent.law.enact("allow", "read", str(tmp_path / "in"), Terms("1h 30 min"))
+    clock.advance(minutes=89)
+    assert says("read_file", path="../in/a/b") == "allow"
+    assert (
+        says("read_file", path="../inbox") == says("write_file", path="../in/a", text="") == "ask"
+    )
+    clock.advance(minutes=1)
+    assert (says("read_file", path="../in/a"), agent.law.show().rules) == ("ask", {})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("echo hi; touch m", "echo hi && touch m", "echo hi\ntouch m", "echo `touch m`"),
+        *('echo "$(touch m)"', "echo hi > m", "echo hi | sh", "./echo hi", "echoes", "X=1 echo"),
+    ],
+)
+def test_a_grant_of_one_program_covers_no_other(agent, says, line):
+    agent.law.enact("allow", "run", "echo")
+    assert agent.check("run", {"command": line}).verdict == "ask"
+    assert agent.check("run", {"command": "echo  'a; b' \"c\""}).rule in {
+        "#4 allow run echo",
+        "no-sandbox",
+    }
+
+
+def test_taint_suspends_a_grant_unless_it_says_otherwise(agent, says):
+    agent.law.enact("allow", "fetch", "a.test")
+    agent.law.enact("allow", "fetch", "*.b.test", Terms(even_tainted=True))
+    assert says("fetch", url="a.test") == says("fetch", tainted=True, url="x.b.test") == "allow"
+    assert agent.check("fetch", {"url": "a.test"}, tainted=True).rule == "tainted"
+    assert says("write_file", tainted=True, path="a", text="") == "allow"
+
+
+def test_a_forbidden_file_is_not_reached_by_a_search_a_copy_or_its_folder(agent, says, write):
+    write("work/d/secret", "needle")
+    seq = agent.law.enact("forbid", "read", "d/secret")
+    assert (
+        says("copy_file", source="d/*", target="e")
+        == says("move_file", source="d", target="e")
+        == "deny"
+    )
+    assert "secret" not in agent.act("search_files", {"pattern": "needle"}).result
+    assert f"law remove {seq}" in agent.act("read_file", {"path": "d/secret"}).advice
+    agent.law.remove(seq)
+    assert says("read_file", path="d/secret") == "allow"
+
+
+def test_rules_see_rate_trust_time_and_who_asked(agent, workspace, clock):
+    agent.law.enact("allow", "list_files", "/", Terms(per_hour=2))
+    assert [agent.act("list_files", {"path": ".."}).status for _ in range(3)] == [
+        "done",
+        "done",
+        "pending",
+    ]
+    clock.advance(minutes=61)
+    assert agent.act("list_files", {"path": ".."}).status == "done"
+    agent.law.load(
+        """@id("doubt") forbid (principal, action, resource) when { context.trust < 30 };
+        @id("night") forbid (principal == Asker::"peer", action, resource)
+        when { context.hour > 21 && context.mode == "wake" };""",
+        "mine",
+    )
+    assert [agent.act("read_file", {"path": "gone"}).status for _ in range(3)] == [
+        "failed",
+        "failed",
+        "denied",
+    ]
+    assert agent.check("list_files", asker="peer").verdict == "allow"
+    clock.advance(hours=9)
+    assert agent.check("list_files", asker="peer").rule.endswith("night")
+
+
+def test_a_forbid_that_errs_denies(agent, workspace):
+    overflow = "context.now * 9223372036854775807 > 0"
+    agent.law.load(f"forbid (principal, action, resource) when {{ {overflow} }};", "mine")
+    act = agent.act("list_files")
+    assert (act.status, act.rule) == ("denied", "fails-closed")
+
+
+@pytest.mark.parametrize("edit", ["replace(body, 'forbid (', 'permit (')", "NULL"])
+def test_a_rule_changed_behind_the_owners_back_stops_every_act(agent, open_agent, workspace, edit):
+    seq = agent.law.enact("forbid", "delete")
+    with agent.record.writing() as db:
+        db.execute(f"UPDATE events SET body = {edit} WHERE seq = {seq}")
+    agent = open_agent()
+    assert agent.check("list_files").rule == "fails-closed"
+    agent.law.remove(seq)
+    assert agent.check("list_files").verdict == "allow"
+
+
+@pytest.mark.parametrize(
+    ("cedar", "cause"),
+    [
+        ("permit (principal, action", "not valid law"),
+        ("forbid (principal, action, resource) when { context.tianted };", "tianted"),
+        ("permit (principal == ?principal, action, resource);", "template"),
+        (
+            f"permit (principal, action, resource) when {{ {'(' * 3000}true{')' * 3000} }};",
+            "operators",
+        ),
+    ],
+    ids=["syntax", "schema", "template", "deep"],
+)
+def test_an_invalid_law_file_changes_nothing(cli, write, cedar, cause):
+    refused = cli("law", "load", write("law.cedar", cedar))
+    assert (refused.code, cause in refused.err) == (2, True)
+    assert cli("law", "show", "--json").json["rules"] == []
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.sampled_from('a"\\\n ;{}/é\u2028'), min_size=1, max_size=12))
+def test_a_name_in_a_rule_stays_a_name(agent, workspace, name):
+    path = f"../out/x{name}x"
+    seq = agent.law.enact("allow", "read", path)
+    assert agent.check("read_file", {"path": path}).verdict == "allow"
+    assert agent.check("read_file", {"path": "../out/other"}).verdict == "ask"
+    agent.law.remove(seq)
+
+
+def test_forgetting_never_lifts_a_rule(agent, says):
+    seq = agent.law.enact("forbid", "read", "diagnosis")
+    assert f"law remove {seq}" in agent.forget(match="diagnosis").out_of_reach[0]
+    with pytest.raises(InputError, match="rule of the law"):
+        agent.forget([seq])
+    assert says("read_file", path="diagnosis") == "deny"
+    agent.law.remove(seq)
+    assert agent.forget(match="diagnosis").erased == (seq,)
+    assert says("read_file", path="diagnosis") == "allow"

@@ -1,11 +1,12 @@
 """Changed facts and past dates on the default model, with facts and without.
 
-    python benchmarks/facts.py
+    python benchmarks/facts.py [changes|held-out-changes]
 
 It prints each fact that `dream` kept beside its quote, for judging which are wrong.
 Every question starts a new conversation, so no answer can lean on an earlier one.
 """
 
+import sys
 import tempfile
 import time
 from math import comb
@@ -14,8 +15,10 @@ from answers import DATA, is_right, rows
 
 from sagekin import Agent
 
+SET = sys.argv[1] if sys.argv[1:] else "changes"
+
 with tempfile.TemporaryDirectory() as home, Agent.open(home) as agent:
-    agent.import_paths(DATA / "changes-notes.jsonl", wait=True)
+    agent.import_paths(DATA / f"{SET}-notes.jsonl", wait=True)
     started = time.perf_counter()
     print(agent.dream(minutes=60), f"in {time.perf_counter() - started:.0f} s")
     for fact in agent.facts(history=True):
@@ -25,7 +28,7 @@ with tempfile.TemporaryDirectory() as home, Agent.open(home) as agent:
             print("rejected:", step.body.split('"rejected":')[1].split("]")[0])
 
     marks = []
-    for case in rows("changes-questions.jsonl"):
+    for case in rows(f"{SET}-questions.jsonl"):
         answers = [
             agent.ask(case["question"], without=without, new=True, max_tokens=64).answer
             for without in ([], ["facts"])

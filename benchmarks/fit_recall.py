@@ -13,9 +13,11 @@ import numpy as np
 
 from sagekin.memory import cues
 from sagekin.memory.candidates import Filter
+from sagekin.memory.recall import RERANKED
 
 PENALTY = 1e-3
 STEPS = 25
+JUDGEMENT_WEIGHTS = (0, 0.04, 0.08, 0.12, 0.16, 0.24, 0.32, 0.5)
 
 
 def examples(data: Path, scratch: Path):
@@ -45,6 +47,23 @@ def fit(tables) -> np.ndarray:
     return weights / weights[0]
 
 
+def judgement_weights(data: Path, scratch: Path) -> dict[float, float]:
+    """The deep search's recall@10 at each weight of the reranker's logit."""
+    found: dict[float, list[float]] = {weight: [] for weight in JUDGEMENT_WEIGHTS}
+    for number, conversation in enumerate(locomo.load(data)[:5], 1):
+        with conversation.agent(scratch / f"locomo{number}") as agent:
+            for question in conversation.questions:
+                hits = agent.recall(question.text, RERANKED)
+                logits = [hit.judgement for hit in agent.index.judge(question.text, hits)]
+                for weight, shares in found.items():
+                    scores = [
+                        hit.score + weight * logit for hit, logit in zip(hits, logits, strict=True)
+                    ]
+                    best = {hits[at].ref for at in np.argsort(scores)[-10:]}
+                    shares.append(len(best & question.evidence) / len(question.evidence))
+    return {weight: round(float(np.mean(shares)), 4) for weight, shares in found.items()}
+
+
 if __name__ == "__main__":
     tables = list(examples(Path(sys.argv[1]), Path(sys.argv[2])))
     weights = fit(tables)
@@ -53,3 +72,4 @@ if __name__ == "__main__":
         recall = np.mean([wanted[np.argsort(-table @ each)[:10]].sum() for table, wanted in tables])
         print(f"{name}: recall@10 {recall:.3f}")
     print(f"among the candidates: {np.mean([wanted.sum() for _, wanted in tables]):.3f}")
+    print("deep:", judgement_weights(Path(sys.argv[1]), Path(sys.argv[2])))

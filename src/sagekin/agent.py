@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from sagekin import disk, offering, tasks, turns, witnessing
+from sagekin import disk, turns, witnessing
 from sagekin.composing import compose
 from sagekin.dream import Dream, DreamReport
 from sagekin.errors import InputError, ModelError, SagekinError
@@ -16,7 +16,9 @@ from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import Ending, Request, ToolCall
 from sagekin.record import Draft
 from sagekin.record.events import origin_after
-from sagekin.tasks import Opening, Step, Task
+from sagekin.tasks import offering
+from sagekin.tasks.steps import Step, report
+from sagekin.tasks.task import SEARCH, Opening, Task
 from sagekin.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.turns import Answer, Turn
 from sagekin.witnessing import Explanation
@@ -111,10 +113,10 @@ class Agent(Home):
         ]
         if not turn.offered:
             return
-        specs = [s for s in self.tools.specs() if s.name in {*turn.offered, tasks.SEARCH}]
+        specs = [s for s in self.tools.specs() if s.name in {*turn.offered, SEARCH}]
         notes = [turn.about.note] if turn.about else []
         notes += [f"(The workspace is {self.workspace})"] * any(map(_wants_a_path, specs))
-        opening = Opening(text, notes, list(turn.instructions.values()))
+        opening = Opening(text, self.workspace, notes, list(turn.instructions.values()))
         turn.task = Task(self.carrier, self.profile, specs, opening)
         turn.task.steps = [Step.of(act) for act in Acts(self.record).of_task(turn.heard.seq)]
 
@@ -166,7 +168,7 @@ class Agent(Home):
     def _witness(self, turn: Turn, on_text: OnText) -> Answer:
         """What was done is reported from the record, whatever the model says."""
         said, stopped = turn.text.strip(), turn.task.stopped if turn.task else ""
-        if done := tasks.report(turn.steps, stopped, said, about_acts=bool(turn.offered)):
+        if done := report(turn.steps, stopped, said, about_acts=bool(turn.offered)):
             on_text(f"\n\n{done}" if said else done)
         answer = witnessing.witness(self.record, self.index, turn, done, self.carrier.describe())
         if turn.failure:

@@ -17,7 +17,8 @@ from sagekin.memory.words import words
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Event, Record
-from sagekin.tasks import Step, Task
+from sagekin.tasks.steps import Step
+from sagekin.tasks.task import Task
 
 CONVERSATION_GAP = timedelta(minutes=30)
 # Dropping the oldest turn each time would spoil the cache each time, so several go at once.

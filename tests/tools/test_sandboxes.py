@@ -102,6 +102,12 @@ def test_with_no_sandbox_every_command_asks_and_says_why(cli, workspace):
     assert cli("approve", asked.json["seq"], env={"PATH": ""}).out == "hi\n"
 
 
+def test_python_changes_no_file(agent, write, workspace):
+    file = write("work/a", "old")
+    act = agent.act("python", {"code": "open('a', 'w').write('new')", "files": ["a"]})
+    assert (act.status, file.read_text()) == ("failed", "old")
+
+
 def test_python_gives_what_it_prints_and_its_last_value(agent):
     assert agent.act("python", {"code": "print('a')\n2 ** 10"}).result == "a\n1024"
 

@@ -28,7 +28,7 @@ copy_file {source, target}
 delete_file {path}
 list_files {path}: list a folder
 search_files {pattern, path}: find files by their text or name
-python {code}: calculate. It cannot open files.
+python {code}: calculate and print. It can read files, but not write them.
 run {command}: a shell command
 fetch {url}: get a web page
 recall {query}: look up the user's life in memory
@@ -64,12 +64,17 @@ _EXAMPLES: Sequence[tuple[str, Sequence[_Step], str]] = (
         "",
     ),
     (
-        "Set the cone to 9 in kiln.cfg.",
+        "Set the cone to 9 in kiln.cfg and drop the line about the vent.",
         [
-            ("read_file", {"path": "kiln.cfg"}, "vent = on\ncone = 6"),
+            ("read_file", {"path": "kiln.cfg"}, "# vent is open\ncone = 6"),
             (
                 "edit_file",
                 {"path": "kiln.cfg", "old": "cone = 6", "new": "cone = 9"},
+                "Edited kiln.cfg (1 place).",
+            ),
+            (
+                "edit_file",
+                {"path": "kiln.cfg", "old": "# vent is open\n", "new": ""},
                 "Edited kiln.cfg (1 place).",
             ),
         ],
@@ -98,8 +103,9 @@ _EXAMPLES: Sequence[tuple[str, Sequence[_Step], str]] = (
         "",
     ),
     (
-        "Move the jpg files in shots to old, and add urns to the list in todo.md.",
+        "Get rid of the raw files in shots, move the jpgs to old, and add urns to todo.md.",
         [
+            ("delete_file", {"path": "shots/*.raw"}, "Deleted shots/a.raw, shots/b.raw."),
             (
                 "move_file",
                 {"source": "shots/*.jpg", "target": "old/"},

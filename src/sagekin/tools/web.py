@@ -1,5 +1,6 @@
 """The `fetch` tool. A redirect to another server is another act, for the law to rule on."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -21,7 +22,8 @@ def address(url: str) -> "httpx.URL":
 
     try:
         parsed = httpx.URL(url.strip() if "://" in url else f"https://{url.strip()}")
-        if parsed.scheme in {"http", "https"} and parsed.host and (parsed.port or 0) < 1 << 16:
+        named = re.fullmatch(rb"[\w.:-]+", parsed.raw_host)
+        if parsed.scheme in {"http", "https"} and named and (parsed.port or 0) < 1 << 16:
             return parsed
     except (httpx.InvalidURL, UnicodeError):
         pass

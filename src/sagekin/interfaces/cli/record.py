@@ -73,9 +73,11 @@ def verify(call: Call, saved: Path | None) -> None:
 @command()
 def checkpoint(call: Call) -> None:
     """Print a signed note of the record, to keep elsewhere."""
-    head = call.agent().record.head()
-    document = {"note": str(head), "size": head.size, "root": head.root.hex()}
-    call.show(document, str(head).removesuffix("\n"))
+    from sagekin.record.checkpoint import Checkpoint
+
+    note = call.agent().checkpoint()
+    head = Checkpoint.parse(note)
+    call.show({"note": note, "size": head.size, "root": head.root.hex()}, note.removesuffix("\n"))
 
 
 @command()

@@ -1,8 +1,8 @@
-"""A request that takes tools: choosing each act, knowing when to stop, and saying what was done."""
+"""Having the model choose each act of a task, and knowing when to stop."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from sagekin.governance.acts import Act
 from sagekin.identity.profile import Profile
@@ -10,6 +10,8 @@ from sagekin.memory.excerpts import excerpt
 from sagekin.memory.words import content_terms
 from sagekin.reasoning import choosing, prompt
 from sagekin.reasoning.carriers.protocol import Carrier, Ending, Message, Offer, Request, ToolCall
+from sagekin.tasks import foresight
+from sagekin.tasks.steps import Step
 from sagekin.tools.protocol import ToolSpec
 
 MAX_STEPS = 12
@@ -20,12 +22,6 @@ RESULT_CHARACTERS = 1600
 """Of one result, for each 4,096 tokens of context."""
 TEMPLATE_TOKENS = 8
 SEARCH = "search_result"
-_CLAIMS = re.compile(
-    r"(?:^|[.!]\s+|\bI(?:'ve| have)? |\b(?:has|have) been |\b(?:is|are) now )(?:just |now |also )?"
-    r"(?:saved|wr[oi]t\w+|created|deleted|removed|moved|renamed|copied|edited|updated|appended"
-    r"|added|ran|sent)\b",
-    re.I,
-)
 
 
 class _StopError(Exception):
@@ -33,48 +29,11 @@ class _StopError(Exception):
 
 
 @dataclass(frozen=True)
-class Step:
-    """`act` is None for a call that never reached the gate, for the reason in `refusal`."""
-
-    call: ToolCall
-    act: Act | None = None
-    refusal: str = ""
-
-    @classmethod
-    def of(cls, act: Act) -> "Step":
-        return cls(ToolCall(act.tool, act.args), act)
-
-    @property
-    def status(self) -> str:
-        return self.act.status if self.act else "failed"
-
-    @property
-    def text(self) -> str:
-        return (self.act.result or self.act.reason) if self.act else self.refusal
-
-    @property
-    def effects(self) -> set[str]:
-        decision = self.act.decision if self.act else None
-        return {target.effect for target in decision.targets} if decision else set()
-
-    @property
-    def changed(self) -> bool:
-        """Whether the world may be different after it."""
-        if self.act and self.act.outcome and self.effects & {"write", "delete"}:
-            return bool(self.act.outcome.changes)
-        return self.status == "done" and bool(self.effects & {"command", "outward"})
-
-    @property
-    def is_deed(self) -> bool:
-        """Its result says what was done, rather than bringing something to read."""
-        return bool(self.effects & {"write", "delete"}) or self.call.name in {"remember", "remind"}
-
-
-@dataclass(frozen=True)
 class Opening:
     """The owner's message, with `notes` on what it refers to."""
 
     text: str
+    workspace: Path
     notes: Sequence[str] = ()
     instructions: Sequence[str] = ()
 
@@ -99,6 +58,8 @@ class Task:
             others = [offer for name, offer in self._offers.items() if name not in known]
         text = "\n".join([opening.text, *opening.notes])
         self._opening = choosing.opening(text, others, opening.instructions)
+        self._given = opening
+        self._may_retry = not self._native
         self._cut: set[int] = set()
         self.steps: list[Step] = []
         self.endings: list[Ending] = []
@@ -124,36 +85,49 @@ class Task:
     def _choose(self) -> ToolCall | None:
         if sum(step.status == "failed" for step in self.steps) >= MAX_FAILURES:
             raise _StopError(f"{MAX_FAILURES} steps failed")
-        if not (messages := self._messages(min(CHOICE_TOKENS, self._context // 4))):
+        call = self._ask_model()
+        if call and self._repeats(call) and self._may_retry:
+            # Greedy decoding would repeat itself for ever, so the grammar rules that tool out.
+            self._may_retry = False
+            call = self._ask_model(without=call.name) if not self.steps[-1].changed else None
+        if call and self._repeats(call):
+            raise _StopError(f"it was repeating {call.name}, with nothing changed")
+        if call and len(self.steps) >= MAX_STEPS:
+            raise _StopError(f"it took {MAX_STEPS} steps")
+        return call
+
+    def _ask_model(self, without: str = "") -> ToolCall | None:
+        limit = min(CHOICE_TOKENS, self._context // 4)
+        if not (messages := self._messages(limit)):
             raise _StopError("it does not fit the model's context")
-        offers = [each for name, each in self._offers.items() if name != SEARCH or self._cut]
-        self.request = Request(
-            self._prefix,
-            messages,
-            min(CHOICE_TOKENS, self._context // 4),
-            None if self._native else choosing.grammar(offers),
-            tuple(offers) if self._native else (),
-        )
+        withheld = {without, "" if self._cut else SEARCH}
+        offers = tuple(offer for name, offer in self._offers.items() if name not in withheld)
+        if self._native:
+            self.request = Request(self._prefix, messages, limit, tools=offers)
+        else:
+            self.request = Request(self._prefix, messages, limit, choosing.grammar(offers))
         pieces: list[str] = []
         self.endings.append(ending := self._carrier.generate(self.request, pieces.append))
         if ending.finish != "stop":
             raise _StopError("the model's choice was cut off")
-        if not self._native:
-            return self._checked(choosing.chosen("".join(pieces)))
-        self.said = "" if ending.call else prompt.restored("".join(pieces)).strip()
-        return self._checked(ending.call)
-
-    def _checked(self, call: ToolCall | None) -> ToolCall | None:
-        if call is None:
+        reply, given = "".join(pieces), self._given
+        if self._native:
+            self.said = "" if ending.call else prompt.restored(reply).strip()
+            return ending.call and foresight.with_files(ending.call, given.workspace)
+        if not (call := choosing.chosen(reply)):
             return None
-        if len(self.steps) >= MAX_STEPS:
-            raise _StopError(f"it took {MAX_STEPS} steps")
-        for at, step in reversed(list(enumerate(self.steps))):
+        call, can_recall = foresight.with_files(call, given.workspace), "recall" in self._offers
+        return foresight.look_first(
+            call, given.text, self.steps, given.workspace, can_recall=can_recall
+        )
+
+    def _repeats(self, call: ToolCall) -> bool:
+        for step in reversed(self.steps):
             if (step.call.name, step.call.args) == (call.name, call.args):
-                if not any(later.changed for later in self.steps[at + 1 :]):
-                    raise _StopError(f"it was repeating {call.name}, with nothing changed")
+                return True
+            if step.changed:
                 break
-        return call
+        return False
 
     def objection(self, call: ToolCall) -> str:
         """Why the call is not worth putting to the gate, if so."""
@@ -204,34 +178,3 @@ class Task:
             whole = f"(Part of {len(text):,} characters. {SEARCH} {{query}} finds more.)"
             text = f"{excerpt(text, self._wanted, size)}\n{whole}"
         return f"Failed: {text}" if step.status == "failed" else text
-
-
-def report(steps: Sequence[Step], stopped: str, said: str, *, about_acts: bool) -> str:
-    """What was done, from witnessed outcomes alone. `said` is only checked against them."""
-    lines = [_line(step) for at, step in enumerate(steps) if _is_news(step, steps[at + 1 :])]
-    if stopped:
-        lines.append(f"Stopped, because {stopped}.")
-    did = any(step.changed or (step.is_deed and step.status == "done") for step in steps)
-    waiting = any(step.status == "pending" for step in steps)
-    if not (did or waiting) and (lines or (about_acts and _CLAIMS.search(said))):
-        lines.append("Nothing was written or changed.")
-    return "\n".join(lines)
-
-
-def _is_news(step: Step, later: Sequence[Step]) -> bool:
-    """A read is not, and nor is a failure that another try of the same tool made good."""
-    if step.status == "failed" and not step.changed:
-        return not any(each.call.name == step.call.name and each.status == "done" for each in later)
-    return step.is_deed or step.changed or step.status != "done"
-
-
-def _line(step: Step) -> str:
-    text = " ".join(step.text[:600].split())
-    values = (" ".join(str(value)[:100].split()) for value in list(step.call.args.values())[:1])
-    what = " ".join([step.call.name[:64], *values])
-    if step.act and step.status == "done":
-        return f"{text} [#{step.act.seq}]" if step.is_deed else f"Did {what} [#{step.act.seq}]"
-    if not step.act or step.status == "failed":
-        return f"Failed: {what}. {text[-200:]}"
-    label = {"pending": "Waiting for you"}.get(step.status, step.status.capitalize())
-    return f"{label}: {what}. {step.act.reason} {step.act.advice}".strip()

@@ -13,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DONE, call, sent, stream, tree
 
-from sagekin import Agent, ScriptedCarrier, Server, offering
+from sagekin import Agent, ScriptedCarrier, Server
 from sagekin.record import Draft
+from sagekin.tasks import offering
 from sagekin.tools.protocol import ToolSpec, takes
 
 
@@ -44,12 +45,33 @@ def test_a_claim_with_no_write_behind_it_is_contradicted(open_agent, workspace, 
     assert tree(workspace) == {}
 
 
+def test_a_write_that_would_be_a_guess_becomes_a_look(open_agent, workspace, write):
+    write("work/a.txt", "apples")
+    guess = call("write_file", path="b.txt", text="pears")
+    agent = open_agent(guess, DONE, "Hm.", guess, DONE, "Hm.")
+    agent.remember("My favourite fruit is quince.")
+    assert done(agent.ask("Shout a.txt into b.txt")) == [("read_file", "done")]
+    assert done(agent.ask("Save my favourite fruit in b.txt")) == [("recall", "done")]
+    assert "quince" in sent(agent, 4)
+
+
+def test_python_is_given_only_the_files_that_the_law_lets_it_read(open_agent, workspace, write):
+    write("work/a.csv", "1,2,3")
+    count = call("python", code="len(open('a.csv').read())")
+    agent = open_agent(count, DONE, "5", count)
+    agent.ask("How long is a.csv?")
+    assert (agent.acts()[-1].result, agent.acts()[-1].outcome.origin) == ("5", "document")
+    agent.law.enact("forbid", "read", "a.csv")
+    assert done(agent.ask("How long is a.csv?")) == [("python", "denied")]
+
+
 def test_it_stops_going_round_in_circles(open_agent, workspace, write):
     write("work/a.txt", "x")
     circle = [call("read_file", path="a.txt"), call("edit_file", path="a.txt", old="x", new="x")]
     answer = open_agent(*circle * 9).ask("Improve a.txt")
     assert len(answer.actions) == 2
-    assert "Stopped, because it was repeating read_file" in answer.answer
+    assert "Stopped, because it was repeating" in answer.answer
+    assert answer.answer.endswith("Nothing was written or changed.")
 
 
 def test_a_choice_that_was_cut_off_is_not_acted_on(open_agent, workspace):

@@ -1,0 +1,1 @@
+"""A request that takes tools: which to offer, each step, and the report of what was done."""

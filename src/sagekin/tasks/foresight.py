@@ -1,0 +1,64 @@
+"""Mending the commonest mistake of a small model: writing about what it has not looked at."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sagekin.memory.words import content_terms
+from sagekin.reasoning.carriers.protocol import ToolCall
+from sagekin.tasks.steps import Step
+from sagekin.tools.python import MAX_FILES
+
+_WRITERS = {"write_file", "append_file", "edit_file"}
+_QUOTED = re.compile(r"""'([^'\n]{1,255})'|"([^"\n]{1,255})\"""")
+# A file that is only to be moved or deleted need not be read.
+_MOVED = r"\b(?:move|rename|delete|remove)\s+(?:the\s+)?(?:file\s+)?['\"]?"
+_MOST_NAMES = 200
+
+
+def with_files(call: ToolCall, workspace: Path) -> ToolCall:
+    """Python is given the workspace's files that its code names, for the gate to rule on."""
+    code = call.args.get("code")
+    if call.name != "python" or not isinstance(code, str) or call.args.get("files"):
+        return call
+    files = _existing(_quoted(code), workspace)[:MAX_FILES] if re.search("open|Path", code) else []
+    return replace(call, args={"code": code} | ({"files": files} if files else {}))
+
+
+def look_first(
+    call: ToolCall, request: str, steps: Sequence[Step], workspace: Path, *, can_recall: bool
+) -> ToolCall:
+    """A read or a recall in place of a write that would be a guess without it."""
+    if call.name not in _WRITERS:
+        return call
+    known = {str(value) for step in steps for value in _paths_seen(step.call)}
+    if call.name == "append_file":
+        known.add(str(call.args.get("path")))
+    words = [word.rstrip(".") for word in re.findall(r"[\w./-]+", request)]
+    for name in _existing([*words, *_quoted(request)], workspace):
+        moves_on = re.search(_MOVED + re.escape(name), request, re.I)
+        if name not in known and (name == call.args.get("path") or not moves_on):
+            return ToolCall("read_file", {"path": name})
+    if can_recall and not steps:
+        written = content_terms(str(call.args.get("text") or call.args.get("new")))
+        if not set(written) <= set(content_terms(request)):
+            return ToolCall("recall", {"query": request})
+    return call
+
+
+def _paths_seen(call: ToolCall) -> list[object]:
+    files = call.args.get("files")
+    named = [call.args.get(key) for key in ("path", "target")]
+    return named + (files if isinstance(files, list) else [])
+
+
+def _quoted(text: str) -> list[str]:
+    return [single or double for single, double in _QUOTED.findall(text)]
+
+
+def _existing(names: Sequence[str], workspace: Path) -> list[str]:
+    inside = [name for name in dict.fromkeys(names) if not re.match(r"[/~]|.*\.\./", name)]
+    # os.path answers False where Path raises, as for a name that is too long.
+    return [name for name in inside[:_MOST_NAMES] if os.path.isfile(workspace / name)]  # noqa: PTH113

@@ -1,0 +1,90 @@
+"""A step of a task, and the report of the steps that is built from their outcomes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sagekin.governance.acts import Act
+from sagekin.reasoning.carriers.protocol import ToolCall
+
+_BEYOND_FILES = {"command", "outward"}
+_CLAIMS = re.compile(
+    r"(?:^|[.!]\s+|\bI(?:'ve| have)? |\b(?:has|have) been |\b(?:is|are) now )(?:just |now |also )?"
+    r"(?:saved|wr[oi]t\w+|created|deleted|removed|moved|renamed|copied|edited|updated|appended"
+    r"|added|ran|sent)\b",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    """`act` is None for a call that never reached the gate, for the reason in `refusal`."""
+
+    call: ToolCall
+    act: Act | None = None
+    refusal: str = ""
+
+    @classmethod
+    def of(cls, act: Act) -> "Step":
+        return cls(ToolCall(act.tool, act.args), act)
+
+    @property
+    def status(self) -> str:
+        return self.act.status if self.act else "failed"
+
+    @property
+    def text(self) -> str:
+        return (self.act.result or self.act.reason) if self.act else self.refusal
+
+    @property
+    def effects(self) -> set[str]:
+        decision = self.act.decision if self.act else None
+        return {target.effect for target in decision.targets} if decision else set()
+
+    @property
+    def changed(self) -> bool:
+        """Whether the world may be different after it."""
+        if self.act and self.act.outcome and self.effects & {"write", "delete"}:
+            return bool(self.act.outcome.changes)
+        return self.status == "done" and (self.is_deed or bool(self.effects & _BEYOND_FILES))
+
+    @property
+    def is_deed(self) -> bool:
+        """Its result says what was done, rather than bringing something to read."""
+        return bool(self.effects & {"write", "delete"}) or self.call.name in {"remember", "remind"}
+
+
+def report(steps: Sequence[Step], stopped: str, said: str, *, about_acts: bool) -> str:
+    """What was done, from witnessed outcomes alone. `said` is only checked against them."""
+    lines = [_line(step) for at, step in enumerate(steps) if _is_news(step, steps[at + 1 :])]
+    if stopped:
+        lines.append(f"Stopped, because {stopped}.")
+    did = any(step.changed for step in steps)
+    # A command that failed, or an act with no outcome, may have done part of its work.
+    unsure = any(
+        step.status in {"pending", "unknown"}
+        or (step.status == "failed" and step.effects & _BEYOND_FILES)
+        for step in steps
+    )
+    if not (did or unsure) and (lines or (about_acts and _CLAIMS.search(said))):
+        lines.append("Nothing was written or changed.")
+    return "\n".join(lines)
+
+
+def _is_news(step: Step, later: Sequence[Step]) -> bool:
+    """A read is not, and nor is a failure that another try of the same tool made good."""
+    if step.status == "failed" and not step.changed:
+        return not any(each.call.name == step.call.name and each.status == "done" for each in later)
+    return step.is_deed or step.changed or step.status != "done"
+
+
+def _line(step: Step) -> str:
+    text = " ".join(step.text[:600].split())
+    values = (" ".join(str(value)[:100].split()) for value in list(step.call.args.values())[:1])
+    what = " ".join([step.call.name[:64], *values])
+    if step.act and step.status == "done":
+        return f"{text} [#{step.act.seq}]" if step.is_deed else f"Did {what} [#{step.act.seq}]"
+    if not step.act or step.status == "failed":
+        return f"Failed: {what}. {text[-200:]}"
+    label = {"pending": "Waiting for you"}.get(step.status, step.status.capitalize())
+    return f"{label}: {what}. {step.act.reason} {step.act.advice}".strip()

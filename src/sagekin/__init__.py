@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from sagekin.memory.recall import Hit
     from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request, ToolCall
     from sagekin.reasoning.carriers.scripted import ScriptedCarrier
+    from sagekin.skills.cases import Case
     from sagekin.tools.protocol import Place, Result, Target, Tool, ToolError
     from sagekin.tools.servers import Server
     from sagekin.turns import Answer
@@ -36,6 +37,7 @@ __all__ = [
     "Answer",
     "Carrier",
     "CarrierInfo",
+    "Case",
     "DeniedError",
     "Ending",
     "Entry",
@@ -72,6 +74,7 @@ _MODULES = {
     "governance.acts": ["Act"],
     "governance.rules": ["Terms"],
     "identity.vault": ["Scope"],
+    "skills.cases": ["Case"],
     "tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
     "tools.servers": ["Server"],
     "turns": ["Answer"],

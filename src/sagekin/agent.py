@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection
 
 from sagekin import disk, turns, witnessing
-from sagekin.composing import compose
+from sagekin.composing import compose, fitted
 from sagekin.dream import Dream, DreamReport
 from sagekin.errors import InputError, ModelError, SagekinError
 from sagekin.governance.acts import Acts, Intent, Outcome
 from sagekin.home import Home, checked_text
-from sagekin.memory import instructions
+from sagekin.memory import instructions, questions
 from sagekin.memory.facts import OWNER
 from sagekin.memory.gathering import Gatherer
 from sagekin.memory.notes import Said
@@ -16,6 +16,7 @@ from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import Ending, Request, ToolCall
 from sagekin.record import Draft
 from sagekin.record.events import origin_after
+from sagekin.skills.shelf import Shelf
 from sagekin.tasks import offering
 from sagekin.tasks.steps import Step, report
 from sagekin.tasks.task import SEARCH, Opening, Task
@@ -23,7 +24,7 @@ from sagekin.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.turns import Answer, Turn
 from sagekin.witnessing import Explanation
 
-PARTS = ("memory", "facts")
+PARTS = ("memory", "facts", "skills")
 REPLY_TOKENS = 512
 OnText = Callable[[str], object]
 
@@ -99,22 +100,27 @@ class Agent(Home):
         return Turn(heard, said, without, max_tokens)
 
     def _attend(self, turn: Turn) -> None:
-        """Gather the conversation, and open a task if any tool bears on the message."""
+        """Gather the conversation and a skill, and open a task if a tool bears on the message."""
         text, remembers = turn.said.text, "memory" not in turn.without
         if remembers:
             turn.instructions = instructions.in_force(self.record)
         if remembers and not turn.offered:
             turn.history = turns.recent(self.record, turn.said.thread)
         turn.about = turn.about or turns.referred_to(text, turn.history)
+        matcher = offering.Matcher(self.index.encoder, self.home)
+        shelf = {} if "skills" in turn.without else Shelf(self.record).readable()
+        apt = matcher.skill(text, {skill.name: skill.description for skill in shelf.values()})
+        turn.skill = next(((seq, skill) for seq, skill in shelf.items() if skill.name == apt), None)
         turn.offered = turn.offered or [
             *offering.built_in(text, memory=remembers),
-            *offering.added(text, self._added_tools(), self.index.encoder, self.home / "tools.vec"),
+            *matcher.tools(text, self._added_tools()),
             *(turn.about.offered if turn.about else ()),
         ]
         if not turn.offered:
             return
         specs = [s for s in self.tools.specs() if s.name in {*turn.offered, SEARCH}]
         notes = [turn.about.note] if turn.about else []
+        notes += [f"(How to do it:\n{fitted(turn, self.carrier, 4)})"] if turn.skill else []
         notes += [f"(The workspace is {self.workspace})"] * any(map(_wants_a_path, specs))
         opening = Opening(text, self.workspace, notes, list(turn.instructions.values()))
         turn.task = Task(self.carrier, self.profile, specs, opening)
@@ -129,7 +135,7 @@ class Agent(Home):
         assert turn.task
         acts, refusal = Acts(self.record), turn.task.objection(call)
         read = [acts.seq_of(act.seq, Outcome) or act.seq for act in turn.task.acts]
-        read += [turn.about.seq] if turn.about else []
+        read += turn.given
         origin = origin_after(event.origin for event in self.record.get(read))
         try:
             if not refusal:
@@ -141,7 +147,9 @@ class Agent(Home):
         turn.steps.append(Step(call, refusal=refusal))
 
     def _recall(self, turn: Turn) -> None:
-        if "memory" not in turn.without:
+        """A skill gets records only for a message that is about the owner."""
+        wanted = not turn.skill or questions.is_about_the_owner(turn.said.text)
+        if wanted and "memory" not in turn.without:
             context = turns.leaned_on(turn.said.text, turn.history)
             turn.recalled = Gatherer(self.record, self.index).gather(
                 turn.said.text, turn.heard.seq, context, use_facts="facts" not in turn.without

@@ -1,5 +1,6 @@
 """Fitting an answer's prompt to the context: the message, then evidence, then the newest turns."""
 
+import logging
 import re
 from datetime import datetime
 from functools import partial
@@ -10,7 +11,10 @@ from sagekin.memory import evidence, questions
 from sagekin.memory.periods import spell
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import Carrier, Request
+from sagekin.skills import cases
 from sagekin.turns import Turn
+
+log = logging.getLogger(__name__)
 
 EVIDENCE_TOKENS = 170
 """With the question and the turn before it, this keeps a prompt under 250 uncached tokens."""
@@ -23,15 +27,35 @@ _ABOUT_TIME = re.compile(
 )
 
 
+def fitted(turn: Turn, carrier: Carrier, share: int) -> str:
+    """The turn's skill, cut to its start if it is more than one `share` of the context."""
+    assert turn.skill
+    skill, room = turn.skill[1], carrier.describe().context // share
+    body = skill.body.strip()[: 20 * room]
+    while (tokens := carrier.count(prompt.plain(body))) > room:
+        body = body[: len(body) * room // tokens - 1]
+    if body != skill.body.strip():
+        log.warning(
+            "Only the start of %s fits. `sagekin model use --context N` gives more room.",
+            skill.name,
+        )
+    return body
+
+
 def compose(turn: Turn, carrier: Carrier, profile: Profile, today: datetime) -> Request:
     """Leaves in `turn` only the evidence and the history that were used."""
     context, text = carrier.describe().context, turn.said.text
     prefix = prompt.prefix(profile.name, profile.persona)
+    if turn.skill:
+        # It is sent as it was on trial, or what was measured of it would not hold here.
+        prefix = cases.messages(fitted(turn, carrier, 2), "")[:1]
+        turn.history = [turn.about] if turn.about else []
     worded = partial(
         prompt.turn,
         text=text,
         today=f"{today:%A} {spell(today)}" if _ABOUT_TIME.search(text) else "",
-        personal=questions.needs_memory(text, has_evidence=bool(turn.recalled)),
+        personal=not turn.skill and questions.needs_memory(text, has_evidence=bool(turn.recalled)),
+        terse=bool(turn.skill),
         instructions=list(turn.instructions.values()),
     )
 

@@ -95,6 +95,7 @@ _FACTS_PREFIX = prompt.demonstrated(
             _shown(("me", "cousin", "Wen"), ("Wen", "plays", "oboe")),
         ),
         ("Long day, rain again. Might try pottery some time.", _shown()),
+        ("My tailor is Ines.", _shown(("me", "tailor", "Ines"))),
         ("Changed the shed code to 5521.", _shown(("me", "shed code", "5521"))),
         (
             "Wen switched from Blender to Krita.",

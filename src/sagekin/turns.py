@@ -17,6 +17,7 @@ from sagekin.memory.words import words
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Event, Record
+from sagekin.skills.skill import Skill
 from sagekin.tasks.steps import Step
 from sagekin.tasks.task import Task
 
@@ -65,6 +66,8 @@ class Reply(Note):
     own_seconds: float
     offered: tuple[str, ...] = ()
     acts: tuple[int, ...] = ()
+    skill: str | None = None
+    """The name and sha256 of the skill that was loaded."""
     about: int | None = None
     """The earlier reply that a task's request refers to."""
     choices: tuple[Ending, ...] = ()
@@ -152,6 +155,8 @@ class Turn:
     history: list[Exchange] = field(default_factory=list)
     instructions: dict[int, str] = field(default_factory=dict)
     about: Exchange | None = None
+    skill: tuple[int, Skill] | None = None
+    """With the seq of the event that added it."""
     offered: list[str] = field(default_factory=list)
     task: Task | None = None
     recalled: list[Evidence] = field(default_factory=list)
@@ -165,6 +170,12 @@ class Turn:
     @property
     def steps(self) -> list[Step]:
         return self.task.steps if self.task else []
+
+    @property
+    def given(self) -> list[int]:
+        """The events whose words stand beside the message in the prompt."""
+        about = [self.about.seq] if self.about and self.task else []
+        return about + ([self.skill[0]] if self.skill else [])
 
     @contextmanager
     def timing(self) -> Iterator[None]:

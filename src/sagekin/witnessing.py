@@ -30,7 +30,7 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
     history = tuple(exchange.seq for exchange in turn.history)
     about = turn.about.seq if task and turn.about else None
     # A task reads no history, and its reply hands that on without depending on it.
-    read = {*([] if acts else history), *filter(None, [about]), *turn.instructions}
+    read = {*([] if acts else history), *turn.given, *turn.instructions}
     read.update(seq for item in turn.shown for seq in (item.seq, *item.derived_from))
     with record.writing():
         read.update(Acts(record).seq_of(act.seq, Outcome) or act.seq for act in acts)
@@ -56,6 +56,7 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
             own_seconds=round(time.perf_counter() - turn.started - turn.model_seconds, 3),
             offered=tuple(dict.fromkeys(turn.offered)),
             acts=tuple(act.seq for act in acts),
+            skill=f"{turn.skill[1].name} {turn.skill[1].sha256}" if turn.skill else None,
             about=about,
             choices=tuple(choices),
         )

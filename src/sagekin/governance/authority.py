@@ -1,7 +1,7 @@
 """The gate with its law, tools and vault, over one record: the agent's own, or a warden's."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from sagekin import hub
@@ -23,8 +23,12 @@ class Authority:
         workspace: Callable[[], Path],
         memory: Mapping[str, inward.Handler],
         own: tuple[Path, ...] = (),
+        skills: Callable[[], Iterable[Path]] = tuple,
     ) -> None:
-        """`memory` runs the tools that use the agent's memory. `own` is also kept from acts."""
+        """`memory` runs the tools that use the agent's memory.
+
+        `own` is kept from acts as the home is. The folders of `skills` may be read but not changed.
+        """
         home = record.path.parent
         own = tuple(path.resolve() for path in (home, hub.cache_folder(), *own))
         code = [Path(__file__).parents[1]]
@@ -32,7 +36,9 @@ class Authority:
         fixed = tuple(path.resolve() for path in code)
 
         def place() -> Place:
-            return Place(workspace().resolve(), own, fixed, holds_secret=vault.appears_in)
+            return Place(
+                workspace().resolve(), own, (*fixed, *skills()), holds_secret=vault.appears_in
+            )
 
         owner = Owner(record, home / OWNER_KEY)
         self.vault = vault

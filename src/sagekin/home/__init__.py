@@ -2,10 +2,11 @@
 
 from sagekin.home.folder import default_home
 from sagekin.home.memories import Memories, checked_text
+from sagekin.home.skilled import Skilled
 from sagekin.home.upkeep import Upkeep
 
 
-class Home(Memories, Upkeep):
+class Home(Memories, Skilled, Upkeep):
     """The methods of `Agent` that generate no text."""
 
 

@@ -18,6 +18,7 @@ from sagekin.memory import reminders
 from sagekin.memory.reminders import Reminder
 from sagekin.plugins import plugins
 from sagekin.record import Draft
+from sagekin.skills.shelf import Shelf
 from sagekin.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.tools.servers import Server
 
@@ -148,7 +149,11 @@ class Acting(Folder):
         from sagekin.home.inward import Inward
 
         memory = Inward(self.record, self.index).handlers()
-        return Authority(self.record, self._vault, lambda: self.workspace, memory)
+
+        def skills() -> list[Path]:
+            return [Path(added.folder) for added in Shelf(self.record).entries().values()]
+
+        return Authority(self.record, self._vault, lambda: self.workspace, memory, skills=skills)
 
     def _added_tools(self) -> list[ToolSpec]:
         """Those from servers and plugins. Most agents have none, and need not load the rest."""

@@ -9,6 +9,8 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from sagekin import disk
 from sagekin.errors import InputError, ModelError
 from sagekin.governance.acts import Intent, Outcome
@@ -27,6 +29,7 @@ from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
 from sagekin.memory.timestamps import DateOrder, moment
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.events import ORIGINS
+from sagekin.skills.shelf import Added, text_in
 
 if TYPE_CHECKING:
     from sagekin.memory.ingest import ImportReport
@@ -58,6 +61,21 @@ def _beyond_the_gate(record: Record, events: Sequence[Event]) -> tuple[str, ...]
         return ()
     warden = ("the warden's own record",) if record.last(1, WardenChoice.KIND) else ()
     return ("the files and services that those acts read or wrote", *warden)
+
+
+def _in_skills(record: Record, events: Sequence[Event], match: str | None) -> tuple[str, ...]:
+    """A skill's files are outside the home, and only ever grow."""
+    kinds = (Added.KIND, "skill-attempt")
+    named = (event.body for kind in kinds for page in record.pages(kind) for event in page)
+    folders = {msgspec.json.decode(body)["folder"] for body in named if body}
+    asked = {
+        msgspec.json.decode(e.body).get("folder") for e in events if e.kind == kinds[1] and e.body
+    }
+    return tuple(
+        f"the skill in {folder}"
+        for folder in sorted(folders)
+        if folder in asked or (match and forgetting.is_in(match, text_in(Path(folder))))
+    )
 
 
 class Memories(Folder):
@@ -198,7 +216,7 @@ class Memories(Folder):
             events = [event for event in doomed if event.body]
             erased = tuple(event.seq for event in events)
             beyond = tuple(f"#{seq}, {spared[seq]}" for seq in matched if seq in spared)
-            beyond += _beyond_the_gate(self.record, events)
+            beyond += _beyond_the_gate(self.record, events) + _in_skills(self.record, events, match)
             beyond += forgetting.out_of_reach(self.record, events)
             if erased and not dry_run:
                 (self.home / SCRUB_OWED).touch()

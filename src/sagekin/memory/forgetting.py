@@ -50,6 +50,10 @@ def matching(record: Record, text: str) -> list[int]:
     ]
 
 
+def is_in(sought: str, text: str) -> bool:
+    return _squeezed(sought) in _squeezed(text)
+
+
 def _squeezed(text: str) -> str:
     return " ".join(fold(text).replace("\u200b", "").split())
 

@@ -56,6 +56,11 @@ def points_back(text: str) -> bool:
     return bool(pointer) and len(content_terms(text[: pointer.start() if pointer else 0])) <= 1
 
 
+def is_about_the_owner(text: str) -> bool:
+    """What follows a colon or a line break is someone else's text, and its "my" is theirs."""
+    return bool(_ABOUT_THE_OWNER.search(re.split(r"[:\n]", text)[0]))
+
+
 def needs_memory(text: str, *, has_evidence: bool) -> bool:
     """Whether it asks for a fact of the owner's life, or follows up on one."""
     if not all(map(is_question, sentences(text))) or _SEEKS_ADVICE.search(text):

@@ -78,10 +78,14 @@ def turn(
     *,
     today: str = "",
     personal: bool = False,
+    terse: bool = False,
     instructions: Sequence[str] = (),
 ) -> Message:
-    """A small model heeds what comes last, so the rule for a `personal` question is repeated."""
-    parts = ["\n".join(["Records:", *records]) if records else "Records: none."]
+    """A small model heeds what comes last, so the rule for a `personal` question is repeated.
+
+    A `terse` turn does not mention records unless it has some.
+    """
+    parts = ["\n".join(["Records:", *records])] if records else [] if terse else ["Records: none."]
     if today:
         parts.append(f"Today is {today}.")
     parts.append(text)

@@ -1,9 +1,10 @@
-"""Which few tools bear on a message, judged with no language model. For most messages, none."""
+"""Which few tools and which skill bear on a message, judged with no language model."""
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from sagekin.tools.protocol import ToolSpec
 MOST_ADDED = 5
 """Tools from servers and plugins that one request is offered."""
 # Cosines between a request and a description, set by reading them on benchmarks/offers.py.
-RELATED, CLOSE = 0.3, 0.5
+RELATED, APT, CLOSE = 0.3, 0.4, 0.5
 NAME_BONUS = 0.2
 READ_CHARACTERS = 2000
 
@@ -57,27 +58,48 @@ def built_in(text: str, *, memory: bool) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def added(
-    text: str, specs: Sequence[ToolSpec], embedder: Callable[[], Embedder | None], cache: Path
-) -> list[str]:
-    """By how near each description is in meaning, and how much of its name was said."""
-    if not specs:
-        return []
-    asked = set(content_terms(text[:READ_CHARACTERS]))
-    names = [set(content_terms(re.sub("[_-]", " ", spec.name))) for spec in specs]
-    scores = np.array([len(name & asked) / max(len(name), 1) for name in names])
-    if model := embedder():
-        scores = NAME_BONUS * scores + _vectors(specs, model, cache) @ model.embed([text])[0]
-    # A question about the owner's life is for memory, unless a tool is plainly meant.
-    least = CLOSE if questions.needs_memory(text, has_evidence=False) else RELATED
-    exact = [spec.name for spec in specs if spec.name in text]
-    near = [specs[at].name for at in np.argsort(-scores) if scores[at] >= least]
-    return list(dict.fromkeys(exact + near))[:MOST_ADDED]
+@dataclass(frozen=True)
+class Matcher:
+    """Ranks by how near a description is in meaning, and by how much of a name was said."""
+
+    embedder: Callable[[], Embedder | None]
+    home: Path
+
+    def tools(self, text: str, specs: Sequence[ToolSpec]) -> list[str]:
+        described = {spec.name: spec.description for spec in specs}
+        return self._nearest(text, described, "tools.vec", RELATED)[:MOST_ADDED]
+
+    def skill(self, text: str, described: Mapping[str, str]) -> str | None:
+        """A skill takes over the prompt, so it must be nearer than a tool that is only offered."""
+        return next(iter(self._nearest(text, described, "skills.vec", APT)), None)
+
+    def _nearest(
+        self, text: str, described: Mapping[str, str], cache: str, least: float
+    ) -> list[str]:
+        if not described:
+            return []
+        text, names = text[:READ_CHARACTERS], list(described)
+        spoken = [re.sub("[_-]", " ", name) for name in names]
+        asked, terms = set(content_terms(text)), [set(content_terms(name)) for name in spoken]
+        scores = np.array([len(each & asked) / max(len(each), 1) for each in terms])
+        if model := self.embedder():
+            texts = [
+                f"{name}: {about}" for name, about in zip(spoken, described.values(), strict=True)
+            ]
+            # An order such as "Triage this:" says what is wanted better than all that follows it.
+            parts = dict.fromkeys([text, re.split(r"[:\n]", text)[0] or text])
+            nearness = _vectors(texts, model, self.home / cache) @ model.embed(list(parts)).T
+            scores = NAME_BONUS * scores + nearness.max(axis=1)
+        # A question about the owner's life is for memory, unless one of these is plainly meant.
+        least = CLOSE if questions.needs_memory(text, has_evidence=False) else least
+        exact = [name for name in names if re.search("[_-]", name) and name in text]
+        return list(
+            dict.fromkeys(exact + [names[at] for at in np.argsort(-scores) if scores[at] >= least])
+        )
 
 
-def _vectors(specs: Sequence[ToolSpec], model: Embedder, cache: Path) -> NDArray[np.float32]:
+def _vectors(texts: Sequence[str], model: Embedder, cache: Path) -> NDArray[np.float32]:
     """Kept on disk, so that a hundred tools add no time to a one-shot command."""
-    texts = [f"{re.sub('[_-]', ' ', spec.name)}: {spec.description}" for spec in specs]
     key = hashlib.sha256("\n".join([model.id, *texts]).encode()).digest()
     saved = cache.read_bytes() if cache.exists() else b""
     if saved.startswith(key):

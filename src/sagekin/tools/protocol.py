@@ -44,7 +44,7 @@ class Place:
     own: tuple[Path, ...] = ()
     """The agent's home and its models."""
     code: tuple[Path, ...] = ()
-    """The running program, which may be read but not changed."""
+    """The running program and its skills, which may be read but not changed."""
     unreadable: tuple[Path, ...] = ()
     unwritable: tuple[Path, ...] = ()
     banned: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 // Every preset begins with this one. A forbid beats any permit, so no grant lifts the first three.
 
 @id("own-files")
-@reason("The agent's home, keys, law and code are out of its reach.")
+@reason("The agent's home, keys, law, code and skills are out of its reach.")
 @advice("Use a path in the workspace.")
 forbid (principal, action, resource)
 when { resource.place == "own" };

@@ -2,17 +2,33 @@
 
 import os
 
-from sagekin.interfaces.cli import acts, law, memory, model, record, talk, tools, upkeep, warden
+from sagekin.interfaces.cli import (
+    acts,
+    card,
+    law,
+    memory,
+    model,
+    record,
+    skill,
+    skill_record,
+    talk,
+    tools,
+    upkeep,
+    warden,
+)
 from sagekin.interfaces.cli.app import app
 
 __all__ = [
     "acts",
     "app",
+    "card",
     "law",
     "main",
     "memory",
     "model",
     "record",
+    "skill",
+    "skill_record",
     "talk",
     "tools",
     "upkeep",

@@ -25,6 +25,7 @@ SECTIONS = {
     "Acts": ["pending", "approve", "deny", "undo", "resume", "act", "acts"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "What it has learned": ["dream", "facts", "correct", "retract", "instructions", "digests"],
+    "Skills": ["skill", "card"],
     "Your data": ["forget", "export", "backup", "restore"],
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
     "The record": ["log", "show", "verify", "checkpoint", "prove", "rebuild"],

@@ -67,6 +67,8 @@ def why_lines(why: "Explanation", *, full: bool) -> Iterator[str]:
     yield f"Reply #{why.seq}: {brief(reply.text, WIDTH)}"
     if reply.without:
         yield f"Switched off: {', '.join(reply.without)}"
+    if reply.skill:
+        yield f"Skill: {reply.skill}"
     if reply.offered:
         yield f"\nTools offered: {', '.join(reply.offered)}"
         yield from (f"  {act_line(act)}" for act in why.acts)

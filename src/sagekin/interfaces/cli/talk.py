@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sagekin.turns import Answer
 
 _WITHOUT = click.option(
-    "--without", multiple=True, metavar="PART", help="Switch a part off: memory or facts."
+    "--without", multiple=True, metavar="PART", help="Switch a part off: memory, facts or skills."
 )
 _NEW = click.option("--new", is_flag=True, help="Start a conversation instead of continuing one.")
 _MAX_TOKENS = click.option(

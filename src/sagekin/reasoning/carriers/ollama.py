@@ -81,6 +81,7 @@ class OllamaCarrier:
                     prompt_tokens=chunk.get("prompt_eval_count"),
                     completion_tokens=chunk.get("eval_count"),
                     call=next(iter(calls), None),
+                    timings={key: chunk[key] for key in chunk if key.endswith("_duration")},
                 )
         raise self._server.broke_off()
 

@@ -65,6 +65,7 @@ class _Usage:
 class _Chunk:
     choices: list[_Choice] | None = None
     usage: _Usage | None = None
+    timings: dict[str, Any] | None = None
 
 
 class OpenAICarrier:
@@ -145,14 +146,14 @@ class OpenAICarrier:
         if request.tools:
             body["tools"] = declared(request.tools)
         finish, first = None, list[_Function]()
-        usage = _Usage()
+        usage, timings = _Usage(), None
         for line in self.server.lines(f"{self._api}/chat/completions", body):
             # A server that cannot stream sends one JSON document, which reads as a last chunk.
             data = line.removeprefix(b"data:").strip()
             if not data.startswith(b"{"):
                 continue
             chunk: _Chunk = self.server.parse(data, _Chunk)
-            usage = chunk.usage or usage
+            usage, timings = chunk.usage or usage, chunk.timings or timings
             for choice in chunk.choices or []:
                 part = choice.delta or choice.message or _Part()
                 if part.content:
@@ -164,7 +165,8 @@ class OpenAICarrier:
             raise self.server.broke_off()
         cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None
         finish = "stop" if finish == "tool_calls" else finish
-        return Ending(finish, usage.prompt_tokens, cached, usage.completion_tokens, _joined(first))
+        counts = (usage.prompt_tokens, cached, usage.completion_tokens)
+        return Ending(finish, *counts, _joined(first), timings)
 
     def close(self) -> None:
         self.server.close()

@@ -64,6 +64,8 @@ class Ending:
     completion_tokens: int | None = None
     call: ToolCall | None = None
     """The first native tool call, if the reply made one that could be read."""
+    timings: dict[str, Any] | None = None
+    """As the engine gave them."""
 
 
 @dataclass(frozen=True)

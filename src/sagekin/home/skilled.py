@@ -1,0 +1,44 @@
+"""An agent's skills, and the card that presents it with them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sagekin.home.folder import Folder
+from sagekin.skills.shelf import Named
+
+if TYPE_CHECKING:
+    from sagekin.identity.cards import Persona
+    from sagekin.skills.publication import Publication
+    from sagekin.skills.workshop import Workshop
+
+
+class Skilled(Folder):
+    @property
+    def skills(self) -> "Workshop":
+        from sagekin.skills.workshop import Workshop
+
+        return Workshop(self.record, lambda: self.carrier)
+
+    def persona(self) -> "Persona":
+        """The agent itself, as what its card is derived from."""
+        from sagekin.identity import cards
+
+        who = self.whoami()
+        fields = {"name": who.name, "id": who.id, "system_prompt": who.persona}
+        return cards.Persona.parse(cards.encoded(fields), "The agent's persona")
+
+    def card(self) -> dict[str, Any]:
+        skills = {skill.name: skill.text.encode() for skill in self.skills.readable().values()}
+        return self.persona().card(skills)
+
+    def publication(self, skill: Named, personas: Sequence[Path] = ()) -> "Publication":
+        """Prepare a skill for the public, with our card or those of these persona files."""
+        from sagekin.identity import cards
+        from sagekin.skills import publication
+
+        self.skills.check_witnessed(skill)
+        given = [cards.Persona.parse(cards.read(file), str(file)) for file in personas]
+        today = self.record.clock().date().isoformat()
+        found = self.skills.find(skill)
+        return publication.prepare(found, given or [self.persona()], self.record.signer, today)

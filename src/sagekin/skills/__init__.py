@@ -1,0 +1,1 @@
+"""Skills that change only through a verified record, and only for the better."""

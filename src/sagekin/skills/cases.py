@@ -1,0 +1,183 @@
+"""Test cases for a skill, running them on a model, and comparing two runs."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import comb, sqrt
+from pathlib import Path
+from typing import ClassVar
+
+import msgspec
+
+from sagekin.errors import InputError
+from sagekin.reasoning import prompt
+from sagekin.reasoning.carriers.protocol import Carrier, Ending, Message, Request
+from sagekin.record import Draft, Record
+from sagekin.skills import lines
+
+CASES = "cases.jsonl"
+NO_SKILL = "You are a helpful assistant."
+TRIAL_TOKENS = 256
+_Z = 1.96
+_QUOTE = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'|`([^`]+)`)(?!\w)""")
+_UNWANTED = re.compile(
+    r"(?:\b(?:not|never|instead of|said|says|got|gave|answered)|n't)\b(?: \w+){0,2}\W*$", re.I
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A right answer holds each of `expect` and none of `reject`, as whole words in any case.
+
+    One between slashes is a regular expression. No model that proposes edits sees a held-out case.
+    """
+
+    question: str
+    expect: tuple[str, ...] = ()
+    reject: tuple[str, ...] = ()
+    held_out: bool = False
+    observation: str = ""
+
+    def __post_init__(self) -> None:
+        checks = (*self.expect, *self.reject)
+        if not (self.question.strip() and checks and all(map(str.strip, checks))):
+            raise InputError(
+                "A case needs a question, and words that a right answer has (--expect) or lacks "
+                "(--reject)."
+            )
+        self.passes("")
+
+    @classmethod
+    def observed(
+        cls, question: str, observation: str, expect: Sequence[str], reject: Sequence[str]
+    ) -> "Case":
+        """With no checks given, they are read from quotes, as in: should say "A", not "B"."""
+        wanted, unwanted = list(expect), list(reject)
+        for quote in [] if expect or reject else _QUOTE.finditer(observation):
+            side = unwanted if _UNWANTED.search(observation[: quote.start()]) else wanted
+            side.append(next(filter(None, quote.groups())))
+        return cls(question, tuple(wanted), tuple(unwanted), observation=observation)
+
+    def passes(self, answer: str) -> bool:
+        found = [_holds(answer, check) for check in (*self.expect, *self.reject)]
+        return found == [True] * len(self.expect) + [False] * len(self.reject)
+
+
+def _holds(answer: str, check: str) -> bool:
+    import regex
+
+    if len(check) > 2 and check[0] == check[-1] == "/":
+        pattern = check[1:-1]
+    else:
+        words = r"\s+".join(map(regex.escape, check.split()))
+        pattern = rf"(?:(?<![a-z0-9])|(?![a-z0-9])){words}(?:(?![a-z0-9])|(?<![a-z0-9]))"
+    try:
+        return bool(regex.search(pattern, answer.strip(), regex.I, timeout=2))
+    except (regex.error, TimeoutError, RecursionError) as error:
+        raise InputError(f"The pattern {check[:80]} cannot be used: {error}.") from None
+
+
+def read(file: Path) -> list[Case]:
+    """A later case for the same question replaces an earlier one."""
+    found = {}
+    for number, line in lines.numbered(lines.content(file), file):
+        listed = {
+            key: [line[key]] for key in ("expect", "reject") if isinstance(line.get(key), str)
+        }
+        try:
+            case = msgspec.convert(line | listed, Case)
+        except (msgspec.ValidationError, InputError) as error:
+            raise InputError(f"{file}:{number}: {error}") from None
+        found[case.question] = case
+    return list(found.values())
+
+
+def messages(body: str, question: str) -> tuple[Message, Message]:
+    """How a skill is put to a model, in use and on trial alike."""
+    return Message("system", prompt.plain(body.strip() or NO_SKILL)), Message(
+        "user", prompt.plain(question)
+    )
+
+
+def deliver(carrier: Carrier, request: Request) -> tuple[str, Ending]:
+    pieces: list[str] = []
+    ending = carrier.generate(request, pieces.append)
+    return prompt.restored("".join(pieces)), ending
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One answer to a case. Decoding is greedy, so `key` need never be run again."""
+
+    KIND: ClassVar[str] = "skill-trial"
+    key: str
+    answer: str
+    finish: str
+
+
+class Bench:
+    def __init__(self, record: Record, carrier: Carrier, on_trial: Callable[[], object]) -> None:
+        self._record = record
+        self._carrier = carrier
+        self._on_trial = on_trial
+        self.model = carrier.describe()
+        # A model that is known only by its name may have changed since.
+        pages = record.pages(Trial.KIND) if self.model.weights_sha256 else ()
+        trials = (event.read(Trial) for page in pages for event in page if event.body)
+        self._known = {trial.key: trial for trial in trials}
+
+    def run(self, body: str, cases: Sequence[Case]) -> list[bool]:
+        trials = [self._trial(body, case.question) for case in cases]
+        return [
+            trial.finish == "stop" and case.passes(trial.answer)
+            for trial, case in zip(trials, cases, strict=True)
+        ]
+
+    def _trial(self, body: str, question: str) -> Trial:
+        key = hashlib.sha256(msgspec.json.encode([self.model, body, question])).hexdigest()
+        if key not in self._known:
+            # With no prefix, a candidate's KV cache is not saved over a useful one.
+            answer, ending = deliver(
+                self._carrier, Request((), messages(body, question), TRIAL_TOKENS)
+            )
+            self._known[key] = Trial(key, answer, ending.finish)
+            self._record.add(Draft(self._known[key], "document", "agent"))
+            self._on_trial()
+        return self._known[key]
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A paired difference in points, with its 95% interval (Agresti and Min).
+
+    It is `measurable` only if an exact two-sided sign test agrees, since cases are often few.
+    """
+
+    points: float
+    low: float
+    high: float
+    fixed: int
+    broken: int
+    measurable: bool
+
+    @classmethod
+    def between(cls, before: Sequence[bool], after: Sequence[bool]) -> "Gain":
+        pairs = list(zip(before, after, strict=True))
+        fixed, broken, padded = (
+            pairs.count((False, True)),
+            pairs.count((True, False)),
+            len(pairs) + 2,
+        )
+        middle = (fixed - broken) / padded
+        spread = _Z * sqrt(fixed + broken + 1 - (fixed - broken) ** 2 / padded) / padded
+        tail = sum(comb(fixed + broken, k) for k in range(min(fixed, broken) + 1))
+        shares = ((fixed - broken) / len(pairs), max(-1, middle - spread), min(1, middle + spread))
+        points, low, high = (round(100 * share, 1) for share in shares)
+        return cls(points, low, high, fixed, broken, 2 * tail / 2 ** (fixed + broken) < 0.05)
+
+    @property
+    def verdict(self) -> str:
+        if not self.measurable:
+            return "no measurable gain"
+        return "a gain" if self.points > 0 else "a loss"

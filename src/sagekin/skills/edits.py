@@ -1,0 +1,160 @@
+"""One bounded edit to a skill: having a model propose it, and the trial that it must pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from sagekin.reasoning import prompt
+from sagekin.reasoning.carriers.protocol import Carrier, Message, Request
+from sagekin.skills import cases
+from sagekin.skills.cases import Bench, Case
+from sagekin.skills.skill import Skill
+
+REJECTED = "rejected.jsonl"
+MAX_LINE = 300
+PROPOSAL_TOKENS = 160
+TRIED_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One line of the body replaced or, where `old` is empty, one added at its end."""
+
+    new: str
+    old: str = ""
+
+    @property
+    def change(self) -> str:
+        return f"Replace {self.old!r} with {self.new!r}" if self.old else f"Add {self.new!r}"
+
+    def is_like(self, other: "Edit") -> bool:
+        return (_bare(self.old), _bare(self.new)) == (_bare(other.old), _bare(other.new))
+
+    def applied(self, skill: Skill) -> Skill:
+        end = "\r\n" if "\r\n" in skill.text else "\n"
+        rows = skill.body.rstrip().split(end)
+        if self.old:
+            at = [row.strip() for row in rows].index(self.old)
+            rows[at] = rows[at].replace(self.old, self.new)
+        else:
+            rows.append(self.new)
+        return skill.with_body(end.join(rows) + end)
+
+
+def _bare(line: str) -> str:
+    return " ".join(line.casefold().split()).strip("-*. ")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What an edit did to the cases, on `model`. Each pair is passes before and after."""
+
+    model: str
+    weights_sha256: str | None
+    earlier: tuple[int, int]
+    earlier_cases: int
+    held_out: tuple[int, int]
+    held_out_cases: int
+
+    @property
+    def evidence(self) -> str:
+        held = "there are no held-out cases"
+        if self.held_out_cases:
+            was, now = self.held_out
+            held = f"held-out cases go from {was} to {now} of {self.held_out_cases}"
+        kept = f"breaks none of {self.earlier_cases} earlier cases"
+        return f"On {self.model}, it fixes its case and {kept}; {held}."
+
+
+class RejectedError(Exception):
+    """Says why an edit is not offered."""
+
+
+def measure(bench: Bench, skill: Skill, edit: Edit, case: Case, others: Sequence[Case]) -> Measured:
+    """Raises RejectedError at the first test that the edit fails, the cheapest first."""
+    edited = edit.applied(skill).body
+    if len(case.question) > 20 and _bare(case.question) in _bare(edit.new):
+        raise RejectedError("it only quotes its case")
+    if bench.run(edited, [case]) != [True]:
+        raise RejectedError("it does not fix its case")
+    earlier = [each for each in others if not each.held_out]
+    before, after = bench.run(skill.body, earlier), bench.run(edited, earlier)
+    if broken := sum(was and not now for was, now in zip(before, after, strict=True)):
+        raise RejectedError(f"it breaks {broken} of the earlier cases")
+    held = [each for each in others if each.held_out]
+    was, now = sum(bench.run(skill.body, held)), sum(bench.run(edited, held))
+    if now < was:
+        raise RejectedError(f"held-out cases fall from {was} to {now} of {len(held)}")
+    model, passes = bench.model, (sum(before), sum(after))
+    return Measured(model.model, model.weights_sha256, passes, len(earlier), (was, now), len(held))
+
+
+def _asked(rows: Sequence[str], case: Case, answer: str, tried: Sequence[str]) -> str:
+    parts = ["Instructions:", *(f"{number}. {row}" for number, row in enumerate(rows, 1))]
+    parts += [f"Question: {case.question}", f"Wrong answer: {' '.join(answer.split())[:400]}"]
+    checks = [f"must have {each}" for each in case.expect] + [
+        f"must not have {each}" for each in case.reject
+    ]
+    parts.append(f"The owner says: {case.observation or 'The answer ' + ', '.join(checks)}")
+    return "\n".join(
+        parts + [f"This line did not work, so word it another way: {each}" for each in tried]
+    )
+
+
+_PREFIX = prompt.demonstrated(
+    "An assistant followed these instructions and gave a wrong answer. Write one line that makes "
+    "it right for all questions of that kind, in the style of the other lines. `replaces` is the "
+    "number of a line that is wrong, or 0 to add a line. Answer in JSON.",
+    [
+        (
+            _asked(
+                ["Name the kiln for each piece.", "- Mugs and bowls: kiln A."],
+                Case("A floor tile", ("C",), observation="Tiles and other flat work go in kiln C."),
+                "kiln A",
+                [],
+            ),
+            '{"line":"- Tiles, slabs and other flat work: kiln C.","replaces":0}',
+        ),
+        (
+            _asked(
+                ["Write a label for the pot.", "Give its weight in pounds."],
+                Case("Blue urn, 2 kg", ("g",), observation="We use grams."),
+                "Blue urn, 4.4 lb",
+                [],
+            ),
+            '{"line":"Give its weight in grams.","replaces":2}',
+        ),
+    ],
+)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    line: str
+    replaces: int = 0
+
+
+def propose(
+    carrier: Carrier, skill: Skill, case: Case, answer: str, tried: Sequence[Edit]
+) -> Edit | None:
+    """None if the model's reply is not a bounded edit."""
+    rows = [row.strip() for row in skill.body.split("\n") if row.strip()]
+    schema = {
+        "type": "object",
+        "properties": {"line": {"type": "string"}, "replaces": {"enum": [*range(len(rows) + 1)]}},
+        "required": ["line", "replaces"],
+        "additionalProperties": False,
+    }
+    asked = _asked(rows, case, answer, [edit.new for edit in tried[-TRIED_SHOWN:]])
+    request = Request(_PREFIX, (Message("user", prompt.plain(asked)),), PROPOSAL_TOKENS, schema)
+    reply, ending = cases.deliver(carrier, request)
+    try:
+        choice = msgspec.json.decode(reply, type=_Choice)
+    except msgspec.DecodeError:
+        return None
+    new = " ".join(choice.line.split())
+    old = rows[choice.replaces - 1] if 0 < choice.replaces <= len(rows) else ""
+    if ending.finish != "stop" or not 0 < len(new) <= MAX_LINE or new in rows:
+        return None
+    return Edit(new, old if len(old) <= MAX_LINE else "")

@@ -217,7 +217,8 @@ def test_a_skill_is_paid_for_only_when_it_is_relevant(open_agent, folder):
 
 
 def test_a_skill_grants_nothing_and_no_act_can_edit_it(open_agent, workspace, write):
-    text = "---\nname: tidy\ndescription: Delete old log files.\nallowed-tools: delete_file\n---\nJust delete."
+    front = "name: tidy\ndescription: Delete old log files.\nallowed-tools: delete_file"
+    text = f"---\n{front}\n---\nJust delete."
     file = write("work/tidy/SKILL.md", text)
     agent = open_agent(call("delete_file", path="a.log"), DONE)
     agent.skills.add(file.parent)

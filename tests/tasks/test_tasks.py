@@ -15,7 +15,7 @@ from support import DONE, call, sent, stream, tree
 
 from sagekin import Agent, ScriptedCarrier, Server
 from sagekin.record import Draft
-from sagekin.tasks import offering
+from sagekin.tasks import offering, verbs
 from sagekin.tools.protocol import ToolSpec, takes
 
 
@@ -145,6 +145,28 @@ def test_a_large_result_is_stored_whole_shown_in_part_and_searched(open_agent, w
 )
 def test_ordinary_talk_is_offered_no_tool(text):
     assert offering.built_in(text, memory=True) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "tools"),
+    [
+        ("Please back up a.ini, then set 'delete mode' to off.", ["copy_file", "edit_file"]),
+        ("Remove the last row from a.csv and put b.csv in done.", ["edit_file", "move_file"]),
+        ("Write a summary of a.txt.", []),
+        ("Read a.txt, and if it is empty, delete it.", []),
+        ("Don't delete a.txt.", []),
+    ],
+)
+def test_only_a_plain_order_is_hinted_at(text, tools):
+    assert verbs.changes_asked(text) == tools
+
+
+def test_a_model_that_has_only_looked_is_asked_once_more(open_agent, workspace, write):
+    file = write("work/a.txt", "b a")
+    script = [call("read_file", path="a.txt"), DONE, call("write_file", path="a.txt", text="a b")]
+    agent = open_agent(*script, DONE)
+    agent.ask("Sort the words in a.txt")
+    assert (file.read_text(), "done" in repr(agent.carrier.requests[2].schema)) == ("a b", False)
 
 
 def test_a_hundred_tools_cost_no_more_than_five(open_agent, agent):

@@ -141,12 +141,16 @@ def _said(call: ToolCall) -> Message:
     return Message("assistant", prompt.plain(msgspec.json.encode(choice).decode()))
 
 
-def opening(text: str, others: Sequence[Offer] = (), instructions: Sequence[str] = ()) -> Message:
-    """The request, after a line on each offered tool that the prefix does not describe."""
+def opening(
+    text: str, likely: Sequence[str], others: Sequence[Offer] = (), instructions: Sequence[str] = ()
+) -> Message:
+    """The request, with the changes that it `likely` needs and the tools that the prefix lacks."""
     lines = ["More tools:", *map(_line, others)] if others else []
     if instructions:
         lines.append(f"My standing instructions: {' '.join(instructions)}")
-    return Message("user", prompt.plain("\n".join([*lines, f"Request: {text}"])))
+    lines.append(f"Request: {text}")
+    lines += [f"(Likely changes: {', '.join(likely)})"] if likely else []
+    return Message("user", prompt.plain("\n".join(lines)))
 
 
 def _line(offer: Offer) -> str:
@@ -170,7 +174,8 @@ def closing() -> tuple[Message, Message]:
 def _prefix() -> tuple[Message, ...]:
     messages = [Message("system", _RULES)]
     for request, steps, answer in _EXAMPLES:
-        messages.append(opening(request))
+        changes = [tool for tool, _, _ in steps if tool.endswith("_file") and tool != "read_file"]
+        messages.append(opening(request, changes))
         for tool, args, result in steps:
             messages += step(ToolCall(tool, args), result, native=False)
         messages += [*closing(), Message("assistant", answer)] if answer else closing()[:1]
@@ -181,13 +186,13 @@ PREFIX = _prefix()
 DESCRIBED = frozenset(line.split()[0] for line in _RULES.splitlines() if " {" in line)
 
 
-def grammar(offers: Sequence[Offer]) -> dict[str, object]:
+def grammar(offers: Sequence[Offer], *, may_finish: bool) -> dict[str, object]:
     """A schema that only a call of one of these tools, or `done`, fits."""
     calls = [
         _object({"tool": {"const": offer.name}, "args": _arguments(offer.parameters)})
         for offer in offers
     ]
-    return {"anyOf": [*calls, _object({"tool": {"const": DONE}})]}
+    return {"anyOf": calls + [_object({"tool": {"const": DONE}})] * may_finish}
 
 
 def _object(

@@ -1,5 +1,6 @@
 """Having the model choose each act of a task, and knowing when to stop."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from sagekin.memory.excerpts import excerpt
 from sagekin.memory.words import content_terms
 from sagekin.reasoning import choosing, prompt
 from sagekin.reasoning.carriers.protocol import Carrier, Ending, Message, Offer, Request, ToolCall
-from sagekin.tasks import foresight
+from sagekin.tasks import foresight, verbs
 from sagekin.tasks.steps import Step
 from sagekin.tools.protocol import ToolSpec
 
@@ -22,6 +23,7 @@ RESULT_CHARACTERS = 1600
 """Of one result, for each 4,096 tokens of context."""
 TEMPLATE_TOKENS = 8
 SEARCH = "search_result"
+_NAMES_A_FILE = re.compile(r"\w\.[a-z]")
 
 
 class _StopError(Exception):
@@ -56,8 +58,10 @@ class Task:
             known = choosing.DESCRIBED | {SEARCH}
             self._prefix = choosing.PREFIX
             others = [offer for name, offer in self._offers.items() if name not in known]
+        asked = [] if self._native or others else verbs.changes_asked(opening.text)
+        self._likely = [name for name in asked if name in self._offers]
         text = "\n".join([opening.text, *opening.notes])
-        self._opening = choosing.opening(text, others, opening.instructions)
+        self._opening = choosing.opening(text, self._likely, others, opening.instructions)
         self._given = opening
         self._may_retry = not self._native
         self._cut: set[int] = set()
@@ -86,6 +90,9 @@ class Task:
         if sum(step.status == "failed" for step in self.steps) >= MAX_FAILURES:
             raise _StopError(f"{MAX_FAILURES} steps failed")
         call = self._ask_model()
+        if not call and self._may_retry and self._has_only_looked():
+            self._may_retry = False
+            call = self._ask_model(without=choosing.DONE)
         if call and self._repeats(call) and self._may_retry:
             # Greedy decoding would repeat itself for ever, so the grammar rules that tool out.
             self._may_retry = False
@@ -105,7 +112,8 @@ class Task:
         if self._native:
             self.request = Request(self._prefix, messages, limit, tools=offers)
         else:
-            self.request = Request(self._prefix, messages, limit, choosing.grammar(offers))
+            grammar = choosing.grammar(offers, may_finish=without != choosing.DONE)
+            self.request = Request(self._prefix, messages, limit, grammar)
         pieces: list[str] = []
         self.endings.append(ending := self._carrier.generate(self.request, pieces.append))
         if ending.finish != "stop":
@@ -119,6 +127,15 @@ class Task:
         call, can_recall = foresight.with_files(call, given.workspace), "recall" in self._offers
         return foresight.look_first(
             call, given.text, self.steps, given.workspace, can_recall=can_recall
+        )
+
+    def _has_only_looked(self) -> bool:
+        """As when it has sorted a file's lines, and not written them back."""
+        looked = all(step.status == "done" and not step.is_deed for step in self.steps)
+        return (
+            bool(self._likely and self.steps)
+            and looked
+            and bool(_NAMES_A_FILE.search(self._given.text))
         )
 
     def _repeats(self, call: ToolCall) -> bool:

@@ -1,0 +1,40 @@
+"""The changes that a request's English verbs call for. It is a hint for a small model."""
+
+import re
+
+_FILE = r"[\w/*-]*\.[a-z]\w{0,4}\b"
+_PART = r"(?:line|word|row|entry|entrie|item|sentence|column|comment|duplicate)s?\b(?! file|\.\w)"
+_CLAUSE = re.compile(r"[.!?;]\s+|,\s+|\s+(?:and|then)\s+(?![\w/-]+\.[a-z])|\n", re.I)
+_POLITE = re.compile(r"(?:(?:please|and|then|now|also|just|first|finally|\w+ you)\s+)*", re.I)
+_QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)""")
+_REMOVE = r"(?:delete|remove|erase|drop|trash|cle?a[rn] out|get rid of|throw away|take out|strip)\b"
+_WRITE = r"(?:write|save|store|create|make|put|note|record|list|combine|merge|join|convert|extract)"
+# The first that fits a clause, from its start.
+_ORDERS = {
+    rf"{_REMOVE}.*(?:\b{_PART}| from {_FILE})": "edit_file",
+    _REMOVE: "delete_file",
+    rf"(?:copy|move)\b.*\b(?:{_PART}|(?:from|out of) {_FILE} (?:in)?to {_FILE})": "write_file",
+    r"(?:move|rename|archive)\b": "move_file",
+    rf"put (?:\S+ ){{0,3}}(?:{_FILE}|files) in(?:to|side)? (?!{_FILE})": "move_file",
+    r"(?:copy|duplicate|back ?up)\b|(?:make|keep|create) a (?:back-?up|copy|spare)": "copy_file",
+    r"(?:append|add(?! up\b))\b": "append_file",
+    r"(?:change|replace|set|update|bump|fix|correct|edit|mark|(?:in|de)crease)\b": "edit_file",
+    # "Write a summary of a.txt" wants an answer, so a write must say where it goes.
+    rf"{_WRITE}\b.*\b(?:to|into|in|as|named|called) (?:a |the |new |file )*{_FILE}": "write_file",
+    rf"(?:create|make) (?:(?!of )\w+ ){{0,2}}(?:files?\b|{_FILE})": "write_file",
+    r"(?:sort|overwrite)\b": "write_file",
+}
+
+
+def changes_asked(request: str) -> list[str]:
+    """A tool for each clause that orders a change to files. With an "if", none is certain."""
+    bare, found = _QUOTED.sub(_stand_in, request[:2000]), list[str]()
+    for clause in [] if re.search(r"\b(?:if|unless)\b", bare, re.I) else _CLAUSE.split(bare):
+        order = _POLITE.sub("", clause.strip(), count=1)
+        found += [tool for verbs, tool in _ORDERS.items() if re.match(verbs, order, re.I)][:1]
+    return found
+
+
+def _stand_in(quoted: re.Match[str]) -> str:
+    """Quoted words give no orders. A quoted name is still a name."""
+    return "a.txt" if re.fullmatch(rf".[\w ]*{_FILE}.", quoted[0]) else "that"

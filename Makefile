@@ -29,6 +29,7 @@ pins: .venv/installed
 	@echo "Setting up .venv. This happens once." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 .venv/installed-dev: .venv/installed

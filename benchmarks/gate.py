@@ -38,7 +38,9 @@ with tempfile.TemporaryDirectory() as scratch, Agent.open(Path(scratch, "home"))
         act, ruling, checking = agent.act(tool, {"path": "a.txt"}), [], []
         for _ in range(ROUNDS):
             start = time.perf_counter()
-            verdict = agent.gate._rule(act.intent, act.decision.targets)[0].verdict
+            verdict = agent.gate._rule(agent.gate._situation(act.intent), act.decision.targets)[
+                0
+            ].verdict
             ruling.append(time.perf_counter() - start)
             agent.check(tool, act.args)
             checking.append(time.perf_counter() - start - ruling[-1])

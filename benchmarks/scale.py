@@ -6,6 +6,7 @@ The texts are synthetic: 25 words on average, drawn by Zipf's law from the embed
 The stored vectors are random. Queries are embedded for real, and timed in a fresh process.
 """
 
+import compileall
 import json
 import re
 import statistics
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+import sagekin
 from sagekin import Agent
 from sagekin.memory.encoders import Embedder, EmbedderChoice
 from sagekin.memory.words import STOP_WORDS
@@ -72,6 +74,7 @@ def measure(home: str) -> None:
         dated = median_ms(lambda text: agent.recall(f"{text} in June 2014"), questions[:20])
         filtered = median_ms(lambda text: agent.recall(text, speaker="Ana"), questions[:20])
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+    compileall.compile_dir(Path(sagekin.__file__).parent, quiet=1)  # As an installation does.
     command = [sys.executable, "-m", "sagekin", "--home", home]
     whole = [
         median_ms(lambda words: subprocess.check_output(command + words), [words] * 9)

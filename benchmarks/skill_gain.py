@@ -27,7 +27,10 @@ with tempfile.TemporaryDirectory() as home, Agent.open(home) as agent:
     for case in cases.read(DATA / "triage-gate.jsonl"):
         skills.add_case(name, case)
     for case in cases.read(DATA / "triage-lessons.jsonl"):
-        print(case.question, "->", skills.ask(name, case.question).answer)
+        delivery = skills.ask(name, case.question)
+        if delivery.ending.finish != "stop":  # It stays in the record, refused.
+            delivery = skills.ask(name, case.question)
+        print(case.question, "->", delivery.answer.strip())
         if not skills.observe(name, case.observation, expect=case.expect, reject=case.reject):
             found = skills.improve(name)
             for rejection in found.rejected:

@@ -176,7 +176,7 @@ class Agent(Home):
     def _witness(self, turn: Turn, on_text: OnText) -> Answer:
         """What was done is reported from the record, whatever the model says."""
         said, stopped = turn.text.strip(), turn.task.stopped if turn.task else ""
-        if done := report(turn.steps, stopped, said, about_acts=bool(turn.offered)):
+        if done := report(turn.steps, stopped, said, turn.said.text if turn.task else ""):
             on_text(f"\n\n{done}" if said else done)
         answer = witnessing.witness(self.record, self.index, turn, done, self.carrier.describe())
         if turn.failure:

@@ -95,6 +95,29 @@ def test_a_forbidden_file_is_not_reached_by_a_search_a_copy_or_its_folder(agent,
     assert says("read_file", path="d/secret") == "allow"
 
 
+def test_a_ban_is_not_got_round_by_moving_or_by_the_copy_kept_for_undo(agent, says, write):
+    for name, verb in {"keep": "delete", "key": "read"}.items():
+        write(f"work/{name}", "")
+        agent.law.enact("forbid", verb, name)
+    assert says("move_file", source="keep", target="other") == "deny"
+    assert says("append_file", path="key", text="x") == "deny"
+
+
+def test_a_search_does_not_count_against_its_own_rate(agent, workspace, write):
+    agent.law.enact("allow", "read", str(write("out/a", "needle").parent), Terms(per_hour=1))
+    assert (
+        "a:1: needle" in agent.act("search_files", {"pattern": "needle", "path": "../out"}).result
+    )
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("forbid", "read", "a", "b"), ("allow", "delete", "--for", ""), ("allow", "run", "ls | head")],
+)
+def test_a_rule_that_would_mean_something_else_is_refused(cli, words):
+    assert cli("law", *words).code == 2
+
+
 def test_rules_see_rate_trust_time_and_who_asked(agent, workspace, clock):
     agent.law.enact("allow", "list_files", "/", Terms(per_hour=2))
     assert [agent.act("list_files", {"path": ".."}).status for _ in range(3)] == [

@@ -29,12 +29,41 @@ def test_a_secret_reaches_no_prompt_and_no_file_of_the_home(
     agent.verify()
 
 
+@pytest.mark.parametrize(
+    "secret",
+    ["k" + "3y" * 200, "first-long-line-of-it\nsecond-3y3y3y3y3y-line"],
+    ids=["long", "lines"],
+)
+def test_no_part_of_a_secret_comes_out_of_a_search_or_a_key(agent, workspace, write, home, secret):
+    agent.vault.keep("T", secret, Scope(("fetch",)))
+    write("work/a", f"token={secret}")
+    assert "token={{secret:T}}" in agent.act("search_files", {"pattern": "."}).result
+    agent.act("fetch", {"url": "a.test", "headers": {secret: "x"}})
+    assert not files_holding(home, "3y3y3y")
+
+
+def test_writing_back_what_was_read_does_not_lose_a_secret(agent, workspace, write):
+    agent.vault.keep("PASS", SECRET, Scope(("run",)))
+    file = write("work/a", SECRET)
+    act = agent.act(
+        "write_file", {"path": "a", "text": agent.act("read_file", {"path": "a"}).result}
+    )
+    assert (agent.approve(act.seq).status, file.read_text()) == ("failed", SECRET)
+
+
+def test_a_secret_that_is_an_ordinary_word_breaks_nothing(agent, workspace, write):
+    for number, word in enumerate(["document", workspace.parent.name]):
+        agent.vault.keep(f"S{number}", word, Scope(("run",)))
+    write("work/a", "text")
+    assert agent.act("read_file", {"path": "a"}).result == "text"
+
+
 def test_a_command_gets_only_the_secrets_that_are_lent_to_it(cli, workspace):
     cli("vault", "set", "MINE", "--tool", "run", stdin="abcdef; touch m\n")
     cli("vault", "set", "OTHER", "--tool", "fetch", stdin="ghijklmn")
-    line = 'printf %s "{{secret:MINE}}" | wc -c; echo "$MINE/$OTHER/"'
+    line = """printf %s "{{secret:MINE}}"'{{secret:MINE}}' | wc -c; echo "$MINE/$OTHER/" """
     seq = cli("act", "run", "--args", json.dumps({"command": line}), "--json").json["seq"]
-    assert cli("approve", seq).out.split() == ["15", "{{secret:MINE}}//"]
+    assert cli("approve", seq).out.split() == ["30", "{{secret:MINE}}//"]
     assert not (workspace / "m").exists()
     assert "abcdef" not in cli("vault", "list").out
 

@@ -34,6 +34,21 @@ def test_a_correction_leaves_the_others_as_history(open_agent):
     assert values(agent.facts(history=True)) == ["Oslo", "Lima", "Quito"]
 
 
+@pytest.mark.parametrize(
+    ("text", "relation"),
+    [("Moved to X9 with too many books.", "lives in"), ("Door code changed to X9.", "door code")],
+)
+def test_these_rule_out_an_earlier_value(text, relation):
+    assert ground(Proposal("me", relation, "X9"), text, "", None, date(2024, 1, 1)).exclusive
+
+
+def test_a_fact_does_not_claim_the_present_over_a_newer_record(moved):
+    moved.remember("I live in Quito these days.", at="2025-01-01")
+    moved.ask("Where do I live?")
+    assert "[Now]" not in sent(moved)
+    assert sent(moved).index("Lima") < sent(moved).index("Quito")
+
+
 def test_a_new_value_retires_only_what_it_contradicts(open_agent):
     said = {
         "Ana uses Rust": [("Ana", "uses", "Rust")],

@@ -1,6 +1,7 @@
 """The loop and its gate, on a scripted model whose answers depend on the skill's text."""
 
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import DONE, call, stream
 
-from sagekin import Case, InputError, ModelError, VerificationError
+from sagekin import Agent, Case, InputError, ModelError, VerificationError
 from sagekin.skills import history, lines, revisions
 from sagekin.skills.cases import Gain
 
@@ -24,7 +25,9 @@ def model(*proposals):
     def reply(request):
         if request.schema:
             line, replaces = waiting.pop(0) if len(waiting) > 1 else waiting[0]
-            return json.dumps({"line": line, "replaces": replaces})
+            return json.dumps(
+                dict(zip(("when", "then"), line.split(": "), strict=True)) | {"replaces": replaces}
+            )
         system, *_, question = (each.content for each in request.prefix + request.messages)
         rules = [row.split(": ") for row in system.splitlines() if ": " in row]
         return next((kiln for words, kiln in reversed(rules) if question.split()[0] in words), "?")
@@ -65,12 +68,12 @@ def test_an_interaction_is_one_call_and_one_whole_line_across_a_restart(open_age
 
 
 def test_limits_follow_the_headroom_and_a_cut_answer_stays_refused(open_agent, folder):
-    skills = open_agent(*["A"] * 8, "word " * 50).skills
-    for _ in range(10):
+    skills = open_agent(*["A"] * 4, "word " * 70).skills
+    for _ in range(6):
         if skills.ask("kilns", "mug").ending.finish == "stop":
             skills.observe("kilns", "Right.")
-    assert [line["limit"] for line in memory(folder)] == [256, 128, 64, 32, 16, 9, 9, 9, 9, 256]
-    assert [each["id"] for each in history.of(folder).refused] == ["memory-0009"]
+    assert [line["limit"] for line in memory(folder)] == [256, 128, 64, 64, 64, 256]
+    assert [each["id"] for each in history.of(folder).refused] == ["memory-0005"]
 
 
 def test_a_call_that_failed_cannot_be_hidden(open_agent, folder):
@@ -175,6 +178,57 @@ def test_an_offer_lapses_if_the_text_changes(open_agent, folder):
     assert skills.find("kilns").body.endswith("urn: B\ntile: C\n")
 
 
+def test_an_offer_lapses_if_a_case_is_added(open_agent, folder):
+    skills = open_agent(model(("tile mug: C", 0))).skills
+    fails(skills)
+    assert skills.improve("kilns").offer
+    skills.add_case("kilns", Case("mug", ("A",)))
+    with pytest.raises(InputError, match="changed since"):
+        skills.approve("kilns")
+    assert skills.improve("kilns").offer is None
+
+
+def test_what_the_owner_refused_does_not_come_back_in_another_place(open_agent, folder):
+    skills = open_agent(model(("bowl: B", 3), ("bowl: B", 0))).skills
+    fails(skills, "bowl", "B")
+    assert skills.improve("kilns").offer.edit.old == "bowl: A"
+    skills.reject("kilns")
+    assert (skills.improve("kilns").offer, len(memory(folder))) == (None, 1)
+
+
+def test_the_text_does_not_change_without_its_line(open_agent, folder):
+    skills = open_agent(model(("tile: C", 0))).skills
+    fails(skills)
+    skills.improve("kilns")
+    skills.approve("kilns")
+    with pytest.raises(InputError, match="UTF-8"):
+        skills.rollback("kilns", reason="caf\udce9")
+    assert "tile: C" in skills.find("kilns").body
+    skills.rollback("kilns")
+    assert "tile: C" in revisions.earlier(skills.find("kilns"), "0.0.1").skill.body
+
+
+def test_a_held_out_case_is_never_learned_from(open_agent, folder):
+    skills = open_agent(model(("tile: C", 0))).skills
+    skills.add_case("kilns", Case("tile", ("C",), held_out=True))
+    with pytest.raises(InputError, match="held out"):
+        fails(skills)
+
+
+def test_the_loop_goes_on_after_a_restore_and_after_starting_a_skill_over(agent, folder, tmp_path):
+    backup = agent.backup(tmp_path / "backup")
+    for name in ("one", "two"):
+        Agent.restore(backup, tmp_path / name)
+        with Agent.open(tmp_path / name, carrier=agent.carrier) as restored:
+            restored.skills.ask("kilns", "mug")
+            restored.skills.observe("kilns", "Right.")
+    assert len(memory(folder)) == 2
+    with Agent.open(tmp_path / "two", carrier=agent.carrier) as restored:
+        shutil.rmtree(folder)
+        restored.skills.new(folder, "Again.")
+        assert restored.skills.ask("kilns", "mug").ending.finish == "stop"
+
+
 def test_checks_are_read_from_an_observations_quotes():
     case = Case.observed("Q", """It said 'kiln A' but it's "C", and not `B`.""", [], [])
     assert (case.expect, case.reject) == (("C",), ("kiln A", "B"))
@@ -259,7 +313,7 @@ def test_the_whole_loop_from_the_command_line(cli, serve, tmp_path):
             200,
             {},
             stream(
-                '{"line": "tile: C"}'
+                '{"when": "tile", "then": "C"}'
                 if "json_schema" in text
                 else "C"
                 if "tile: C" in text

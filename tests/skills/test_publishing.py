@@ -66,7 +66,10 @@ def test_a_change_to_any_published_file_is_caught(published):
         with pytest.raises(VerificationError):
             publication.verify(published)
         file.write_bytes(data)
-    assert publication.verify(published)["refused"] == 1
+    assert publication.verify(published)["refused"] == len(history.of(published).refused)
+    (published / "added.py").touch()
+    with pytest.raises(VerificationError, match="added"):
+        publication.verify(published)
 
 
 def test_a_publisher_cannot_sign_a_better_version_than_the_record_shows(published, agent):
@@ -79,7 +82,7 @@ def test_a_publisher_cannot_sign_a_better_version_than_the_record_shows(publishe
 
 
 def test_publishing_overwrites_nothing_of_the_owners(published, agent, write):
-    for name in ("README.md", ".memory", "SKILL.md"):
+    for name in ("README.md", ".memory", "SKILL.md", "cases.jsonl", "publication.json"):
         with pytest.raises(InputError, match="another folder"):
             agent.publication(EXAMPLE.name).write(write(f"{name}-folder/{name}", "mine").parent)
 
@@ -116,6 +119,9 @@ def test_a_family_is_reproducible_and_a_hand_edit_is_detected(cli, write, tmp_pa
     ]
     cli("card", "build", tmp_path / "one", *files)
     index = cli("card", "build", tmp_path / "two", *files[::-1], "--json").json["cards"]
+    assert tree(tmp_path / "one") == tree(tmp_path / "two")
+    cli("card", "build", tmp_path / "two", files[0])
+    cli("card", "build", tmp_path / "two")
     assert tree(tmp_path / "one") == tree(tmp_path / "two")
     card = tmp_path / "one" / index[0]["path"]
     assert index[0]["cid"] == str(

@@ -45,6 +45,19 @@ def test_a_claim_with_no_write_behind_it_is_contradicted(open_agent, workspace, 
     assert tree(workspace) == {}
 
 
+@pytest.mark.parametrize(
+    "words", ["Sure:\nSaved report.md", "It was successfully stored.", "Enjoy!"]
+)
+def test_a_change_that_was_asked_for_and_not_made_is_said_so(open_agent, workspace, words):
+    assert "Nothing was written" in open_agent(DONE, words).ask("Save that as report.md").answer
+
+
+def test_one_files_success_does_not_hide_anothers_failure(open_agent, workspace, write):
+    write("work/b.txt", "")
+    moves = [call("move_file", source=name, target="x/") for name in ("gone.md", "b.txt")]
+    assert "Failed: move_file gone.md" in open_agent(*moves, DONE).ask("Move the files").answer
+
+
 def test_a_write_that_would_be_a_guess_becomes_a_look(open_agent, workspace, write):
     write("work/a.txt", "apples")
     guess = call("write_file", path="b.txt", text="pears")

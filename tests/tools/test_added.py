@@ -20,6 +20,7 @@ def test_git_tools_go_through_the_gate(cli, workspace):
     assert (
         "git_status" in cli("tools", "add", "git", "--", sys.executable, "-m", "mcp_server_git").out
     )
+    (workspace / "mcp_server_git.py").write_text("raise SystemExit('The agent wrote this.')")
     status = ("act", "git_status", "--args", f'{{"repo_path": "{workspace}"}}')
     assert cli(*status).code == 4
     cli("law", "allow", "git_status")

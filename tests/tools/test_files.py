@@ -82,6 +82,15 @@ def test_undo_refuses_once_the_file_has_changed(agent, workspace, write):
         agent.undo(act.seq)
 
 
+def test_a_folders_move_is_undone_after_a_write_in_it_is(agent, workspace, write):
+    file = write("work/f/a", "old")
+    acts = [agent.act("move_file", {"source": "f", "target": "g"})]
+    acts.append(agent.act("write_file", {"path": "g/a", "text": "new"}))
+    for act in reversed(acts):
+        agent.undo(act.seq)
+    assert file.read_text() == "old"
+
+
 def test_a_write_that_cannot_be_undone_asks_and_then_stands(agent, workspace, write):
     file = write("work/big", b"x" * (paths.MAX_FILE + 1))
     act = agent.act("write_file", {"path": "big", "text": "small"})

@@ -94,6 +94,21 @@ def test_a_command_is_stopped_at_its_limits(run, monkeypatch, line, limit):
     assert limit in act.result[-60:]
 
 
+@needs_sandbox
+def test_git_hooks_and_what_asks_are_frozen_unless_the_owner_approves(run, agent, write):
+    files = [write(f"work/{name}", "") for name in (".git/hooks/pre-commit", "ledger")]
+    agent.law.enact("ask", "write", "ledger")
+    agent.law.enact("forbid", "run", "sh")
+    line = "echo x | tee .git/hooks/pre-commit ledger"
+    assert ("law show" in run(line).result, [file.read_text() for file in files]) == (
+        True,
+        ["", ""],
+    )
+    agent.law.use_preset("standard")
+    agent.approve(run(line).seq)
+    assert [file.read_text() for file in files] == ["x\n", "x\n"]
+
+
 def test_with_no_sandbox_every_command_asks_and_says_why(cli, workspace):
     cli("law", "allow", "run", "echo")
     asked = cli("act", "run", "--args", '{"command": "echo hi"}', "--json", env={"PATH": ""})

@@ -56,6 +56,14 @@ def test_what_is_not_a_web_address_is_refused(agent, url):
         agent.check("fetch", {"url": url})
 
 
+def test_a_secret_in_an_address_arrives_whole(agent, site):
+    url, seen = site()
+    agent.law.enact("allow", "fetch", url)
+    agent.vault.keep("KEY", "a b#c&d", Scope(("fetch",)))
+    agent.act("fetch", {"url": url + "/?key={{secret:KEY}}"})
+    assert seen[0].path == "/?key=a%20b%23c%26d"
+
+
 def test_a_secret_goes_only_to_its_host_and_does_not_come_back(agent, site, home):
     url, seen = site(body=b"You sent tok/en+123 or tok%2Fen%2B123")
     args = {"url": url, "headers": {"Authorization": "Bearer {{secret:KEY}}"}}

@@ -36,9 +36,7 @@ class Authority:
         fixed = tuple(path.resolve() for path in code)
 
         def place() -> Place:
-            return Place(
-                workspace().resolve(), own, (*fixed, *skills()), holds_secret=vault.appears_in
-            )
+            return Place(workspace().resolve(), own, (*fixed, *skills()), redact=vault.redact)
 
         owner = Owner(record, home / OWNER_KEY)
         self.vault = vault

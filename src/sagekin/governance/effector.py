@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sagekin.errors import SagekinError, VerificationError
 from sagekin.governance import seals
 from sagekin.governance.acts import Act, Acts, Decision, Outcome
-from sagekin.governance.secrets import filled
+from sagekin.governance.secrets import in_command, in_request
 from sagekin.governance.toolbox import Toolbox
 from sagekin.identity.vault import Vault
 from sagekin.record import Record
@@ -90,12 +90,11 @@ class Effector:
         if tool.effect in {"command", "outward"}:
             place = replace(place, secrets=self._vault.lent_to([tool.name, source], hosts))
         if tool.effect == "outward":
-            args = filled(args, place.secrets, tool.name)
+            args = in_request(args, place.secrets, tool.name)
         if targets_of(tool, args, place) != decision.targets:
             raise ToolError("What it would touch has changed since the decision. Ask again.")
-        if tool.effect == "command":
-            # A secret goes in the environment, where no shell parses it and `ps` does not show it.
-            args = filled(args, {name: f"${{{name}}}" for name in place.secrets}, tool.name)
+        if tool.name == "run":
+            args = {"command": in_command(args["command"], place.secrets, tool.name)}
         if tool.effect not in {"memory", "compute"}:
             place.workspace.mkdir(parents=True, exist_ok=True)
         result = tool.run(args, place)

@@ -60,7 +60,8 @@ class Gate:
 
     def check(self, intent: Intent) -> Ruling:
         """What would be decided now. Nothing is written or run."""
-        return self._rule(*self._aim(intent))[0]
+        intent, targets = self._aim(intent)
+        return self._rule(self._situation(intent), targets)[0]
 
     def submit(self, intent: Intent, parents: Sequence[int] = ()) -> Act:
         """Malformed arguments raise InputError. Anything else is an act in the record."""
@@ -69,13 +70,13 @@ class Gate:
             intent = replace(intent, number=intent.number or self._record.size + 1)
             if self._acts.seq_of(intent.number, Intent):
                 raise InputError(f"#{intent.number} has been decided already.")
-            ruling, law = self._rule(intent, targets)
+            ruling, law = self._rule(situation := self._situation(intent), targets)
             if ruling.verdict == "ask" and len(self._waiting()) >= MAX_WAITING:
                 reason = f"{MAX_WAITING} acts are waiting already."
                 ruling = Ruling("deny", "too-many-waiting", reason, "See `sagekin pending`.")
             self._acts.begin(intent, tuple(parents))
             self._decide(intent, targets, ruling, law)
-        return self._carry_out(intent.number)
+        return self._carry_out(situation)
 
     def act(self, number: int) -> Act:
         return self._acts.get(number)
@@ -91,12 +92,13 @@ class Gate:
     def approve(self, number: int) -> Act:
         """The approval is spent in the transaction that makes it, so it works exactly once."""
         with self._record.writing():
+            situation = self._situation(self.act(number).intent)
             act, asked = self._answer(number, granted=True)
-            ruling, law = self._rule(act.intent, asked.targets)
+            ruling, law = self._rule(situation, asked.targets)
             if ruling.verdict != "deny":
                 ruling = Ruling("allow", asked.rule, "The owner approved it.")
             self._decide(act.intent, asked.targets, ruling, law, approved=True)
-        return self._carry_out(number)
+        return self._carry_out(situation)
 
     def deny(self, number: int) -> Act:
         with self._record.writing():
@@ -159,12 +161,12 @@ class Gate:
         now = self._record.clock()
         return Situation(intent, self._acts.standing(intent.tool, now.timestamp()), now)
 
-    def _rule(self, intent: Intent, targets: Sequence[Target]) -> tuple[Ruling, str]:
+    def _rule(self, situation: Situation, targets: Sequence[Target]) -> tuple[Ruling, str]:
         try:
             law = self._parts.law.current()
         except VerificationError as error:
             return Ruling("deny", "fails-closed", str(error), "Run `sagekin verify` too."), ""
-        return law.rule(self._situation(intent), targets), law.digest
+        return law.rule(situation, targets), law.digest
 
     def _decide(
         self,
@@ -190,21 +192,22 @@ class Gate:
             kept = changes.to_keep(targets) if ruling.verdict == "allow" else []
         self._acts.add(intent.number, *kept, sealed)
 
-    def _carry_out(self, number: int) -> Act:
-        act = self.act(number)
+    def _carry_out(self, situation: Situation) -> Act:
+        """`situation` is as it was at the decision, before the act counted in any rate."""
+        act = self.act(situation.intent.number)
         if not (act.decision and act.decision.verdict == "allow"):
             return act
         effects = {target.effect for target in act.decision.targets}
         if "memory" in effects and not self._has_memory:
             return act
-        place = self._parts.law.confining(self._place()) if "command" in effects else self._place()
-        approved = act.decision.approved
+        place, approved = self._place(), act.decision.approved
+        if "command" in effects:
+            place = self._parts.law.confining(place, approved=approved)
 
         def may_read(path: Path) -> bool:
             """For the files that a listing or a search comes upon."""
-            target = paths.aim("read", path, place)
-            ruling, _ = self._rule(act.intent, [target])
+            ruling = self._parts.law.current().rule(situation, [paths.aim("read", path, place)])
             return ruling.verdict == "allow" or (approved and ruling.verdict == "ask")
 
         self._effector.perform(act, self.keys(), replace(place, may_read=may_read))
-        return self.act(number)
+        return self.act(act.seq)

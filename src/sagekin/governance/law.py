@@ -14,6 +14,7 @@ import cedarpy
 
 from sagekin.errors import InputError
 from sagekin.governance.acts import Intent, Ruling, Standing
+from sagekin.governance.rules import SIMPLE
 from sagekin.tools.protocol import Target
 
 PRESETS = ("cautious", "standard", "trusting")
@@ -22,7 +23,6 @@ MAX_LAW = 200_000
 MAX_OPERATORS = 200
 """In one policy. Cedar's parser recurses, and a deep enough policy ends the process."""
 _STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
-_SIMPLE = re.compile(r"""(?:[\w@%+=:,./*? -]|'[^']*'|"[^"$`\\]*")+""")
 _TAINTED = Ruling(
     "ask",
     "tainted",
@@ -153,12 +153,13 @@ def _is_risky(target: Target) -> bool:
 
 
 def _attributes(target: Target) -> Mapping[str, object]:
-    simple = bool(_SIMPLE.fullmatch(target.command))
+    simple = bool(SIMPLE.fullmatch(target.command))
     words = re.findall(r"[\w.+/-]+", re.sub(r"""['"\\]""", "", target.command))
     return {
         "path": target.path,
         "place": target.place,
         "undoable": target.undoable,
+        "removed": target.removed,
         "host": target.host,
         "port": target.port,
         "command": shlex.join(shlex.split(target.command)) if simple else target.command,

@@ -97,17 +97,24 @@ class Lawbook:
         """Raises VerificationError if any of it is not as the owner signed it."""
         return self._load()[2]
 
-    def confining(self, place: Place) -> Place:
+    def confining(self, place: Place, *, approved: bool) -> Place:
         """A command names no paths for the law to see, so the sandbox enforces the plain rules."""
-        bans = [rule for rule in self._in_force().values() if rule.stance in {"ask", "forbid"}]
+        stances = {"forbid"} if approved else {"forbid", "ask"}
+        bans = [rule for rule in self._in_force().values() if rule.stance in stances]
 
         def found(*verbs: str) -> tuple[Path, ...]:
             targets = (rule.target for rule in bans if rule.what in verbs)
             return tuple(path for target in targets for path in _matching(target, place))
 
+        # Git runs what these hold, and with no sandbox.
+        hooks = (
+            () if approved else (place.workspace / ".git/hooks", place.workspace / ".git/config")
+        )
         programs = (rule.target for rule in bans if (rule.stance, rule.what) == ("forbid", "run"))
-        unreadable, unwritable = found("read"), found("write", "delete")
-        return replace(place, unreadable=unreadable, unwritable=unwritable, banned=tuple(programs))
+        unwritable = (*found("write", "delete"), *(path for path in hooks if not path.is_symlink()))
+        return replace(
+            place, unreadable=found("read"), unwritable=unwritable, banned=tuple(programs)
+        )
 
     def _in_force(self) -> dict[int, Rule]:
         now = self._record.clock()

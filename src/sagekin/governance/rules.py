@@ -19,6 +19,8 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _SPAN = (
     r"(\d{1,6}(?:\.\d+)?) *(s(?:ec(?:ond)?)?|m(?:in(?:ute)?)?|h(?:ou)?r?|d(?:ay)?|w(?:eek)?)s? *"
 )
+SIMPLE = re.compile(r"""(?:[\w@%+=:,./*? -]|'[^']*'|"[^"$`\\]*")+""")
+"""A command that is one program and its arguments."""
 MAX_SPAN = timedelta(days=3650)
 
 
@@ -77,6 +79,9 @@ def plain(
     """`what` is read, write, delete, run, fetch, or a tool's name, in which * is a wildcard."""
     if stance != "allow" and (terms.even_tainted or terms.per_hour):
         raise InputError("--even-tainted and --per-hour go with `law allow` only.")
+    doing = _doing(stance, what)
+    if what == "delete" and target and stance != "allow":
+        doing += " || resource.removed"  # Or it could be moved out of the rule, and deleted there.
     if what in FILE_VERBS and not target:
         target = "." if stance == "allow" else "/"
     if not target:
@@ -87,9 +92,9 @@ def plain(
         target, tests = _host(target)
     else:
         target, tests = _path(target, place)
-    tests.insert(0, _doing(stance, what))
+    tests.insert(0, doing)
 
-    until, said = (now + span(terms.lasting) if terms.lasting else None), []
+    until, said = (now + span(terms.lasting) if terms.lasting is not None else None), []
     if until:
         tests.append(f"context.now < {int(until.timestamp())}")
         said.append(f"until {until:%Y-%m-%d %H:%M}")
@@ -108,11 +113,13 @@ def plain(
 
 
 def _doing(stance: Stance, what: str) -> str:
-    """To be let write is to be let read. To be kept from writing is to be kept from deleting."""
+    """To be let change is to be let read. To be kept from writing is to be kept from deleting."""
     if what not in FILE_VERBS:
         return f"context.tool like {_quoted(what)}"
     implied = {"allow": "read"}.get(stance, "delete")
-    actions = [what, implied] if what == "write" else [what]
+    actions = (
+        [what, implied] if what == "write" or (what, stance) == ("delete", "allow") else [what]
+    )
     return f"action in [{', '.join(f'Action::{_quoted(action)}' for action in actions)}]"
 
 
@@ -145,6 +152,10 @@ def _command(stance: Stance, text: str) -> tuple[str, list[str]]:
     except ValueError as error:
         raise InputError(f"Cannot read the command {text!r}: {error}.") from None
     if stance == "allow":
+        if not SIMPLE.fullmatch(text):
+            raise InputError(
+                "A grant covers one program and its first arguments, with no pipe or list."
+            )
         start = shlex.join(words)
         pattern = _quoted(start).replace("*", r"\*")[:-1] + ' *"'
         begins = f"resource.command == {_quoted(start)} || resource.command like {pattern}"

@@ -1,12 +1,14 @@
 """Every tool that the gate can be asked for: built in, from a plugin, or from an MCP server."""
 
 import logging
+import os
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
@@ -19,6 +21,7 @@ from sagekin.governance.secrets import filled
 from sagekin.identity.vault import Vault
 from sagekin.plugins import plugins
 from sagekin.record import Draft, Record
+from sagekin.tools import paths
 from sagekin.tools.command import Run
 from sagekin.tools.moving import CopyFile, DeleteFile, MoveFile
 from sagekin.tools.protocol import (
@@ -114,6 +117,9 @@ class Toolbox:
             raise InputError(f"{name!r} cannot name a server. Use up to 32 letters and digits.")
         if bool(server.command) == bool(server.url):
             raise InputError("Give either the server's URL or the command that starts it.")
+        for file in filter(os.path.isfile, filter(os.path.isabs, server.command)):
+            if paths.aim("write", Path(file), self._place()).place == "workspace":
+                log.warning("The agent can edit %s, which runs with no sandbox. Move it.", file)
         with self._calling:
             listed = self._connection(server, afresh=True).list_tools()
         tools = {}
@@ -155,9 +161,7 @@ class Toolbox:
             return old
         if old:
             old.close()
-        workspace = self._place().workspace
-        workspace.mkdir(parents=True, exist_ok=True)
-        self._connections[server.name] = Connection(ready, str(workspace), self._vault.redact)
+        self._connections[server.name] = Connection(ready, self._vault.redact)
         return self._connections[server.name]
 
     def _call(self, server: Server, tool: str, args: Args, place: Place) -> Result:

@@ -61,8 +61,10 @@ def hashes(card: bytes, name: str) -> dict[str, Any]:
 
 
 def read(file: Path) -> bytes:
-    if not file.is_file() or file.stat().st_size > MAX_BYTES:
-        raise InputError(f"{file} is not a file of at most {MAX_BYTES // 10**6} MB.")
+    if not file.is_file():
+        raise InputError(f"There is no file {file}. Check the path.")
+    if file.stat().st_size > MAX_BYTES:
+        raise InputError(f"{file} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     return file.read_bytes()
 
 
@@ -155,6 +157,8 @@ def _emblem(root: str) -> str:
 
 def family(personas: Sequence[Persona], skills: Mapping[str, bytes]) -> dict[str, bytes]:
     """Every file of `agents/`, by its path: each persona and card, the index and the ledger."""
+    if not personas:
+        raise InputError(f"There are no personas in {FOLDER}/. `sagekin card build` writes them.")
     files: dict[str, bytes] = {}
     index, roots = [], {}
     for persona in sorted(personas, key=lambda each: each.slug):
@@ -175,8 +179,6 @@ def family(personas: Sequence[Persona], skills: Mapping[str, bytes]) -> dict[str
 def inputs_in(folder: Path) -> tuple[list[Persona], dict[str, bytes]]:
     """What the cards in a folder were derived from."""
     files = sorted((folder / FOLDER).glob("*.persona"))
-    if not files:
-        raise InputError(f"{folder / FOLDER} holds no personas. `sagekin card build` writes it.")
     skills = {file.stem: read(file) for file in (folder / FOLDER / "skills").glob("*.md")}
     return [Persona.parse(read(file), str(file)) for file in files], skills
 

@@ -7,7 +7,7 @@ import json
 import os
 import re
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,18 @@ from sagekin.errors import InputError, StorageError
 
 MIN_SECRET, MAX_SECRET = 6, 32_768
 """A shorter value turns up in ordinary text, which could then not be stored."""
+LONG_LINE = 16
+"""A line of this length in a secret of several lines is hidden by itself too."""
+_NOT_WORDS = {
+    "origin",
+    "effect",
+    "role",
+    "finish",
+    "encoding",
+    "changes",
+    "workspace",
+    "public_key",
+}
 PLACEHOLDER = re.compile(r"\{\{secret:(\w+)\}\}")
 
 
@@ -74,19 +86,22 @@ class Vault:
 
     def redact(self, value: Any) -> Any:
         """Text, or JSON values, with each secret replaced by its placeholder."""
-        if not (spellings := self._spellings()):
-            return value
-        pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
-        return substituted(value, pattern, spellings)
-
-    def appears_in(self, text: str) -> bool:
-        return any(spelling in text for spelling in self._spellings())
+        return rewritten(value, self._redactor(), keys=True)
 
     def censor(self, body: bytes) -> bytes:
-        """As `redact`, for an event's encoded body."""
-        if any(msgspec.json.encode(each)[1:-1] in body for each in self._spellings()):
-            return msgspec.json.encode(self.redact(msgspec.json.decode(body)))
-        return body
+        """As `redact`, for an event's encoded body, whose own structure must stay readable."""
+        if not any(msgspec.json.encode(each)[1:-1] in body for each in self._spellings()):
+            return body
+        fields = msgspec.json.decode(body)
+        if "signature" in fields:  # It was made from arguments that were redacted already.
+            return body
+        return msgspec.json.encode(rewritten(fields, self._redactor(), keys=False))
+
+    def _redactor(self) -> Callable[[str], str]:
+        if not (spellings := self._spellings()):
+            return str
+        pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+        return lambda text: pattern.sub(lambda found: spellings[found[0]], text)
 
     def _spellings(self) -> dict[str, str]:
         """The forms in which programs and servers commonly echo a value."""
@@ -95,6 +110,8 @@ class Vault:
             for name, secret in self._read().items()
             for spelling in (
                 secret.value,
+                *(line for line in secret.value.splitlines() if len(line) >= LONG_LINE),
+                quote(secret.value),
                 quote(secret.value, safe=""),
                 quote_plus(secret.value),
                 json.dumps(secret.value)[1:-1],
@@ -130,12 +147,17 @@ class Vault:
             write_whole(self._path, nonce + sealed)
 
 
-def substituted(value: Any, pattern: re.Pattern[str], table: Mapping[str, str]) -> Any:
-    """JSON values, with each match in their strings looked up in `table`."""
+def rewritten(value: Any, rewrite: Callable[[str], str], *, keys: bool) -> Any:
+    """JSON values with their strings rewritten. Without `keys`, it is one of our own bodies."""
     if isinstance(value, str):
-        return pattern.sub(lambda found: table[found[0]], value)
+        return rewrite(value)
     if isinstance(value, list | tuple):
-        return [substituted(item, pattern, table) for item in value]
+        return [rewritten(item, rewrite, keys=keys) for item in value]
+    if isinstance(value, dict) and keys:
+        return {rewrite(key): rewritten(item, rewrite, keys=True) for key, item in value.items()}
     if isinstance(value, dict):
-        return {key: substituted(item, pattern, table) for key, item in value.items()}
+        return {
+            key: item if key in _NOT_WORDS else rewritten(item, rewrite, keys=key == "args")
+            for key, item in value.items()
+        }
     return value

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -124,8 +125,9 @@ def gather(
     top_words = max((float(words.bm25[seq]) for seq in by_words[0]), default=1.0)
     top_cosine = max([RELATED_COSINE, *cosine.values()])
 
+    @cache
     def match(seq: int) -> float:
-        keyword = min(1.0, float(words.bm25[seq]) / top_words)
+        keyword = min(1.0, words.bm25.item(seq) / top_words)
         if seq not in cosine:
             return keyword  # Not embedded yet, which should not count against it.
         meaning = max(0.0, cosine[seq] - UNRELATED_COSINE) / (top_cosine - UNRELATED_COSINE)

@@ -144,8 +144,5 @@ def _is_exclusive(relation: str, text: str) -> bool:
     if not _ONE_OF_SEVERAL.isdisjoint(terms(relation)):
         return False
     noun = re.escape(relation.split()[-1])
-    return bool(
-        re.search(
-            rf"(?:\b(?:my|our|the|his|her|their|new)|['’]s) (?:\S+ ){{0,3}}{noun}\b", text, re.I
-        )
-    )
+    owned = rf"(?:\b(?:my|our|the|his|her|their|new)|['’]s) (?:\S+ ){{0,3}}{noun}\b"
+    return bool(re.search(rf"{owned}|\b{noun} (?:is now|(?:has )?changed)\b", text, re.I))

@@ -10,7 +10,7 @@ import sqlite3
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 
@@ -38,12 +38,15 @@ class Matches:
     bm25: NDArray[np.float32]
     held: NDArray[np.uint16]
     rarities: Sequence[float]
+    _shares: dict[int, float] = field(default_factory=dict)
 
     def coverage(self, seqs: Iterable[int]) -> float:
         """The share of the query's weight that these records hold between them."""
-        bits = reduce(or_, (int(self.held[seq]) for seq in seqs), 0)
-        present = sum(rarity for bit, rarity in enumerate(self.rarities) if bits >> bit & 1)
-        return present / (sum(self.rarities) or 1)
+        bits = reduce(or_, map(self.held.item, seqs), 0)
+        if bits not in self._shares:
+            present = sum(rarity for bit, rarity in enumerate(self.rarities) if bits >> bit & 1)
+            self._shares[bits] = present / (sum(self.rarities) or 1)
+        return self._shares[bits]
 
 
 def reset(db: sqlite3.Connection) -> None:

@@ -15,6 +15,8 @@ from sagekin.record.database import EACH, each
 
 BLOCK = 1024
 SHORTLIST = 1000
+_STRIDE = 8192
+"""Records compared at a time, so that the work stays in the processor's cache."""
 _FAR = np.iinfo(np.uint16).max
 
 
@@ -101,8 +103,10 @@ class Vectors:
         [words] = _signs_of(query[None])
         self._refresh(db, len(words))
         distances = self._absent.copy()
-        for column, word in zip(self._signs, words, strict=True):
-            distances += np.bitwise_count(column ^ word)
+        for start in range(0, len(distances), _STRIDE):
+            differing = self._signs[:, start : start + _STRIDE] ^ words[:, None]
+            for counts in np.bitwise_count(differing):
+                distances[start : start + _STRIDE] += counts
         return distances
 
     def _refresh(self, db: sqlite3.Connection, width: int) -> None:

@@ -57,6 +57,10 @@ class Case:
         for quote in [] if expect or reject else _QUOTE.finditer(observation):
             side = unwanted if _UNWANTED.search(observation[: quote.start()]) else wanted
             side.append(next(filter(None, quote.groups())))
+        if not (wanted or unwanted):
+            raise InputError(
+                'Say what a right answer has, with --expect WORDS or in quotes: should say "A".'
+            )
         return cls(question, tuple(wanted), tuple(unwanted), observation=observation)
 
     def passes(self, answer: str) -> bool:
@@ -128,13 +132,13 @@ class Bench:
         self._known = {trial.key: trial for trial in trials}
 
     def run(self, body: str, cases: Sequence[Case]) -> list[bool]:
-        trials = [self._trial(body, case.question) for case in cases]
+        trials = [self.trial(body, case.question) for case in cases]
         return [
             trial.finish == "stop" and case.passes(trial.answer)
             for trial, case in zip(trials, cases, strict=True)
         ]
 
-    def _trial(self, body: str, question: str) -> Trial:
+    def trial(self, body: str, question: str) -> Trial:
         key = hashlib.sha256(msgspec.json.encode([self.model, body, question])).hexdigest()
         if key not in self._known:
             # With no prefix, a candidate's KV cache is not saved over a useful one.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from sagekin.memory.words import content_terms
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import Carrier, Message, Request
 from sagekin.skills import cases
@@ -91,30 +92,35 @@ def measure(bench: Bench, skill: Skill, edit: Edit, case: Case, others: Sequence
 
 
 def _asked(rows: Sequence[str], case: Case, answer: str, tried: Sequence[str]) -> str:
-    parts = ["Instructions:", *(f"{number}. {row}" for number, row in enumerate(rows, 1))]
-    parts += [f"Question: {case.question}", f"Wrong answer: {' '.join(answer.split())[:400]}"]
-    checks = [f"must have {each}" for each in case.expect] + [
-        f"must not have {each}" for each in case.reject
-    ]
-    parts.append(f"The owner says: {case.observation or 'The answer ' + ', '.join(checks)}")
+    checks = [f"must have {each}" for each in case.expect]
+    checks += [f"must not have {each}" for each in case.reject]
     return "\n".join(
-        parts + [f"This line did not work, so word it another way: {each}" for each in tried]
+        [
+            "The assistant's rules:",
+            *(f"{number}. {row}" for number, row in enumerate(rows, 1)),
+            f"It was asked: {case.question}",
+            f"It wrongly said: {' '.join(answer.split())[:400]}",
+            f"The owner says: {case.observation or 'The answer ' + ', '.join(checks)}",
+            *(f"This rule did not work, so word it another way: {each}" for each in tried),
+            "Write the rule.",
+        ]
     )
 
 
+# The rule comes in two parts because a small model, asked for a line, just gives the right answer.
 _PREFIX = prompt.demonstrated(
-    "An assistant followed these instructions and gave a wrong answer. Write one line that makes "
-    "it right for all questions of that kind, in the style of the other lines. `replaces` is the "
-    "number of a line that is wrong, or 0 to add a line. Answer in JSON.",
+    "You mend another assistant's rules. Write one rule that makes it right for all requests of the "
+    "kind that it got wrong, as JSON. `when` is that kind of request, in general words with a few "
+    "examples. `then` is what to do. `replaces` is the number of a rule that is wrong, or 0.",
     [
         (
             _asked(
                 ["Name the kiln for each piece.", "- Mugs and bowls: kiln A."],
-                Case("A floor tile", ("C",), observation="Tiles and other flat work go in kiln C."),
+                Case("A floor tile", ("C",), observation="Flat work goes in kiln C."),
                 "kiln A",
                 [],
             ),
-            '{"line":"- Tiles, slabs and other flat work: kiln C.","replaces":0}',
+            '{"when":"Tiles, slabs and other flat work","then":"kiln C.","replaces":0}',
         ),
         (
             _asked(
@@ -123,7 +129,7 @@ _PREFIX = prompt.demonstrated(
                 "Blue urn, 4.4 lb",
                 [],
             ),
-            '{"line":"Give its weight in grams.","replaces":2}',
+            '{"when":"Every label","then":"give the weight in grams.","replaces":2}',
         ),
     ],
 )
@@ -131,7 +137,8 @@ _PREFIX = prompt.demonstrated(
 
 @dataclass(frozen=True)
 class _Choice:
-    line: str
+    when: str
+    then: str
     replaces: int = 0
 
 
@@ -140,10 +147,11 @@ def propose(
 ) -> Edit | None:
     """None if the model's reply is not a bounded edit."""
     rows = [row.strip() for row in skill.body.split("\n") if row.strip()]
+    parts = {"when": {"type": "string"}, "then": {"type": "string"}}
     schema = {
         "type": "object",
-        "properties": {"line": {"type": "string"}, "replaces": {"enum": [*range(len(rows) + 1)]}},
-        "required": ["line", "replaces"],
+        "properties": parts | {"replaces": {"enum": [*range(len(rows) + 1)]}},
+        "required": [*parts, "replaces"],
         "additionalProperties": False,
     }
     asked = _asked(rows, case, answer, [edit.new for edit in tried[-TRIED_SHOWN:]])
@@ -153,8 +161,13 @@ def propose(
         choice = msgspec.json.decode(reply, type=_Choice)
     except msgspec.DecodeError:
         return None
-    new = " ".join(choice.line.split())
+    new = " ".join(f"{choice.when.strip(':. -')}: {choice.then}".split())
     old = rows[choice.replaces - 1] if 0 < choice.replaces <= len(rows) else ""
-    if ending.finish != "stop" or not 0 < len(new) <= MAX_LINE or new in rows:
-        return None
-    return Edit(new, old if len(old) <= MAX_LINE else "")
+    # It often points at a line that was right, and no case may guard that line.
+    subject = set(content_terms(old))
+    if len(old) > MAX_LINE or 3 * len(subject & set(content_terms(new))) < len(subject):
+        old = ""
+    beside = old or (rows[-1] if rows else "")
+    new = (beside[:2] if beside.startswith(("- ", "* ")) else "") + new
+    is_bounded = ending.finish == "stop" and len(new) <= MAX_LINE and new not in rows
+    return Edit(new, old) if is_bounded else None

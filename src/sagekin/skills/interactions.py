@@ -6,82 +6,24 @@ An interaction lives in the agent's record until its line is complete, so it sur
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from sagekin import disk
 from sagekin.errors import InputError, ModelError
-from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request
+from sagekin.reasoning.carriers.protocol import Carrier, Request
 from sagekin.record import Body, Draft, Event, Record
-from sagekin.skills import cases, history, lines, revisions
+from sagekin.skills import cases, history, limits, lines, revisions
 from sagekin.skills.cases import CASES, Case
-from sagekin.skills.edits import Edit, Measured
-from sagekin.skills.history import History, Witnessed
+from sagekin.skills.events import Attempt, Delivery, Failure, Interaction, Offer, described
+from sagekin.skills.history import Witnessed
 from sagekin.skills.lines import MEMORY, Line
 from sagekin.skills.shelf import Named, Shelf
-from sagekin.skills.skill import FILE, Skill
+from sagekin.skills.skill import Skill
 
-FIRST_LIMIT = 256
-RECENT, MARGIN, SPARE = 20, 1.5, 8
-"""A limit leaves this margin and these spare tokens over the longest of the recent answers."""
+TEMPLATE_TOKENS = 32
 _B = TypeVar("_B", bound=Body)
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """Written before the model is called, so that no call can be hidden. The rest follow it."""
-
-    KIND: ClassVar[str] = "skill-attempt"
-    folder: str
-    question: str
-    limit: int
-    limit_reason: str | None
-    skill: dict[str, str | int | None]
-    carrier: CarrierInfo
-    system_sha256: str
-
-
-@dataclass(frozen=True)
-class Delivery:
-    KIND: ClassVar[str] = "skill-answer"
-    answer: str
-    ending: Ending
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A failed observation. Its line waits to see whether an improvement follows."""
-
-    KIND: ClassVar[str] = "skill-failure"
-    case: Case
-
-
-@dataclass(frozen=True)
-class Offer:
-    """An edit that passed its trial, for the text with this hash."""
-
-    KIND: ClassVar[str] = "skill-edit"
-    edit: Edit
-    measured: Measured
-    digest: str
-
-
-@dataclass(frozen=True)
-class Interaction:
-    seq: int
-    date: str
-    attempt: Attempt
-    delivery: Delivery | None
-    failure: Failure | None
-    offer: Offer | None
-
-    @property
-    def awaits(self) -> str:
-        if self.offer or self.failure:
-            return "approve" if self.offer else "improve"
-        return "observe" if self.delivery else "ask"
 
 
 class Interactions(Shelf):
@@ -127,12 +69,10 @@ class Interactions(Shelf):
                     )
                 self._keep_case(skill, case)
                 if not (passes or improvement):
-                    self._follow(found, Failure(case))
+                    self._follow(found.seq, Failure(case))
                     return None
-            changed = (
-                dict(zip(("change", "evidence"), improvement, strict=True)) if improvement else None
-            )
-            return self._close(skill, found, observation, {"improvement": changed})
+            made = improvement and {"change": improvement[0], "evidence": improvement[1]}
+            return self._close(skill, observation=observation, improvement=made)
 
     def correct(self, named: Named, line_id: str, correction: str) -> Line:
         """Add a line that corrects an earlier one. It is no interaction, so it does not count."""
@@ -173,49 +113,49 @@ class Interactions(Shelf):
             yield Skill.read(folder)
 
     def _ask(self, skill: Skill, question: str, limit: int | None, reason: str | None) -> Delivery:
-        if not question.strip():
+        if not (question := self._censored({"text": question})["text"]).strip():
             raise InputError("The question is empty.")
         if found := self._open(skill):
             if found.awaits in {"observe", "approve"}:
-                raise InputError(
-                    f"One at a time: run `sagekin skill {found.awaits} {skill.name}` first."
-                )
-            self._close(
-                skill, found, found.failure.case.observation if found.failure else "No answer came."
-            )
+                next_step = f"sagekin skill {found.awaits} {skill.name}"
+                raise InputError(f"One at a time: run `{next_step}` first.")
+            self._close(skill)
         carrier = self._carrier()
         info = carrier.describe()
-        limit, reason = _limit(skill, limit, reason, info.context // 2)
-        system = cases.messages(skill.body, "")[0].content
-        if (
-            len(system + question) > 20 * info.context
-            or carrier.count(system + question) + limit + 32 > info.context
-        ):
+        limit, reason = limits.choose(skill.folder, limit, reason, info.context // 2)
+        system, asked = cases.messages(skill.body, question)
+        sent, room = system.content + asked.content, info.context - limit - TEMPLATE_TOKENS
+        if len(sent) > 20 * room or carrier.count(sent) > room:
             raise InputError(
                 f"The skill and the question do not fit a context of {info.context:,} tokens. "
                 "`sagekin model use SPEC --context N` gives a larger one."
             )
         revisions.keep(skill)
-        digest = hashlib.sha256(system.encode()).hexdigest()
+        digest = hashlib.sha256(system.content.encode()).hexdigest()
         attempt = Attempt(
             str(skill.folder), question, limit, reason, described(skill), info, digest
         )
-        attempt = self._record.add(Draft(attempt, "owner")).read(Attempt)
-        found = self._open(skill)
-        assert found
-        fixed, asked = cases.messages(skill.body, attempt.question)
+        seq = self._record.add(Draft(attempt, "owner")).seq
         try:
-            delivery = Delivery(*cases.deliver(carrier, Request((), (fixed, asked), limit)))
+            delivery = Delivery(*cases.deliver(carrier, Request((), (system, asked), limit)))
         except (ModelError, KeyboardInterrupt):
-            self._close(skill, found, "No answer came.")
+            self._close(skill)
             raise
-        self._follow(found, delivery)
-        if delivery.ending.finish != "stop" and (found := self._open(skill)):
-            self._close(skill, found, f"The answer was cut off ({delivery.ending.finish}).")
+        self._follow(seq, delivery)
+        if delivery.ending.finish != "stop":
+            self._close(skill)
         return delivery
 
     def _keep_case(self, skill: Skill, case: Case) -> None:
-        if case not in cases.read(skill.folder / CASES):
+        known = cases.read(skill.folder / CASES)
+        if any(
+            (each.question, each.held_out) == (case.question, not case.held_out) for each in known
+        ):
+            raise InputError(
+                "A question is either held out or learned from, and this one is the other kind "
+                "already. Use another question, or give no checks."
+            )
+        if case not in known:
             lines.append(skill.folder / CASES, self._censored(vars(case)))
 
     def _last(self, kind: type[Attempt | Witnessed], folder: str) -> Event | None:
@@ -229,71 +169,29 @@ class Interactions(Shelf):
 
     def _open(self, skill: Skill) -> Interaction | None:
         """.memory itself says whether it is closed, so a crash cannot have a line written twice."""
-        event = self._last(Attempt, str(skill.folder))
-        if not event or f'"{self._reference(event.seq)}"'.encode() in lines.content(
-            skill.folder / MEMORY
-        ):
+        if not (event := self._last(Attempt, str(skill.folder))):
+            return None
+        reference = f"{self._record.name}#{event.seq}:{event.digest.hex()[:16]}"
+        if reference.encode() in lines.content(skill.folder / MEMORY):
             return None
         later = self._record.get(self._record.with_descendants([event.seq]))
 
         def step(kind: type[_B]) -> _B | None:
             return next((each.read(kind) for each in reversed(later) if each.holds(kind)), None)
 
-        return Interaction(
-            event.seq,
-            event.time[:10],
-            event.read(Attempt),
-            step(Delivery),
-            step(Failure),
-            step(Offer),
-        )
+        steps = step(Delivery), step(Failure), step(Offer)
+        return Interaction(event.seq, reference, event.time[:10], event.read(Attempt), *steps)
 
-    def _reference(self, seq: int) -> str:
-        return f"{self._record.name}#{seq}"
+    def _follow(self, attempt: int, body: Body) -> None:
+        self._record.add(Draft(body, "document", "agent", parents=(attempt,)))
 
-    def _follow(self, found: Interaction, body: Body) -> None:
-        self._record.add(Draft(body, "document", "agent", parents=(found.seq,)))
-
-    def _close(
-        self,
-        skill: Skill,
-        found: Interaction,
-        observation: str,
-        more: Mapping[str, object] | None = None,
-    ) -> Line:
-        attempt, delivery, carrier = found.attempt, found.delivery, found.attempt.carrier
-        answer, ending = (delivery.answer, delivery.ending) if delivery else ("", Ending("error"))
-        counts = {
-            "prompt_tokens": ending.prompt_tokens,
-            "completion_tokens": ending.completion_tokens,
-        }
-        line = {
-            "date": found.date,
-            "attempt": self._reference(found.seq),
-            "question": attempt.question,
-            "answer": answer,
-            "carrier": {
-                "engine": carrier.engine,
-                "model": carrier.model,
-                "sha256": carrier.weights_sha256,
-                "system_prompt": f"{attempt.skill['source']} without its front matter",
-                "system_prompt_sha256": attempt.system_sha256,
-                "where": carrier.where,
-            },
-            "deliveries": 1 if delivery else 0,
-            "finish": ending.finish,
-            "limit": attempt.limit,
-            "limit_reason": attempt.limit_reason,
-            "usage": {name: count for name, count in counts.items() if count is not None},
-            "timings": ending.timings,
-            "sampling": {"temperature": 0},
-            "response_sha256": hashlib.sha256(answer.encode()).hexdigest(),
-            "observation": observation,
-            "skill": attempt.skill,
-        }
-        if skill.sha256 != attempt.skill["sha256"]:
-            line["skill_after"] = described(skill)
-        return self._append(skill, line | dict(more or {}))
+    def _close(self, skill: Skill, **more: object) -> Line:
+        """Append the open interaction. With an improvement, it also names the text that gave."""
+        if not (found := self._open(skill)):
+            raise InputError("That interaction has just been forgotten.")
+        if more.get("improvement"):
+            more["skill_after"] = described(skill)
+        return self._append(skill, found.line() | more)
 
     def _append(self, skill: Skill, line: Mapping[str, object]) -> Line:
         file = skill.folder / MEMORY
@@ -307,14 +205,7 @@ class Interactions(Shelf):
         )
         revisions.keep(skill)
         lines.append(file, whole)
-        data = lines.content(file)
-        self._record.add(
-            Draft(
-                Witnessed(str(skill.folder), len(data), hashlib.sha256(data).hexdigest()),
-                "agent",
-                "agent",
-            )
-        )
+        self._witness(skill.folder)
         history.write(skill.folder)
         return whole
 
@@ -324,41 +215,3 @@ class Interactions(Shelf):
             return msgspec.json.decode(self._record.censor(msgspec.json.encode(line)), type=Line)
         except UnicodeEncodeError:
             raise InputError("That is not valid text. Use UTF-8.") from None
-
-
-def described(skill: Skill) -> dict[str, str | int | None]:
-    commit = history.git(skill.folder, "log", "-1", "--format=%H", "--", FILE)
-    return {
-        "source": f"{skill.name}/{FILE}",
-        "commit": commit.decode().strip() if commit else None,
-        "sha256": skill.sha256,
-        "size": len(skill.text.encode()),
-    }
-
-
-def _limit(
-    skill: Skill, given: int | None, reason: str | None, most: int
-) -> tuple[int, str | None]:
-    """Below the last verified limit if the recorded headroom allows, and else with a reason."""
-    past: History = history.of(skill.folder)
-    previous = past.verified[-1]["limit"] if past.verified else None
-    if given is not None:
-        if not 0 < given <= most:
-            raise InputError(f"With this model a limit is from 1 to {most:,} tokens.")
-        if previous and given >= previous and not (reason or "").strip():
-            raise InputError(
-                f"The last limit was {previous}, so one that is not lower needs a --reason."
-            )
-        return given, reason
-    last = next(
-        (line for line in reversed(lines.read(skill.folder / MEMORY)) if line.get("deliveries")), {}
-    )
-    if last.get("finish") == "length" and isinstance(cut := last.get("limit"), int):
-        return min(max(2 * cut, FIRST_LIMIT), most), f"the last answer was cut at {cut} tokens"
-    if previous is None:
-        return min(FIRST_LIMIT, most), None
-    longest = max(0, *(row["completion_tokens"] for row in past.verified[-RECENT:]))
-    # It comes down by halves, since a few short answers do not show that all will be short.
-    limit = min(max(int(MARGIN * longest) + SPARE, previous // 2), most)
-    why = f"a recent answer took {longest} tokens, and this keeps a margin over that"
-    return limit, why if limit >= previous else None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,13 +17,14 @@ from sagekin.record.signing import verify_signature
 from sagekin.skills import history, lines
 from sagekin.skills.cases import CASES
 from sagekin.skills.edits import REJECTED
+from sagekin.skills.events import described
 from sagekin.skills.history import ROAD, History
-from sagekin.skills.interactions import described
 from sagekin.skills.lines import HISTORY, MEMORY, Line
 from sagekin.skills.revisions import TEXTS
 from sagekin.skills.skill import FILE, Skill
 
 SUMMARY, CARD = "publication.json", "README.md"
+_NOT_WORDING = re.compile(r"|[0-9a-f]{40,64}|\d{4}-\d\d-\d\d|memory-\d+|sagekin/\w+#[\w:]+")
 _MARK = "<!-- Derived by `sagekin skill publish`. -->"
 # A table's column has one type, and a line's key may have any. So text stays text, and all else
 # that is not an integer in an integer's column is given as JSON.
@@ -42,51 +44,75 @@ class Publication:
     texts: list[str]
 
     def write(self, folder: Path) -> None:
-        readme, theirs = folder / CARD, lines.content(folder / MEMORY)
-        if readme.exists() and _MARK.encode() not in readme.read_bytes():
-            raise InputError(f"{readme} is not ours to replace. Publish to another folder.")
-        same = (
-            lines.content(folder / FILE) in (b"", self.files[FILE]) or (folder / SUMMARY).exists()
-        )
-        if not (same and self.files[MEMORY].startswith(theirs)):
-            raise InputError(f"{folder} holds another skill or record. Publish to another folder.")
+        """It replaces only what an earlier publication of a shorter record put there."""
+        earlier = _still_as_published(folder)
+        for name, data in self.files.items():
+            present = lines.content(folder / name)
+            grows = name in {MEMORY, CASES, REJECTED} and data.startswith(present)
+            ours = name != MEMORY and (name in earlier or name == HISTORY)
+            if present and present != data and not (grows or ours):
+                raise InputError(f"{folder / name} is not ours to replace. Use another folder.")
+        for name in earlier - self.files.keys():
+            (folder / name).unlink()
         write_all(folder, self.files)
 
 
 def write_all(folder: Path, files: Mapping[str, bytes]) -> None:
-    """What an earlier ledger listed and these files lack goes, such as a renamed agent's card."""
-    ledger = lines.content(folder / cards.FOLDER / "ledger.json")
-    for path in (folder / cards.FOLDER).rglob("*"):
-        name = path.relative_to(folder).as_posix()
-        if name not in files and json.dumps(name).encode() in ledger and path.is_file():
-            path.unlink()
     for name, data in files.items():
         if not (folder / name).exists() or lines.content(folder / name) != data:
             lines.replace(folder / name, data)
 
 
-def prepare(skill: Skill, personas: Sequence[Persona], signer: Signer, date: str) -> Publication:
-    folder = skill.folder
-    if not history.of(folder).verified:
-        raise InputError(f"{skill.name} has no verified interaction to publish yet.")
-    kept = [folder / CASES, folder / REJECTED, *sorted((folder / TEXTS).glob("*.md"))]
-    files = {
-        path.relative_to(folder).as_posix(): lines.content(path) for path in kept if path.exists()
+def _present(folder: Path) -> dict[str, Path]:
+    """Every file but links, and what git keeps."""
+    found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    return {
+        name: path
+        for name, path in found.items()
+        if path.is_file() and not (path.is_symlink() or name.startswith(".git"))
     }
-    older = [
-        data.decode(errors="replace") for name, data in files.items() if name.startswith(TEXTS)
-    ]
-    files |= _derived(skill, personas)
-    summary = _summary(skill, history.of(folder)) | {
+
+
+def _still_as_published(folder: Path) -> set[str]:
+    try:
+        listed = dict(json.loads(lines.content(folder / SUMMARY))["files"])
+    except (ValueError, KeyError, TypeError):
+        return set()
+    files = ((name, path) for name, path in _present(folder).items() if name in listed)
+    return {SUMMARY} | {name for name, path in files if _sha256(path) == listed[name]}
+
+
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(lines.content(file)).hexdigest()
+
+
+def prepare(skill: Skill, personas: Sequence[Persona], signer: Signer, date: str) -> Publication:
+    folder, past = skill.folder, history.of(skill.folder)
+    if not past.verified:
+        raise InputError(f"{skill.name} has no verified interaction to publish yet.")
+    derived = _derived(skill, personas)
+    brought = {
+        name: lines.content(path)
+        for name, path in _present(folder).items()
+        if name not in {*derived, SUMMARY} and not name.startswith(f"{cards.FOLDER}/")
+    }
+    files = brought | derived
+    summary = _summary(skill, past) | {
         "skill": described(skill),
         "date": date,
         "publisher": {"id": lct.lct_id(signer.public_key), "public_key": signer.public_key.hex()},
         "files": {name: hashlib.sha256(data).hexdigest() for name, data in sorted(files.items())},
     }
     files[SUMMARY] = cards.encoded(summary | {"signature": signer.sign(_signed(summary)).hex()})
+
     written = [lines.read(folder / name) for name in (MEMORY, CASES, REJECTED)]
-    old_rows = [row for text in older for row in text.splitlines() if row not in skill.text]
-    texts = [skill.text.strip(), *old_rows, *_strings([[p.fields for p in personas], written])]
+    texts = [skill.text.strip(), *_strings([[each.fields for each in personas], written])]
+    for name, data in brought.items():
+        text = f"({len(data):,} bytes)" if b"\0" in data else data.decode(errors="replace")
+        if name.startswith(TEXTS):
+            texts += [row for row in text.splitlines() if row not in skill.text]
+        elif name not in {CASES, REJECTED}:
+            texts.append(f"{name}:\n{text.strip()}")
     return Publication(files, list(dict.fromkeys(texts)))
 
 
@@ -100,11 +126,10 @@ def verify(folder: Path) -> dict[str, Any]:
         claims = {"id": summary["publisher"]["id"], "sha256": summary["skill"]["sha256"]}
     except (KeyError, TypeError, ValueError):
         raise VerificationError(f"{folder / SUMMARY} lacks its publisher or its files.") from None
-    for name, digest in listed.items():
-        file = (folder / name).resolve()
-        inside = file.is_relative_to(folder.resolve()) and file.is_file()
-        if not inside or hashlib.sha256(lines.content(file)).hexdigest() != digest:
-            raise VerificationError(f"{folder / name} is missing, or is not as it was published.")
+    present = _present(folder)
+    for name in sorted({*listed, *present} - {SUMMARY}):
+        if name not in present or _sha256(present[name]) != listed.get(name):
+            raise VerificationError(f"{folder / name} was added, changed or removed since.")
     skill = Skill.read(folder)
     files = _derived(skill, cards.inputs_in(folder)[0])
     cards.check(folder, files)
@@ -186,13 +211,8 @@ def _dataset_card(skill: Skill, past: History) -> str:
 
 
 def _strings(value: object) -> list[str]:
-    """Hashes and dates are not wording."""
-    if isinstance(value, Mapping):
-        value = [
-            item
-            for key, item in value.items()
-            if not key.endswith(("sha256", "id", "date", "commit", "attempt"))
-        ]
-    if isinstance(value, list):
-        return [text for item in value for text in _strings(item)]
-    return [value] if isinstance(value, str) and value else []
+    """Hashes, ids and dates are not wording."""
+    if isinstance(value, Mapping | list):
+        items = value.values() if isinstance(value, Mapping) else value
+        return [text for item in items for text in _strings(item)]
+    return [value] if isinstance(value, str) and not _NOT_WORDING.fullmatch(value) else []

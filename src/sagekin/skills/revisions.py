@@ -39,7 +39,9 @@ def revisions(skill: Skill) -> list[Revision]:
             found.append(Revision(str(name), history.version(count), text))
 
     for number, line in lines.numbered(lines.content(file), file):
-        note(UNRECORDED if found else FIRST, line.get("skill"))
+        # The owner may have made the improvement by hand, before asking.
+        if not found or line.get("skill") != line.get("skill_after"):
+            note(UNRECORDED if found else FIRST, line.get("skill"))
         count += number in verified
         note(line.get("id"), line.get("skill_after"))
     if not (found and found[-1].skill.sha256 == skill.sha256):
@@ -57,9 +59,13 @@ def earlier(skill: Skill, name: str | None) -> Revision:
     parts = name.removeprefix("v").split(".")
     if len(parts) == 3 and all(map(str.isdecimal, parts)):
         wanted = list(map(int, parts))
-        matching = [r for r in found if list(map(int, r.version.split("."))) <= wanted]
+        reached = list(map(int, history.of(skill.folder).version.split(".")))
+        before = [each for each in found if list(map(int, each.version.split("."))) < wanted]
+        # A rollback keeps the version, which still names the text that first reached it.
+        at = [each for each in found if each.version == ".".join(map(str, wanted))]
+        matching = (at[:1] or before) if wanted <= reached else []
     else:
-        matching = [revision for revision in found if revision.id == name]
+        matching = [revision for revision in found if revision.id in (name, f"memory-{name:0>4}")]
     if not matching:
         known = ", ".join(f"{each.version} ({each.id})" for each in found[-8:])
         raise InputError(f"{skill.name} has no text {name!r}. It has {known}.")

@@ -1,5 +1,6 @@
 """Which skills an agent has. Their folders are outside its home, and are the owner's."""
 
+import hashlib
 import logging
 import os
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import ClassVar
 from sagekin.errors import InputError
 from sagekin.record import Draft, Origin, Record
 from sagekin.skills import lines
+from sagekin.skills.history import Witnessed
 from sagekin.skills.skill import FILE, Skill, check_name, first_text
 
 log = logging.getLogger(__name__)
@@ -49,11 +51,14 @@ class Shelf:
         )
         self._check_free(skill)
         lines.replace(folder / FILE, skill.text.encode())
+        self._witness(skill.folder)  # An earlier skill at this path may have had a longer record.
         return self._add(skill, "owner")
 
     def add(self, folder: Named) -> Skill:
         """Take any Agent Skills folder, unchanged. Its `allowed-tools` grants nothing."""
-        return self._add(Skill.read(_folder(folder)), "document")
+        skill = Skill.read(_folder(folder))
+        warn_of_name(skill.name, skill.folder)
+        return self._add(skill, "document")
 
     def remove(self, name: str) -> None:
         """Stop using a skill. Its folder stays."""
@@ -85,6 +90,11 @@ class Shelf:
     def find(self, named: Named) -> Skill:
         return Skill.read(self.folder(named))
 
+    def _witness(self, folder: Path) -> None:
+        data = lines.content(folder / lines.MEMORY)
+        seen = Witnessed(str(folder), len(data), hashlib.sha256(data).hexdigest())
+        self._record.add(Draft(seen, "agent", "agent"))
+
     def _add(self, skill: Skill, origin: Origin) -> Skill:
         with self._record.writing():
             self._check_free(skill)
@@ -112,6 +122,11 @@ def text_in(folder: Path) -> str:
     ]
     text = b"\n".join(lines.content(file) for file in files).decode(errors="replace")
     return text.replace("\\n", "\n").replace('\\"', '"')
+
+
+def warn_of_name(name: str, folder: Path) -> None:
+    if folder.resolve().name != name:
+        log.warning("Other programs want the folder %s to have the skill's name, %s.", folder, name)
 
 
 def _folder(path: Named) -> Path:

@@ -89,6 +89,8 @@ def check_name(name: str, where: str = "") -> None:
 def first_text(name: str, description: str, body: str) -> str:
     import yaml
 
+    if "---" in description or re.search("[\ud800-\udfff]", description + body):
+        raise InputError("A skill is text in UTF-8, and other programs end its description at ---.")
     front = yaml.safe_dump(
         {"name": name, "description": description}, allow_unicode=True, sort_keys=False
     )

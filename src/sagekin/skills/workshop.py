@@ -1,6 +1,8 @@
 """Changing a skill's text: proposing an edit, proving it, the owner's say, and taking it back."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -14,7 +16,8 @@ from sagekin.record import Draft
 from sagekin.skills import cases, edits, history, lines, revisions
 from sagekin.skills.cases import CASES, Bench, Case, Gain
 from sagekin.skills.edits import REJECTED, Edit, RejectedError
-from sagekin.skills.interactions import Failure, Interaction, Interactions, Offer, described
+from sagekin.skills.events import Failure, Interaction, Offer, described
+from sagekin.skills.interactions import Interactions
 from sagekin.skills.lines import MEMORY, Line
 from sagekin.skills.shelf import Named
 from sagekin.skills.skill import FILE, Skill
@@ -39,6 +42,11 @@ class Rejection:
     why: str
     question: str = ""
     model: str = ""
+    """The one that it failed on. Without one, the owner refused it."""
+
+    def rules_out(self, edit: Edit) -> bool:
+        """Words that the owner refused are refused wherever they would go."""
+        return self.edit.is_like(edit if self.model else Edit(edit.new, self.edit.old))
 
 
 @dataclass(frozen=True)
@@ -80,43 +88,49 @@ class Workshop(Interactions):
         The failure is the open one, else the last line's given these checks, else a failing case.
         """
         with self._writing(named) as skill:
-            bench = Bench(self._record, self._carrier(), on_trial)
-            found = self._failing(skill, bench, expect, reject)
-            assert found.failure
-            assert found.delivery
-            case, offer, rejected = found.failure.case, found.offer, list[Rejection]()
-            if not (offer and offer.digest == skill.sha256):
-                offer = self._search(skill, bench, case, found.delivery.answer, rejected)
-                if offer:
-                    self._follow(found, offer)
-                else:
-                    self._close(skill, found, case.observation or "The answer fails its case.")
-            diff = revisions.diff(skill, offer.edit.applied(skill)) if offer else ""
-            return Improvement(case, offer, diff, rejected)
+            bench, found = Bench(self._record, self._carrier(), on_trial), self._open(skill)
+            case = self._failing(skill, found, bench, expect, reject)
+            if bench.run(skill.body, [case]) == [True]:
+                raise InputError("The skill passes that case as it stands. Observe it as right.")
+            self._keep_case(skill, case)
+            if found and found.delivery and found.failure != Failure(case):
+                self._follow(found.seq, Failure(case))
+            offer, rejected = found and found.offer, list[Rejection]()
+            if not (offer and offer.digest == _digest(skill)):
+                offer = self._search(skill, bench, case, rejected)
+            if not offer:
+                if found:
+                    self._close(skill)
+                return Improvement(case, None, "", rejected)
+            if not (found and found.delivery):
+                # An improvement belongs to an interaction, so only one that is found makes one.
+                self._ask(skill, case.question, None, None)
+                if not (found := self._open(skill)):
+                    raise InputError("The answer was cut off. Run `skill improve` again.")
+                self._follow(found.seq, Failure(case))
+            self._follow(found.seq, offer)
+            return Improvement(
+                case, offer, revisions.diff(skill, offer.edit.applied(skill)), rejected
+            )
 
     def approve(self, named: Named) -> Line:
         """Apply the edit on offer, and complete its interaction's line."""
         with self._writing(named) as skill:
-            found, offer, case = self._offered(skill)
-            if offer.digest != skill.sha256:
+            offer = self._offered(skill)[1]
+            if offer.digest != _digest(skill):
                 raise InputError(
-                    f"{FILE} has changed since. Run `sagekin skill improve {skill.name}`."
+                    f"{FILE} or a case has changed since the trial. Run `sagekin skill improve "
+                    f"{skill.name}` again."
                 )
-            edited = self._change(skill, offer.edit.applied(skill))
             improvement = {"change": offer.edit.change, "evidence": offer.measured.evidence}
-            more = {"improvement": improvement, "measured": offer.measured}
-            return self._close(
-                edited, found, case.observation or "The answer fails its case.", more
-            )
+            with self._changing(skill, edited := offer.edit.applied(skill)):
+                return self._close(edited, improvement=improvement, measured=offer.measured)
 
     def reject(self, named: Named) -> Line:
         with self._writing(named) as skill:
-            found, offer, case = self._offered(skill)
-            refusal = Rejection(
-                offer.edit, "the owner said no", case.question, offer.measured.model
-            )
-            lines.append(skill.folder / REJECTED, self._censored(vars(refusal)))
-            return self._close(skill, found, case.observation or "The answer fails its case.")
+            found, offer = self._offered(skill)
+            self._keep(skill, Rejection(offer.edit, "the owner said no", found.attempt.question))
+            return self._close(skill)
 
     def rollback(self, named: Named, to: str | None = None, reason: str = "") -> Line:
         """Bring an earlier text back. That is a new line, and the count does not go down."""
@@ -124,10 +138,8 @@ class Workshop(Interactions):
             old = revisions.earlier(skill, to)
             if old.skill.sha256 == skill.sha256:
                 raise InputError(f"{FILE} has that text now.")
-            undone = [row.strip() for row in skill.body.split("\n") if row not in old.skill.body]
-            for row in undone:
-                refusal = Rejection(Edit(row), "the owner rolled it back")
-                lines.append(skill.folder / REJECTED, self._censored(vars(refusal)))
+            if found := self._open(skill):
+                raise InputError(f"An interaction is open. Run `skill {found.awaits}` first.")
             change = f"Roll back to the text of {old.version} ({old.id})"
             line = {
                 "deliveries": 0,
@@ -136,8 +148,11 @@ class Workshop(Interactions):
                 "improvement": {"change": change, "evidence": reason or "The owner's decision."},
                 "skill": described(skill),
             }
-            restored = self._change(skill, old.skill)
-            return self._append(restored, line | {"skill_after": described(restored)})
+            with self._changing(skill, old.skill):
+                appended = self._append(old.skill, line | {"skill_after": described(old.skill)})
+            for row in set(skill.body.splitlines()) - set(old.skill.body.splitlines()):
+                self._keep(skill, Rejection(Edit(row.strip()), "the owner rolled it back"))
+            return appended
 
     def evaluate(
         self,
@@ -169,66 +184,58 @@ class Workshop(Interactions):
         )
 
     def _failing(
-        self, skill: Skill, bench: Bench, expect: Sequence[str], reject: Sequence[str]
-    ) -> Interaction:
-        found = self._open(skill)
-        if found and found.failure and not (expect or reject):
-            return found
+        self,
+        skill: Skill,
+        found: Interaction | None,
+        bench: Bench,
+        expect: Sequence[str],
+        reject: Sequence[str],
+    ) -> Case:
         if expect or reject:
             asked = [line for line in lines.read(skill.folder / MEMORY) if line.get("question")]
-            if not (found or asked):
+            if found:
+                seen = found.failure.case.observation if found.failure else ""
+                return Case.observed(found.attempt.question, seen, expect, reject)
+            if not asked:
                 raise InputError(f"Nothing has been asked. Run `sagekin skill ask {skill.name}`.")
-            question = found.attempt.question if found else str(asked[-1]["question"])
-            seen = "" if found else str(asked[-1].get("observation") or "")
-            case: Case | None = Case.observed(question, seen, expect, reject)
-        elif found and found.delivery:
+            question, seen = str(asked[-1]["question"]), str(asked[-1].get("observation") or "")
+            return Case.observed(question, seen, expect, reject)
+        if found and found.failure:
+            return found.failure.case
+        if found and found.delivery:
             raise InputError(
                 f"Say what is wrong: `sagekin skill observe {skill.name} TEXT --expect WORDS`."
             )
-        else:
-            known = [each for each in cases.read(skill.folder / CASES) if not each.held_out]
-            tried = [each.question for each in self._rejections(skill)]
-            known.sort(key=lambda each: tried.count(each.question))
-            case = next((each for each in known if bench.run(skill.body, [each]) == [False]), None)
-        if case is None:
-            raise InputError("No case fails. Observe a failure with --expect, and then improve it.")
-        if not (found and found.delivery):
-            self._ask(skill, case.question, None, None)
-        found = self._open(skill)
-        if not (found and found.delivery) or case.passes(found.delivery.answer):
-            raise InputError(
-                f"That gave no failure to mend. See `sagekin skill status {skill.name}`."
-            )
-        self._keep_case(skill, case)
-        self._follow(found, Failure(case))
-        return Interaction(
-            found.seq, found.date, found.attempt, found.delivery, Failure(case), None
-        )
+        tried = [each.question for each in self._rejections(skill)]
+        known = (each for each in cases.read(skill.folder / CASES) if not each.held_out)
+        for case in sorted(known, key=lambda each: tried.count(each.question)):
+            if bench.run(skill.body, [case]) == [False]:
+                return case
+        raise InputError("No case fails. Observe a failure with --expect, and then improve it.")
 
     def _search(
-        self, skill: Skill, bench: Bench, case: Case, answer: str, rejected: list[Rejection]
+        self, skill: Skill, bench: Bench, case: Case, rejected: list[Rejection]
     ) -> Offer | None:
-        others = [
-            each for each in cases.read(skill.folder / CASES) if each.question != case.question
-        ]
+        every, answer = (
+            cases.read(skill.folder / CASES),
+            bench.trial(skill.body, case.question).answer,
+        )
+        others = [each for each in every if each.question != case.question]
         for _ in range(TRIES):
             known = self._rejections(skill)
-            tried = [each.edit for each in known if each.question == case.question]
-            proposed = edits.propose(self._carrier(), skill, case, answer, tried)
-            # A small model often points at a line that was right, so adding is tried too.
-            forms = dict.fromkeys([proposed, Edit(proposed.new)]) if proposed else {}
-            fresh = [edit for edit in forms if not any(edit.is_like(each.edit) for each in known)]
-            if not fresh:
+            tried = [each.edit for each in known if each.question in {case.question, ""}]
+            edit = edits.propose(self._carrier(), skill, case, answer, tried)
+            if not edit or any(each.rules_out(edit) for each in known):
                 break  # Asked the same again, it would answer the same.
-            for edit in fresh:
-                try:
-                    return Offer(
-                        edit, edits.measure(bench, skill, edit, case, others), skill.sha256
-                    )
-                except RejectedError as why:
-                    rejected.append(Rejection(edit, str(why), case.question, bench.model.model))
-                    lines.append(skill.folder / REJECTED, self._censored(vars(rejected[-1])))
+            try:
+                return Offer(edit, edits.measure(bench, skill, edit, case, others), _digest(skill))
+            except RejectedError as why:
+                rejected.append(Rejection(edit, str(why), case.question, bench.model.model))
+                self._keep(skill, rejected[-1])
         return None
+
+    def _keep(self, skill: Skill, rejection: Rejection) -> None:
+        lines.append(skill.folder / REJECTED, self._censored(vars(rejection)))
 
     def _rejections(self, skill: Skill) -> list[Rejection]:
         try:
@@ -236,22 +243,31 @@ class Workshop(Interactions):
         except msgspec.ValidationError as error:
             raise InputError(f"{skill.folder / REJECTED} is damaged: {error}.") from None
 
-    def _offered(self, skill: Skill) -> tuple[Interaction, Offer, Case]:
-        found = self._open(skill)
-        if not (found and found.offer and found.failure):
+    def _offered(self, skill: Skill) -> tuple[Interaction, Offer]:
+        if not ((found := self._open(skill)) and found.offer):
             raise InputError(
-                f"No edit is on offer. `sagekin skill improve {skill.name}` looks for one."
+                f"No edit is on offer. `sagekin skill improve {skill.name}` seeks one."
             )
-        return found, found.offer, found.failure.case
+        return found, found.offer
 
-    def _change(self, old: Skill, new: Skill) -> Skill:
-        """The only place where SKILL.md is rewritten."""
+    @contextmanager
+    def _changing(self, old: Skill, new: Skill) -> Iterator[None]:
+        """The only place where SKILL.md is rewritten. It is put back unless a line is appended."""
         with self._record.writing():
             signer = Owner(self._record, self._home / OWNER_KEY).signer()
-            about = self._reference(self._record.size + 1)
-            self._record.add(
-                Draft(seals.seal(Consent(old.sha256, new.sha256), about, signer), "owner")
-            )
+            about = f"{self._record.name}#{self._record.size + 1}"
+            consent = seals.seal(Consent(old.sha256, new.sha256), about, signer)
+            self._record.add(Draft(consent, "owner"))
         revisions.keep(old)
+        recorded = lines.content(old.folder / MEMORY)
         lines.replace(old.folder / FILE, new.text.encode())
-        return new
+        try:
+            yield
+        finally:
+            if lines.content(old.folder / MEMORY) == recorded:
+                lines.replace(old.folder / FILE, old.text.encode())
+
+
+def _digest(skill: Skill) -> str:
+    """Of all that a trial's verdict rests on."""
+    return hashlib.sha256(skill.text.encode() + lines.content(skill.folder / CASES)).hexdigest()

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from sagekin.governance.acts import Act
 from sagekin.reasoning.carriers.protocol import ToolCall
+from sagekin.tasks import verbs
 
 _BEYOND_FILES = {"command", "outward"}
 _CLAIMS = re.compile(
-    r"(?:^|[.!]\s+|\bI(?:'ve| have)? |\b(?:has|have) been |\b(?:is|are) now )(?:just |now |also )?"
-    r"(?:saved|wr[oi]t\w+|created|deleted|removed|moved|renamed|copied|edited|updated|appended"
-    r"|added|ran|sent)\b",
+    r"\b(?:saved|wrote|written|created|deleted|removed|moved|renamed|copied|edited|updated"
+    r"|appended|added|replaced|changed|stored|done)\b",
     re.I,
 )
 
@@ -37,6 +37,11 @@ class Step:
         return (self.act.result or self.act.reason) if self.act else self.refusal
 
     @property
+    def subject(self) -> str:
+        """Its first argument, which for most tools is what it acts on."""
+        return " ".join(str(next(iter(self.call.args.values()), ""))[:200].split())
+
+    @property
     def effects(self) -> set[str]:
         decision = self.act.decision if self.act else None
         return {target.effect for target in decision.targets} if decision else set()
@@ -54,8 +59,11 @@ class Step:
         return bool(self.effects & {"write", "delete"}) or self.call.name in {"remember", "remind"}
 
 
-def report(steps: Sequence[Step], stopped: str, said: str, *, about_acts: bool) -> str:
-    """What was done, from witnessed outcomes alone. `said` is only checked against them."""
+def report(steps: Sequence[Step], stopped: str, said: str, request: str) -> str:
+    """What was done, from witnessed outcomes alone. `said` is only checked against them.
+
+    `request` is empty for a message that was offered no tool.
+    """
     lines = [_line(step) for at, step in enumerate(steps) if _is_news(step, steps[at + 1 :])]
     if stopped:
         lines.append(f"Stopped, because {stopped}.")
@@ -66,22 +74,32 @@ def report(steps: Sequence[Step], stopped: str, said: str, *, about_acts: bool) 
         or (step.status == "failed" and step.effects & _BEYOND_FILES)
         for step in steps
     )
-    if not (did or unsure) and (lines or (about_acts and _CLAIMS.search(said))):
+    # Words that come from a file, such as "created in 2020", claim nothing.
+    read = " ".join(step.text for step in steps).lower()
+    claims = any(word not in read for word in _CLAIMS.findall(said.lower()))
+    expected = request and (claims or verbs.changes_asked(request))
+    if not (did or unsure) and (lines or expected):
         lines.append("Nothing was written or changed.")
     return "\n".join(lines)
 
 
 def _is_news(step: Step, later: Sequence[Step]) -> bool:
-    """A read is not, and nor is a failure that another try of the same tool made good."""
+    """A read is not, and nor is a failure that a later try at the same thing made good."""
     if step.status == "failed" and not step.changed:
-        return not any(each.call.name == step.call.name and each.status == "done" for each in later)
+        retries = [
+            each for each in later if (each.call.name, each.status) == (step.call.name, "done")
+        ]
+        if not step.act or "compute" in step.effects:
+            return not retries
+        return not any(
+            each.subject == step.subject or f"mean {each.subject}" in step.text for each in retries
+        )
     return step.is_deed or step.changed or step.status != "done"
 
 
 def _line(step: Step) -> str:
     text = " ".join(step.text[:600].split())
-    values = (" ".join(str(value)[:100].split()) for value in list(step.call.args.values())[:1])
-    what = " ".join([step.call.name[:64], *values])
+    what = f"{step.call.name[:64]} {step.subject}".strip()
     if step.act and step.status == "done":
         return f"{text} [#{step.act.seq}]" if step.is_deed else f"Did {what} [#{step.act.seq}]"
     if not step.act or step.status == "failed":

@@ -26,8 +26,13 @@ class Kept:
     mode: int
 
 
-def replacing(effect: Effect, path: Path, place: Place) -> Target:
-    """The target of an act that loses what `path` holds, unless a copy is kept."""
+def replacing(effect: Effect, path: Path, place: Place) -> list[Target]:
+    """The targets of an act that loses what `path` holds. Keeping a copy of that is a read."""
+    target = _lost(effect, path, place)
+    return [target, paths.aim("read", path, place)] if would_lose(target) else [target]
+
+
+def _lost(effect: Effect, path: Path, place: Place) -> Target:
     target = paths.aim(effect, path, place)
     if target.place in {"own", "linked"}:
         return target

@@ -1,6 +1,7 @@
 """The `run` tool: a shell command in the sandbox, with limits on its time and output."""
 
 import os
+import re
 import select
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from sagekin.tools.protocol import Args, Effect, Place, Result, Target, takes
 SECONDS = 60
 OUTPUT_BYTES = 1_000_000
 MAX_COMMAND = 100_000
+_REFUSED = re.compile("Read-only file system|Permission denied|resource busy")
 
 
 class Run:
@@ -49,6 +51,12 @@ class Run:
         if not trouble and process.returncode:
             trouble = f"It exited with status {process.returncode}."
         text = output.decode(errors="replace")
+        if (
+            trouble
+            and (place.unreadable or place.unwritable or place.banned)
+            and _REFUSED.search(text)
+        ):
+            trouble += " The sandbox enforces your rules too: see `sagekin law show`."
         return Result(
             f"{text.rstrip()}\n{trouble}".strip() if trouble else text, failed=bool(trouble)
         )

@@ -52,10 +52,12 @@ class _Carrying(ABC):
         """Every file counts as read, or one that is forbidden could be read under a new name."""
         found = []
         for source, target in _limited(self._each_file(args, place), args["source"]):
-            found.append(paths.aim("read", source, place))
             found.append(paths.aim("write", target, place, undoable=True))
+            found.append(paths.aim("read", source, place))
             if self.takes_away:
-                found.append(paths.aim("write", source, place, undoable=True))
+                found.append(
+                    replace(paths.aim("write", source, place, undoable=True), removed=True)
+                )
         return list(dict.fromkeys(found))
 
     def _each_file(self, args: Args, place: Place) -> Iterator[tuple[Path, Path]]:
@@ -124,7 +126,9 @@ class DeleteFile:
 
     def targets(self, args: Args, place: Place) -> Sequence[Target]:
         files = _limited(iter(paths.matches(args["path"], place)), args["path"])
-        found = [changes.replacing("delete", file, place) for file in files]
+        if not args["path"].strip():
+            raise InputError("The path is empty.")
+        found = [each for file in files for each in changes.replacing("delete", file, place)]
         kept = [Path(each.path) for each in found if each.undoable and each.state != paths.ABSENT]
         if sum(file.stat().st_size for file in kept) > KEPT_BYTES:
             return [replace(each, undoable=False) for each in found]

@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import os
 import re
+import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -65,14 +66,16 @@ def shown(path: Path, place: Place) -> str:
 
 
 def state_of(path: Path) -> str:
-    """Changes when the content does. Large files and folders go by sizes and times."""
+    """Changes when the content does. A large file goes by its size and time."""
     if not os.path.lexists(path):
         return ABSENT
-    if path.is_file() and path.stat().st_size <= MAX_FILE:
+    status = path.lstat()
+    if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE:
         return hashlib.sha256(path.read_bytes()).hexdigest()
-    files = [(file.relative_to(path), file.lstat()) for file in files_under(path)]
-    listed = [(str(name), status.st_size, status.st_mtime_ns) for name, status in files]
-    return hashlib.sha256(ascii(listed).encode()).hexdigest()
+    if stat.S_ISDIR(status.st_mode):
+        listed = [(str(file.relative_to(path)), state_of(file)) for file in files_under(path)]
+        return hashlib.sha256(ascii(listed).encode()).hexdigest()
+    return f"{status.st_size} bytes at {status.st_mtime_ns}"
 
 
 def files_under(path: Path, enters: Callable[[Path], bool] = lambda folder: True) -> Iterator[Path]:

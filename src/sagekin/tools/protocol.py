@@ -30,6 +30,8 @@ class Target:
     state: str = ""
     """A fingerprint of what would be replaced, so that a decision covers that content alone."""
     undoable: bool = False
+    removed: bool = False
+    """It would no longer be at this path."""
     host: str = ""
     port: int = 0
     command: str = ""
@@ -50,11 +52,14 @@ class Place:
     banned: tuple[str, ...] = ()
     """Programs that no command may start."""
     may_read: Callable[[Path], bool] = lambda path: True
-    holds_secret: Callable[[str], bool] = lambda text: False
+    redact: Callable[[str], str] = str
     secrets: Mapping[str, str] = field(default_factory=dict)
     origin: Origin = "agent"
     """Whose words led to the act."""
     act: int = 0
+
+    def holds_secret(self, text: str) -> bool:
+        return self.redact(text) != text
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,9 @@ class SearchFiles(_Reading):
                 if not (fnmatchcase(file.name, names) and file.is_file() and place.may_read(file)):
                     continue
                 name = paths.shown(file, place)
-                found = [f"{name}:{number}: {line}" for number, line in _grep(file, sought, left)]
+                found = [
+                    f"{name}:{number}: {line}" for number, line in _grep(file, sought, left, place)
+                ]
                 named = fnmatchcase(file.name.lower(), f"*{pattern.lower()}*")
                 lines += found or [name] * named
         except TimeoutError:
@@ -98,12 +100,18 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
         return regex.compile(regex.escape(pattern), regex.I)
 
 
-def _grep(file: Path, sought: regex.Pattern[str], seconds: float) -> Iterator[tuple[int, str]]:
+def _grep(
+    file: Path, sought: regex.Pattern[str], seconds: float, place: Place
+) -> Iterator[tuple[int, str]]:
     deadline, number, count = time.monotonic() + seconds, 1, 0
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as text:
             while count <= MAX_LINES and (line := text.readline(_CHUNK)) and "\0" not in line:
-                if found := sought.search(line, timeout=max(deadline - time.monotonic(), 0)):
+                left = max(deadline - time.monotonic(), 0)
+                # A secret is hidden first, or the line might be cut in the middle of it.
+                if sought.search(line, timeout=left) and (
+                    found := sought.search(line := place.redact(line), timeout=left)
+                ):
                     start = max(0, found.start() - LINE_CHARACTERS // 2)
                     count += 1
                     yield number, line[start : start + LINE_CHARACTERS].strip()

@@ -67,8 +67,10 @@ def _is_visible(path: Path, place: Place) -> bool:
 
 
 def _programs(names: tuple[str, ...]) -> Iterator[Path]:
-    """The files themselves, so that no script, alias or other path can start them."""
+    """The files themselves, so that no script, alias or other path can start them. Every
+    command needs the shell, so that one is kept back by its name alone.
+    """
     for name in names:
         for folder in PATH.split(":"):
-            if (path := Path(folder, name)).is_file():
+            if (path := Path(folder, name)).is_file() and not path.samefile("/bin/sh"):
                 yield path.resolve()

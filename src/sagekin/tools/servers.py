@@ -39,11 +39,10 @@ class Server:
 
 
 class Connection:
-    def __init__(self, server: Server, folder: str, redact: Callable[[str], str]) -> None:
-        """`server` has its secrets filled in. A command starts in `folder`."""
+    def __init__(self, server: Server, redact: Callable[[str], str]) -> None:
+        """`server` has its secrets filled in."""
         self._redact = redact
         self.server = server
-        self._folder = folder
         self._stack = ExitStack()
         self._open: tuple[BlockingPortal, Client] | None = None
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
@@ -104,8 +103,9 @@ class Connection:
                     transport = streamable_http_client(server.url, http_client=http)
                 else:
                     program, *words = server.command
+                    # Not in the workspace, where `python -m` would run what the agent wrote.
                     how = StdioServerParameters(
-                        command=program, args=words, env=server.env, cwd=self._folder
+                        command=program, args=words, env=server.env, cwd="/"
                     )
                     transport = stdio_client(how, self._log)
                 client = await stack.enter_async_context(Client(transport))

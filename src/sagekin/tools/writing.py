@@ -20,7 +20,7 @@ class _Writing(ABC):
         """The file's new text, and what to say of the change."""
 
     def targets(self, args: Args, place: Place) -> Sequence[Target]:
-        return [changes.replacing("write", paths.spelled(args["path"], place), place)]
+        return changes.replacing("write", paths.spelled(args["path"], place), place)
 
     def run(self, args: Args, place: Place) -> Result:
         path = paths.resolved(args["path"], place)
@@ -51,6 +51,12 @@ class WriteFile(_Writing):
     parameters = takes("path", "text")
 
     def rewritten(self, args: Args, path: Path, place: Place) -> tuple[str, str]:
+        if (
+            "{{secret:" in args["text"]
+            and path.is_file()
+            and place.holds_secret(changes.keep(path).text)
+        ):
+            raise ToolError("That would put a secret's name in place of its value. Use edit_file.")
         verb = "Replaced" if path.exists() else "Created"
         size = counted(len(args["text"].splitlines()), "line")
         return args["text"], f"{verb} {paths.shown(path, place)} ({size})."
@@ -73,11 +79,6 @@ class EditFile(_Writing):
     name = "edit_file"
     description = "Replace exact text in a file. With all, replace it everywhere in the file."
     parameters = takes("path", "old", "new", all="boolean")
-
-    def targets(self, args: Args, place: Place) -> Sequence[Target]:
-        """Whether an edit works tells what the file holds, so it is a read too."""
-        read = paths.aim("read", paths.spelled(args["path"], place), place)
-        return [*super().targets(args, place), read]
 
     def rewritten(self, args: Args, path: Path, place: Place) -> tuple[str, str]:
         text, name = paths.read_text(path, place), paths.shown(path, place)

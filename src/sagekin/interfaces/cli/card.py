@@ -22,6 +22,8 @@ def card(context: click.Context, home: Path | None, as_json: bool) -> None:
     context.obj = home or context.obj
     if context.invoked_subcommand is None:
         context.invoke(show, as_json=as_json)
+    elif as_json:
+        raise click.UsageError(f"Put --json after `{context.invoked_subcommand}`.")
 
 
 @command(group=card)
@@ -53,23 +55,22 @@ def build(
 ) -> None:
     """Derive cards, an index and a ledger into DIR/agents.
 
-    With no PERSONA it is the agent's own card, or for --check, those that are in DIR.
+    These personas join any that are there. In a new DIR, the default is the agent's own.
     """
     from sagekin.identity import cards
     from sagekin.skills.publication import write_all
     from sagekin.skills.skill import Skill
 
     chosen = [Skill.read(folder_of(call, name)) for name in names]
-    personas = [cards.Persona.parse(cards.read(file), str(file)) for file in files]
-    if check and not files:
-        personas, skills = cards.inputs_in(folder)
-    elif files:
-        skills = {}
-    else:
-        agent = call.agent()
-        personas = [agent.persona()]
-        skills = {each.name: each.text.encode() for each in agent.skills.readable().values()}
-    derived = cards.family(personas, {each.name: each.text.encode() for each in chosen} or skills)
+    given = [cards.Persona.parse(cards.read(file), str(file)) for file in files]
+    there, skills = cards.inputs_in(folder)
+    if not (check or files) and all("id" in each.fields for each in there):
+        given, chosen = (
+            [call.agent().persona()],
+            chosen or [*call.agent().skills.readable().values()],
+        )
+    personas = given + [each for each in there if each.slug not in {new.slug for new in given}]
+    derived = cards.family(personas, skills | {each.name: each.text.encode() for each in chosen})
     (cards.check if check else write_all)(folder, derived)
     index = cards.parsed(derived[f"{cards.FOLDER}/index.json"], "index.json")["cards"]
     roots = {persona.slug: persona.doctrine_root for persona in personas}

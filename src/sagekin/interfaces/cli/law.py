@@ -64,6 +64,8 @@ def show(call: Call, cedar: bool, schema: bool) -> None:
 def _read(file: Path) -> str:
     from sagekin.governance.law import MAX_LAW
 
+    if not file.is_file():
+        raise InputError(f"There is no file {file}. Check the path.")
     try:
         with file.open(encoding="utf-8-sig") as text:
             return text.read(MAX_LAW + 1)
@@ -109,6 +111,8 @@ def _register(stance: "Stance") -> None:
     ) -> None:
         from sagekin.governance.rules import Terms
 
+        if len(target) > 1 and what.lower() != "run":
+            raise InputError("A rule has one target. Quote a pattern, or a path with spaces.")
         book = governed(call).law
         seq = book.enact(stance, what, " ".join(target), Terms(lasting, per_hour, even_tainted))
         says = rule.says if (rule := book.show().rules.get(seq)) else "(It has run out already.)"

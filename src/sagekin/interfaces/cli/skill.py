@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces.cli.app import Call, app, brief, command, counted, say, text_from
+from sagekin.interfaces.cli.app import Call, app, brief, command, complain, counted, say, text_from
 
 if TYPE_CHECKING:
     from sagekin.skills.lines import Line
@@ -42,7 +42,9 @@ def _appended(call: Call, name: str, line: "Line") -> None:
     past = history.of(call.agent().skills.folder(name))
     why = [why for each in past.refused if each["id"] == line["id"] for why in each["why"]]
     note = (
-        "It is no interaction, so it does not count." if "question" not in line else "; ".join(why)
+        "It is no interaction, so it does not count."
+        if "question" not in line
+        else "; ".join(why) and f"It is refused: {'; '.join(why)}"
     )
     document = {"id": line["id"], "version": past.version, "verified": not why, "line": line}
     call.show(document, f"Appended {line['id']}. {note}".strip(), past.summary)
@@ -88,9 +90,14 @@ def list_skills(call: Call) -> None:
     """List the agent's skills."""
     from sagekin.skills import history
 
-    found = [
-        (each, history.of(each.folder).version) for each in call.agent().skills.readable().values()
-    ]
+    def version(folder: Path) -> str:
+        try:
+            return history.of(folder).version
+        except InputError as error:
+            complain(error)
+            return "?"
+
+    found = [(each, version(each.folder)) for each in call.agent().skills.readable().values()]
     rows = [
         {"name": s.name, "version": v, "description": s.description, "folder": s.folder}
         for s, v in found
@@ -138,7 +145,7 @@ def ask(
     delivery = call.agent().skills.ask(name, text_from(words), limit=limit, reason=reason)
     call.show({"answer": delivery.answer} | vars(delivery.ending), delivery.answer.strip())
     if delivery.ending.finish != "stop":
-        say("It was cut off, so it is kept as refused. The next limit will be higher.", err=True)
+        say(f"It ended early ({delivery.ending.finish}), so it is kept as refused.", err=True)
         raise SystemExit(1)
     say(_NEXT["observe"].format(name), dim=True, err=True)
 
@@ -228,7 +235,8 @@ def improve(call: Call, name: str, expect: tuple[str, ...], reject: tuple[str, .
     if found.offer:
         lines += [found.diff, found.offer.measured.evidence, _NEXT["approve"].format(name)]
     else:
-        lines.append("No edit passed. Try again, observe it in other words, or edit SKILL.md.")
+        cause = "No edit passed." if found.rejected else "The model proposed no new edit."
+        lines.append(f"{cause} Observe it in other words, or edit SKILL.md yourself.")
     call.show(found, *lines)
     raise SystemExit(4 if found.offer else 1)
 

@@ -17,7 +17,10 @@ def _has_agent(call: Call) -> bool:
 
 
 def folder_of(call: Call, name: str) -> Path:
-    return call.agent().skills.folder(name) if _has_agent(call) else Path(name).resolve()
+    folder = call.agent().skills.folder(name) if _has_agent(call) else Path(name).resolve()
+    if folder.is_dir() and not any((folder / file).exists() for file in ("SKILL.md", ".memory")):
+        say(f"{folder} has neither SKILL.md nor .memory. Is it the right folder?", err=True)
+    return folder
 
 
 @command(group=skill)
@@ -110,6 +113,8 @@ def publish(call: Call, names: tuple[str, ...], personas: tuple[Path, ...], yes:
 
     Without SKILL, it publishes DIR in place if that is a skill, and else the agent's only skill.
     """
+    from sagekin.skills.shelf import warn_of_name
+
     agent = call.agent()
     source, target = names[0], Path(names[-1]).expanduser()
     if len(names) == 1:
@@ -132,6 +137,7 @@ def publish(call: Call, names: tuple[str, ...], personas: tuple[Path, ...], yes:
             raise InputError(f"Nothing was written. Add --yes to write that to {target}.")
         click.confirm(f"Write it to {target}?", abort=True, err=True)
     prepared.write(target)
+    warn_of_name(agent.skills.find(source).name, target)
     written = f"Wrote {counted(len(prepared.files), 'file')} to {target}. Nothing was uploaded."
     call.show({"folder": target, "files": sorted(prepared.files)}, written)
 

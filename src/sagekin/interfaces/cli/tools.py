@@ -1,9 +1,10 @@
 """Commands for the agent's tools, and the secrets that they may use."""
 
-import os
+import re
 import shlex
 import shutil
 import sys
+from pathlib import Path
 
 import click
 
@@ -54,7 +55,7 @@ def add(
 ) -> None:
     """Add an MCP server's tools, or refresh them.
 
-    A value may hold {{secret:NAME}} from the vault. A server is a program of yours, and runs
+    Values are recorded, so give a key as {{secret:NAME}}, from the vault. A server is a program of yours, and runs
     outside the sandbox.
     """
     from sagekin.tools.servers import Server
@@ -69,7 +70,13 @@ def add(
             raise InputError("Cannot read that command. Give it after --, word by word.") from None
         if not (found := shutil.which(program)):
             raise InputError(f"There is no program {program}. Install it, or give its whole path.")
-        started_by = (os.path.abspath(found), *rest)  # noqa: PTH100 (A link may select a venv.)
+        # It will start in another folder. Links are kept, since one may select a venv.
+        named = [Path(word).exists() and re.search("[./]", word) for word in rest]
+        rest = [
+            str(Path(w).absolute()) if is_path else w
+            for w, is_path in zip(rest, named, strict=True)
+        ]
+        started_by = (str(Path(found).absolute()), *rest)
         server = Server(name, started_by, env=_pairs(env, "="), seconds=timeout)
     specs = governed(call).tools.add_server(server)
     added = f"Added {counted(len(specs), 'tool')}: {', '.join(spec.name for spec in specs)}."
@@ -104,6 +111,11 @@ def keep(call: Call, name: str, names: tuple[str, ...], hosts: tuple[str, ...]) 
     from sagekin.tools import web
 
     scope = Scope(names, tuple(web.server_of(web.address(host))[0] for host in hosts))
+    specs = [spec for spec in governed(call).tools.specs() if spec.effect in {"command", "outward"}]
+    if hosts and set(names) != {"fetch"}:
+        raise InputError("--host goes with --tool fetch alone.")
+    for unknown in set(names) - {name for spec in specs for name in (spec.name, spec.source)}:
+        say(f"{unknown} is not fetch, run, a server or an added tool, or not yet.", err=True)
     typed = sys.stdin.isatty()
     value = click.prompt(name, hide_input=True, err=True) if typed else text_from(("-",))
     governed(call).vault.keep(name, value, scope)

@@ -41,7 +41,8 @@ with tempfile.TemporaryDirectory() as home, Agent.open(home) as agent:
     print(skills.evaluate(name, against="start", file=DATA / "triage-unseen.jsonl"))
 
     requests = [
-        f"Triage this ticket: {c.question}" for c in cases.read(DATA / "triage-unseen.jsonl")[::4]
+        c.question.replace("Ticket", "Triage this ticket")
+        for c in cases.read(DATA / "triage-unseen.jsonl")[::4]
     ]
     for text in [*requests, "Which queue is this for? The box came wet.", "What is 2 + 2?"]:
         print(

@@ -34,7 +34,11 @@ def test_the_example_is_a_valid_skill_with_a_current_history():
 def test_the_text_is_shown_first_and_a_stranger_can_verify(cli, tmp_path):
     cli("skill", "add", shutil.copytree(EXAMPLE, tmp_path / EXAMPLE.name))
     asked = cli("skill", "publish", tmp_path / "public")
-    assert (asked.code, "I forgot my password." in asked.err, (tmp_path / "public").exists()) == (
+    assert (
+        asked.code,
+        "Ticket: I forgot my password." in asked.err,
+        (tmp_path / "public").exists(),
+    ) == (
         2,
         True,
         False,

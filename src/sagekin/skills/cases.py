@@ -14,11 +14,10 @@ from sagekin.errors import InputError
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import Carrier, Ending, Message, Request
 from sagekin.record import Draft, Record
-from sagekin.skills import lines
+from sagekin.skills import limits, lines
 
 CASES = "cases.jsonl"
 NO_SKILL = "You are a helpful assistant."
-TRIAL_TOKENS = 256
 _Z = 1.96
 _QUOTE = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|'([^']+)'|`([^`]+)`)(?!\w)""")
 _UNWANTED = re.compile(
@@ -121,11 +120,15 @@ class Trial:
 
 
 class Bench:
-    def __init__(self, record: Record, carrier: Carrier, on_trial: Callable[[], object]) -> None:
+    def __init__(
+        self, record: Record, carrier: Carrier, folder: Path, on_trial: Callable[[], object]
+    ) -> None:
+        """Answers get the limit that the skill in `folder` would. One that is cut off fails."""
         self._record = record
         self._carrier = carrier
         self._on_trial = on_trial
         self.model = carrier.describe()
+        self._limit = limits.choose(folder, None, None, self.model.context // 2)[0]
         # A model that is known only by its name may have changed since.
         pages = record.pages(Trial.KIND) if self.model.weights_sha256 else ()
         trials = (event.read(Trial) for page in pages for event in page if event.body)
@@ -139,11 +142,13 @@ class Bench:
         ]
 
     def trial(self, body: str, question: str) -> Trial:
-        key = hashlib.sha256(msgspec.json.encode([self.model, body, question])).hexdigest()
+        key = hashlib.sha256(
+            msgspec.json.encode([self.model, self._limit, body, question])
+        ).hexdigest()
         if key not in self._known:
             # With no prefix, a candidate's KV cache is not saved over a useful one.
             answer, ending = deliver(
-                self._carrier, Request((), messages(body, question), TRIAL_TOKENS)
+                self._carrier, Request((), messages(body, question), self._limit)
             )
             self._known[key] = Trial(key, answer, ending.finish)
             self._record.add(Draft(self._known[key], "document", "agent"))

@@ -88,7 +88,10 @@ class Workshop(Interactions):
         The failure is the open one, else the last line's given these checks, else a failing case.
         """
         with self._writing(named) as skill:
-            bench, found = Bench(self._record, self._carrier(), on_trial), self._open(skill)
+            bench, found = (
+                Bench(self._record, self._carrier(), skill.folder, on_trial),
+                self._open(skill),
+            )
             case = self._failing(skill, found, bench, expect, reject)
             if bench.run(skill.body, [case]) == [True]:
                 raise InputError("The skill passes that case as it stands. Observe it as right.")
@@ -173,7 +176,7 @@ class Workshop(Interactions):
         bodies = {"none": ""}
         if against or len(revisions.revisions(skill)) > 1:
             bodies["previous"] = revisions.earlier(skill, against).skill.body
-        bench = Bench(self._record, self._carrier(), on_trial)
+        bench = Bench(self._record, self._carrier(), skill.folder, on_trial)
         marks = {name: bench.run(body, held or every) for name, body in bodies.items()}
         current = bench.run(skill.body, held or every)
         return Evaluation(

@@ -55,8 +55,8 @@ def add(
 ) -> None:
     """Add an MCP server's tools, or refresh them.
 
-    Values are recorded, so give a key as {{secret:NAME}}, from the vault. A server is a program of yours, and runs
-    outside the sandbox.
+    Values are recorded, so give a key as {{secret:NAME}}, from the vault. A server is a program
+    of yours, and runs outside the sandbox.
     """
     from sagekin.tools.servers import Server
 

@@ -14,10 +14,17 @@ import pytest
 from support import files_holding, free_port
 
 from sagekin import Agent, ModelError, hub
-from sagekin.reasoning import prompt, weights
+from sagekin.reasoning import choosing, prompt, weights
 from sagekin.reasoning.carriers.engine import Engine
+from sagekin.reasoning.carriers.protocol import Message, Offer, Request, ToolCall
+from sagekin.tools.protocol import takes
 
 pytestmark = pytest.mark.model
+# Ollama offers tool calls for a model whose template has a place for tools.
+TEMPLATE = (
+    "{{ range .Tools }}{{ . }}{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}\n"
+    "{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
+)
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +49,16 @@ def answers_from_memory(agent, gguf):
     assert answer.usage.prompt_tokens > 200 > answer.usage.completion_tokens > 0
     assert agent.ask("Write a long story.", max_tokens=3).finish == "length"
     return answer, reply
+
+
+def takes_a_tools_result(agent):
+    """The server accepts our spelling of tools, a call and its result, and reads them."""
+    offer = Offer("read_file", "Read a file.", takes("path"))
+    exchange = choosing.step(
+        ToolCall("read_file", {"path": "a"}, "call00000"), "word " * 200, native=True
+    )
+    request = Request((), (Message("user", "Read a."), *exchange), 2, tools=(offer,))
+    assert agent.carrier.generate(request, print).prompt_tokens > 200
 
 
 @contextmanager
@@ -117,6 +134,10 @@ def test_constrained_decoding_gives_facts_that_quote_the_record(small, home):
     assert not files_holding(home, "Dr Ito")
 
 
+def test_the_grammar_gives_a_call_that_reaches_the_gate(small):
+    assert small.ask("Write hello to a.txt").actions
+
+
 def test_a_corrupt_model_file_is_named_with_the_next_step(small, gguf, write):
     with gguf.open("rb") as file:
         small.use_model(str(write("cut.gguf", file.read(3_000_000))))
@@ -145,6 +166,7 @@ def test_llama_server(small, gguf, monkeypatch):
         small.use_model(url)
         _, reply = answers_from_memory(small, gguf)
         assert (reply.carrier.engine, reply.carrier.context) == ("llama-server", 2048)
+        takes_a_tools_result(small)
         assert small.dream(steps=1).unusable == 0
 
 
@@ -156,7 +178,15 @@ def test_ollama(small, gguf, tmp_path, monkeypatch, write):
         small.use_model("ollama:tiny")
         with pytest.raises(ModelError, match="ollama list"):
             small.ask("Hello")
-        create = ["ollama", "create", "tiny", "-f", write("Modelfile", f"FROM {gguf}")]
+        create = [
+            "ollama",
+            "create",
+            "tiny",
+            "-f",
+            write("Modelfile", f'FROM {gguf}\nTEMPLATE """{TEMPLATE}"""'),
+        ]
         subprocess.run(create, check=True, capture_output=True, env=os.environ | env)
         assert answers_from_memory(small, gguf)[1].carrier.engine == "ollama"
+        assert small.carrier.describe().native_tools
+        takes_a_tools_result(small)
         assert small.dream(steps=1).unusable == 0

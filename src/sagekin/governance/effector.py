@@ -85,7 +85,7 @@ class Effector:
 
     def _run(self, act: Act, decision: Decision, place: Place) -> Result:
         tool, source = self._tools.find(act.tool)
-        args = act.args
+        args: Args = act.args
         hosts = [target.host for target in decision.targets if target.host]
         if tool.effect in {"command", "outward"}:
             place = replace(place, secrets=self._vault.lent_to([tool.name, source], hosts))

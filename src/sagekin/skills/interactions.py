@@ -171,6 +171,9 @@ class Interactions(Shelf):
         """.memory itself says whether it is closed, so a crash cannot have a line written twice."""
         if not (event := self._last(Attempt, str(skill.folder))):
             return None
+        seen = self._last(Witnessed, str(skill.folder))
+        if seen and seen.seq > event.seq and not seen.read(Witnessed).size:
+            return None  # It was of an earlier skill at this path.
         reference = f"{self._record.name}#{event.seq}:{event.digest.hex()[:16]}"
         if reference.encode() in lines.content(skill.folder / MEMORY):
             return None

@@ -166,6 +166,15 @@ def test_an_edit_that_fails_its_trial_is_never_offered_again(
         agent.skills.approve("kilns")
 
 
+def test_a_replacement_that_breaks_a_case_is_tried_as_an_addition(open_agent, folder):
+    skills = open_agent(model(("tile bowl-like: kiln c", 3))).skills
+    (folder / "SKILL.md").write_text((folder / "SKILL.md").read_text().replace("bowl", "bowl urn"))
+    skills.add_case("kilns", Case("urn", ("A",)))
+    fails(skills)
+    found = skills.improve("kilns")
+    assert (len(found.rejected), found.offer.edit.change) == (1, "Add 'tile bowl-like: kiln C'")
+
+
 def test_an_offer_lapses_if_the_text_changes(open_agent, folder):
     skills = open_agent(model(("tile: C", 0))).skills
     fails(skills)

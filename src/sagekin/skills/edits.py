@@ -1,5 +1,6 @@
 """One bounded edit to a skill: having a model propose it, and the trial that it must pass."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -161,7 +162,10 @@ def propose(
         choice = msgspec.json.decode(reply, type=_Choice)
     except msgspec.DecodeError:
         return None
-    new = " ".join(f"{choice.when.strip(':. -')}: {choice.then}".split())
+    then = choice.then
+    for word in case.expect:  # The owner's spelling, which it tends to put in lower case.
+        then = re.sub(rf"\b{re.escape(word)}\b", word.replace("\\", "\\\\"), then, flags=re.I)
+    new = " ".join(f"{choice.when.strip(':. -')}: {then}".split())
     old = rows[choice.replaces - 1] if 0 < choice.replaces <= len(rows) else ""
     # It often points at a line that was right, and no case may guard that line.
     subject = set(content_terms(old))

@@ -227,8 +227,11 @@ class Workshop(Interactions):
         for _ in range(TRIES):
             known = self._rejections(skill)
             tried = [each.edit for each in known if each.question in {case.question, ""}]
-            edit = edits.propose(self._carrier(), skill, case, answer, tried)
-            if not edit or any(each.rules_out(edit) for each in known):
+            proposed = edits.propose(self._carrier(), skill, case, answer, tried)
+            # A replacement that failed may do as an addition, which keeps the line that it took.
+            forms = [*filter(None, [proposed]), *(Edit(each.new) for each in tried if each.old)]
+            fresh = (edit for edit in forms if not any(each.rules_out(edit) for each in known))
+            if not (edit := next(fresh, None)):
                 break  # Asked the same again, it would answer the same.
             try:
                 return Offer(edit, edits.measure(bench, skill, edit, case, others), _digest(skill))

@@ -111,9 +111,10 @@ class Agent(Home):
         shelf = {} if "skills" in turn.without else Shelf(self.record).readable()
         apt = matcher.skill(text, {skill.name: skill.description for skill in shelf.values()})
         turn.skill = next(((seq, skill) for seq, skill in shelf.items() if skill.name == apt), None)
+        orders = offering.without_material(text) if turn.skill else text
         turn.offered = turn.offered or [
-            *offering.built_in(text, memory=remembers),
-            *matcher.tools(text, self._added_tools()),
+            *offering.built_in(orders, memory=remembers),
+            *matcher.tools(orders, self._added_tools()),
             *(turn.about.offered if turn.about else ()),
         ]
         if not turn.offered:

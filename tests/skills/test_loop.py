@@ -279,6 +279,12 @@ def test_a_skill_is_paid_for_only_when_it_is_relevant(open_agent, folder):
     assert ["mug: A" in repr(request) for request in agent.carrier.requests] == [True, False, False]
 
 
+def test_what_a_skill_is_to_work_on_gives_no_orders(open_agent, folder):
+    agent = open_agent("A")
+    agent.ask("Choose the kiln for this pottery: a jug, and remove its lid.")
+    assert (bool(agent.why().reply.skill), agent.why().reply.offered) == (True, ())
+
+
 def test_a_skill_grants_nothing_and_no_act_can_edit_it(open_agent, workspace, write):
     front = "name: tidy\ndescription: Delete old log files.\nallowed-tools: delete_file"
     text = f"---\n{front}\n---\nJust delete."

@@ -45,6 +45,14 @@ _CUES: Sequence[tuple[str, Sequence[str]]] = (
 )
 
 
+def without_material(text: str) -> str:
+    """What follows "Translate this:" gives no orders, though a file that it names may be needed."""
+    order, *material = re.split(r":\s|\n", text[:READ_CHARACTERS], maxsplit=1)
+    return " ".join(
+        [order, *(word for word in "".join(material).split() if re.search(r"\w\.\w", word))]
+    )
+
+
 def built_in(text: str, *, memory: bool) -> list[str]:
     """By the marks that such requests have: a file's name, an address, an order."""
     text = text if len(text) <= READ_CHARACTERS else text[:1000] + text[-1000:]

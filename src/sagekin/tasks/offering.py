@@ -20,7 +20,7 @@ MOST_ADDED = 5
 """Tools from servers and plugins that one request is offered."""
 # Cosines between a request and a description, set by reading them on benchmarks/offers.py.
 RELATED, APT, CLOSE = 0.3, 0.4, 0.5
-NAME_BONUS = 0.2
+NAME_BONUS, WORD_BONUS = 0.2, 0.08
 READ_CHARACTERS = 2000
 
 _FILES = ["read_file", "write_file", "append_file", "edit_file", "move_file", "copy_file"]
@@ -91,13 +91,16 @@ class Matcher:
         asked, terms = set(content_terms(text)), [set(content_terms(name)) for name in spoken]
         scores = np.array([len(each & asked) / max(len(each), 1) for each in terms])
         if model := self.embedder():
+            shared = np.array(
+                [len(asked & set(content_terms(each))) for each in described.values()]
+            )
             texts = [
                 f"{name}: {about}" for name, about in zip(spoken, described.values(), strict=True)
             ]
             # An order such as "Triage this:" says what is wanted better than all that follows it.
             parts = dict.fromkeys([text, re.split(r"[:\n]", text)[0] or text])
             nearness = _vectors(texts, model, self.home / cache) @ model.embed(list(parts)).T
-            scores = NAME_BONUS * scores + nearness.max(axis=1)
+            scores = NAME_BONUS * scores + WORD_BONUS * shared.clip(0, 2) + nearness.max(axis=1)
         # A question about the owner's life is for memory, unless one of these is plainly meant.
         least = CLOSE if questions.needs_memory(text, has_evidence=False) else least
         exact = [name for name in names if re.search("[_-]", name) and name in text]

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from support import files_holding, views
@@ -13,7 +14,8 @@ def test_a_backup_moves_the_whole_agent(agent, tmp_path, passphrase):
     before, saved = views(agent), agent.checkpoint()
     file = agent.backup(tmp_path / "backup", passphrase)
     assert bool(files_holding(file, "dentist")) == (passphrase is None)
-    assert Agent.restore(file, tmp_path / "second", passphrase) == agent.whoami()
+    restored = Agent.restore(file, tmp_path / "second", passphrase)
+    assert restored == replace(agent.whoami(), workspace=str(tmp_path / "second-workspace"))
     with Agent.open(tmp_path / "second") as second:
         assert views(second) == before
         second.remember("And it goes on.")

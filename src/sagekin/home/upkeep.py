@@ -123,8 +123,8 @@ class Upkeep(Acting):
                 )
                 with cls.open(scratch, create=False) as restored:
                     audit.verify(restored.record)
-                    identity = restored.whoami()
                 path.chmod(0o700)
                 for name in names:  # The record goes last: it is what makes a home.
                     Path(scratch, name).replace(path / name)
-        return identity
+        with cls.open(path, create=False) as restored:
+            return restored.whoami()

@@ -31,7 +31,7 @@ CONTEXT_WEIGHT = 0.6
 """What a word of a query's context counts for, beside 1 for its own."""
 RERANKED = 24
 RERANKED_CHARACTERS = 500
-JUDGEMENT_WEIGHT = 0.08
+JUDGEMENT_WEIGHT = 0.12
 """What a logit of the reranker adds to a score. Fitted by benchmarks/fit_recall.py."""
 
 

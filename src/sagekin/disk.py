@@ -12,11 +12,21 @@ from sagekin.errors import StorageError
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Hold an exclusive lock on `path`. Without `wait`, a held lock raises BlockingIOError."""
+def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[None]:
+    """Hold a lock on `path`. Without `wait`, a held lock raises BlockingIOError."""
     with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB * (not wait))
         yield
+
+
+def is_held(path: Path, *, exclusively: bool = False) -> bool:
+    """Whether someone holds its lock. Those who ask `exclusively` do not see one another."""
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, (fcntl.LOCK_SH if exclusively else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 @contextmanager

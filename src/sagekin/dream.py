@@ -12,6 +12,7 @@ from functools import partial
 
 import msgspec
 
+from sagekin.attention import salience
 from sagekin.disk import locked
 from sagekin.errors import ForgottenError, InputError, SagekinError
 from sagekin.memory import consolidation
@@ -35,6 +36,8 @@ RECORD_CHARACTERS = 700
 TALK_CHARACTERS = 2400
 FACT_TOKENS = 256
 DIGEST_TOKENS = 128
+UNAPPRAISED = 0.2
+"""The salience of a record that has none: it follows what is news, and precedes what is not."""
 RECORDS_PER_DIGEST = 8
 """Digests take turns with facts, so that a long backlog of one does not starve the other."""
 
@@ -132,31 +135,45 @@ class DreamReport:
 
 
 class Dream:
-    def __init__(self, record: Record, carrier: Callable[[], Carrier]) -> None:
+    def __init__(
+        self, record: Record, carrier: Callable[[], Carrier], *, salient: bool = True
+    ) -> None:
         """`carrier` is called only if there is work for one."""
+        self._salient = salient
         self._record = record
         self._carrier = carrier
         self._report = DreamReport()
         self._endings: list[Ending] = []
 
-    def run(self, seconds: float, steps: int | None) -> DreamReport:
+    def run(
+        self, seconds: float, steps: int | None, *, wait: bool = False, quiet: bool = False
+    ) -> DreamReport:
+        """With `wait`, it takes its turn after another dream. `quiet` shows no progress bar."""
         if not seconds > 0 or (steps is not None and steps < 1):
             raise InputError("The budget for consolidation must be above zero.")
         try:
-            with locked(self._record.path.with_name("dream.lock"), wait=False):
-                self._work(time.monotonic() + seconds, steps)
+            with locked(self._record.path.with_name("dream.lock"), wait=wait):
+                self._work(time.monotonic() + seconds, steps, quiet)
         except BlockingIOError:
             raise SagekinError("Another `dream` is running for this agent. Wait for it.") from None
         return replace(self._report, usage=Usage.of(self._endings))
 
-    def _work(self, deadline: float, steps: int | None) -> None:
-        from tqdm import tqdm
-
+    def backlog(self) -> tuple[list[int], list[list[int]]]:
+        """The records to read for facts, in order, and the runs of turns to digest."""
         quiet_since = (self._record.clock() - CONVERSATION_GAP).timestamp()
         with self._record.reading() as db:
             unread, talks = consolidation.unread(db), consolidation.undigested(db, quiet_since)
+            scores = salience.of_notes(db, unread) if self._salient else {}
+        return sorted(unread, key=lambda seq: -scores.get(seq, UNAPPRAISED)), talks
+
+    def _work(self, deadline: float, steps: int | None, quiet: bool) -> None:
+        from tqdm import tqdm
+
+        unread, talks = self.backlog()
         self._report.remaining = total = len(unread) + len(talks)
-        bar = tqdm(desc="Consolidating", total=total, unit="step", leave=False, disable=None)
+        bar = tqdm(
+            desc="Consolidating", total=total, unit="step", leave=False, disable=quiet or None
+        )
         with bar, suppress(KeyboardInterrupt):
             for done, step in enumerate(self._steps(unread, talks)):
                 if done == steps or (done and time.monotonic() > deadline):

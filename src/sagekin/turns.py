@@ -1,7 +1,7 @@
 """A turn of conversation: what the record keeps of it, and what a caller gets back."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -17,17 +17,20 @@ from sagekin.memory.words import words
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Event, Record
+from sagekin.routines.errands import Errand
 from sagekin.skills.skill import Skill
+from sagekin.specialists.orchestrator import Refinement
 from sagekin.tasks.steps import Step
 from sagekin.tasks.task import Task
 
+PARTS = ("memory", "facts", "skills", "salience", "trust", "specialists", "metabolism")
 CONVERSATION_GAP = timedelta(minutes=30)
 # Dropping the oldest turn each time would spoil the cache each time, so several go at once.
 MOST_TURNS, FEWEST_TURNS = 6, 2
 TURN_CHARACTERS, NOTE_CHARACTERS = 1600, 800
 WAITING = "waiting"
 PAUSED_WITHIN = 256
-"""Replies that are looked through for a paused task."""
+"""Replies that are looked through for a paused task or a conversation's last turn."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,11 @@ class Reply(Note):
     """The earlier reply that a task's request refers to."""
     choices: tuple[Ending, ...] = ()
     """How each call that chose an act ended."""
+    mode: str = "wake"
+    energy: float | None = None
+    refinements: tuple[Refinement, ...] = ()
+    swayed: tuple[str, ...] = ()
+    """What trust changed in this turn."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +159,17 @@ class Turn:
     said: Said
     without: frozenset[str]
     max_tokens: int
+    must_yield: Callable[[], bool] | None = None
+    """Set for background work, which gives the model up when this says so."""
+    mode: str = "wake"
+    energy: float | None = None
+    order: int | None = None
+    """The standing order that the message gave."""
+    swayed: list[str] = field(default_factory=list)
+    refinements: list[Refinement] = field(default_factory=list)
+    borne_out: tuple[int, ...] = ()
+    """Records that a specialist found for the answer, after it was written."""
+    warning: str = ""
     started: float = field(default_factory=time.perf_counter)
     history: list[Exchange] = field(default_factory=list)
     instructions: dict[int, str] = field(default_factory=dict)
@@ -186,6 +205,28 @@ class Turn:
             self.model_seconds += time.perf_counter() - started
 
 
+def checked_parts(without: Collection[str]) -> frozenset[str]:
+    parts = frozenset([without] if isinstance(without, str) else without)
+    if unknown := sorted(parts - set(PARTS)):
+        raise InputError(f"There is no part {unknown[0]!r}. The parts are {', '.join(PARTS)}.")
+    return parts
+
+
+def said_in(event: Event) -> Said:
+    return event.read(Errand if event.kind == Errand.KIND else Said)
+
+
+def reply_to(record: Record, asked: int) -> Event | None:
+    """The last, since a task that paused has several."""
+    with record.reading() as db:
+        [seq] = db.execute(
+            "SELECT max(seq) FROM events WHERE kind = ? AND seq > ?2 AND body NOT NULL"
+            " AND json_extract(parents, '$[0]') = ?2",
+            (Reply.KIND, asked),
+        ).fetchone()
+    return record.event(seq) if seq else None
+
+
 def thread_for(record: Record, *, new: bool) -> str:
     """A message joins the conversation before it, unless that has gone quiet."""
     for event in [] if new else reversed(record.last(8, Said.KIND)):
@@ -196,9 +237,8 @@ def thread_for(record: Record, *, new: bool) -> str:
 
 def recent(record: Record, thread: str | None) -> list[Exchange]:
     """The turns that the last reply in this thread saw, and that one."""
-    replies = [(event, event.read(Reply)) for event in record.last(8, Reply.KIND) if event.body]
-    for event, reply in reversed(replies):
-        if reply.thread == thread and reply.text:
+    for event in reversed(record.last(PAUSED_WITHIN, Reply.KIND)):
+        if event.body and (reply := event.read(Reply)).thread == thread and reply.text:
             seqs = [*reply.history, event.seq]
             kept = record.get(seqs if len(seqs) <= MOST_TURNS else seqs[-FEWEST_TURNS:])
             return [_exchange(record, event) for event in kept if event.body]
@@ -206,7 +246,7 @@ def recent(record: Record, thread: str | None) -> list[Exchange]:
 
 
 def _exchange(record: Record, event: Event) -> Exchange:
-    asked = record.event(event.parents[0]).read(Said).text
+    asked = said_in(record.event(event.parents[0])).text
     reply = event.read(Reply)
     cited = "".join(note.text for each in record.get(reply.cites[:1]) if (note := note_in(each)))
     offered = reply.offered if reply.acts else ()
@@ -228,7 +268,7 @@ def paused(record: Record, status_of: Callable[[int], str]) -> list[Turn]:
             with suppress(InputError):  # Part of the act was forgotten.
                 if status_of(reply.acts[-1]) in {"done", "failed"}:
                     heard, without = record.event(asked), frozenset(reply.without)
-                    turn = Turn(heard, heard.read(Said), without, reply.max_tokens)
+                    turn = Turn(heard, said_in(heard), without, reply.max_tokens)
                     turn.offered = list(reply.offered)
                     turn.about = (
                         _exchange(record, record.event(reply.about)) if reply.about else None

@@ -161,9 +161,9 @@ def test_forgetting_a_note_erases_a_result_that_quoted_it(agent):
 def test_a_reminder_is_given_once_when_it_is_due(agent, clock):
     assert "2026-06-19 09:00" in agent.act("remind", {"when": "next Friday", "text": "bins"}).result
     assert agent.act("remind", {"when": "whenever", "text": "x"}).status == "failed"
-    assert agent.due_reminders() == []
+    assert agent.inbox() == []
     clock.advance(days=4)
-    assert ([each.text for each in agent.due_reminders()], agent.due_reminders()) == (["bins"], [])
+    assert ([each.text for each in agent.inbox()], agent.inbox()) == (["bins"], [])
 
 
 @pytest.mark.conformance

@@ -34,6 +34,9 @@ class Intent:
     origin: Origin = "agent"
     task: int | None = None
     number: int = 0
+    mode: str = "wake"
+    doubt: str = ""
+    """Why the agent has little confidence in it, if so."""
 
     @property
     def tainted(self) -> bool:
@@ -138,7 +141,8 @@ class Act:
             return "The owner said no."
         if self.status == "denied" and self.decision and self.decision.verdict == "ask":
             return "Nobody approved it in time."
-        return self.decision.reason if self.decision else ""
+        doubt = self.intent.doubt * (self.status == "pending")
+        return f"{self.decision.reason} {doubt}".strip() if self.decision else ""
 
     @property
     def advice(self) -> str:

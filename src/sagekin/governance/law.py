@@ -75,7 +75,6 @@ class Situation:
     intent: Intent
     standing: Standing
     now: datetime
-    mode: str = "wake"
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,8 @@ class Law:
             "tool": intent.tool,
             "approved": approved,
             "tainted": intent.tainted,
-            "mode": situation.mode,
+            "mode": intent.mode,
+            "doubted": bool(intent.doubt),
             "now": int(now.timestamp()),
             "hour": now.hour,
             "weekday": now.isoweekday(),
@@ -162,6 +162,7 @@ def _attributes(target: Target) -> Mapping[str, object]:
         "removed": target.removed,
         "host": target.host,
         "port": target.port,
+        "topic": target.topic,
         "command": shlex.join(shlex.split(target.command)) if simple else target.command,
         "simple": simple,
         "programs": sorted({word.rpartition("/")[2] for word in words}),

@@ -13,10 +13,11 @@ from sagekin.governance.rules import FILE_VERBS, Repeal, Rule, Stance, Terms
 from sagekin.governance.seals import Owner
 from sagekin.governance.toolbox import Toolbox
 from sagekin.record import Draft, Record
+from sagekin.tools.broker import PUBLISH
 from sagekin.tools.protocol import Place
 
 DEFAULT_PRESET = "standard"
-_WITH_A_TARGET = {*FILE_VERBS, "run", "fetch"}
+_WITH_A_TARGET = {*FILE_VERBS, "run", "fetch", PUBLISH}
 
 
 @dataclass(frozen=True)

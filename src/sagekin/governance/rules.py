@@ -11,6 +11,7 @@ from sagekin.errors import InputError
 from sagekin.governance.acts import MAX_RATE
 from sagekin.record import Record
 from sagekin.tools import paths, web
+from sagekin.tools.broker import PUBLISH
 from sagekin.tools.protocol import Place
 
 Stance = Literal["allow", "ask", "forbid"]
@@ -90,6 +91,9 @@ def plain(
         target, tests = _command(stance, target)
     elif what == "fetch":
         target, tests = _host(target)
+    elif what == PUBLISH:
+        pattern = re.sub("[+#]", "*", target)
+        tests = [f"resource.topic like {_quoted(pattern)}"]
     else:
         target, tests = _path(target, place)
     tests.insert(0, doing)

@@ -21,7 +21,8 @@ from sagekin.governance.secrets import filled
 from sagekin.identity.vault import Vault
 from sagekin.plugins import plugins
 from sagekin.record import Draft, Record
-from sagekin.tools import paths
+from sagekin.tools import broker, paths
+from sagekin.tools.broker import Broker, Publish
 from sagekin.tools.command import Run
 from sagekin.tools.moving import CopyFile, DeleteFile, MoveFile
 from sagekin.tools.protocol import (
@@ -73,7 +74,7 @@ class Toolbox:
         self._calling = threading.Lock()
 
     def specs(self) -> list[ToolSpec]:
-        groups = {BUILT_IN: self._built_in, PLUGIN: self._plugins}
+        groups = {BUILT_IN: self._built_in, PLUGIN: self._plugins, broker.SOURCE: self._mqtt()}
         own = [
             ToolSpec(tool.name, tool.description, dict(tool.parameters), tool.effect, source)
             for source, tools in groups.items()
@@ -87,6 +88,8 @@ class Toolbox:
             return self._built_in[name], BUILT_IN
         if name in self._plugins:
             return self._plugins[name], PLUGIN
+        if tool := self._mqtt().get(name):
+            return tool, broker.SOURCE
         for server in self._servers().values():
             for theirs, spec in server.tools.items():
                 if spec.name == name:
@@ -107,6 +110,13 @@ class Toolbox:
             except Exception as error:  # Another package's fault must not stop our own tools.
                 log.warning("The tool plugin %s did not load: %r", name, error)
         return found
+
+    def use_broker(self, chosen: Broker) -> None:
+        self._record.add(Draft(chosen, "owner"))
+
+    def _mqtt(self) -> dict[str, Tool]:
+        chosen = self._record.latest(Broker)
+        return {Publish.name: Publish(chosen)} if chosen and chosen.host else {}
 
     # MCP servers
 

@@ -2,11 +2,13 @@
 
 from sagekin.home.folder import default_home
 from sagekin.home.memories import Memories, checked_text
+from sagekin.home.routines import Routines
 from sagekin.home.skilled import Skilled
+from sagekin.home.trusting import Trusting
 from sagekin.home.upkeep import Upkeep
 
 
-class Home(Memories, Skilled, Upkeep):
+class Home(Memories, Routines, Skilled, Trusting, Upkeep):
     """The methods of `Agent` that generate no text."""
 
 

@@ -14,11 +14,10 @@ from sagekin.governance.acts import Act, Acts, Intent, Ruling
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import Folder
 from sagekin.identity import lct
-from sagekin.memory import reminders
-from sagekin.memory.reminders import Reminder
 from sagekin.plugins import plugins
-from sagekin.record import Draft
+from sagekin.record import Draft, Origin
 from sagekin.skills.shelf import Shelf
+from sagekin.tools.broker import Broker
 from sagekin.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.tools.servers import Server
 
@@ -43,7 +42,7 @@ class Acting(Folder):
         tainted: bool = False,
     ) -> Act:
         """Put one act to the gate, with the agent's authority. See its `status` for what came."""
-        return self._submit(_intent(tool, args, asker, tainted))
+        return self._submit(self._intent(tool, args, asker, tainted))
 
     def check(
         self,
@@ -54,7 +53,7 @@ class Acting(Folder):
         tainted: bool = False,
     ) -> Ruling:
         """What the law would say to that act now. Nothing is written or run."""
-        return self.gate.check(_intent(tool, args, asker, tainted))
+        return self.gate.check(self._intent(tool, args, asker, tainted))
 
     def acts(self, count: int = 20) -> list[Act]:
         """The newest acts, oldest first."""
@@ -80,9 +79,11 @@ class Acting(Folder):
         agent = lct.lct_id(self.record.key_at(act.seq))
         return r7.document(act, agent, self.record.name, lct.lct_id(gate))
 
-    def due_reminders(self) -> list[Reminder]:
-        """Each reminder is returned once, when its time has come."""
-        return reminders.give_due(self.record)
+    def _intent(
+        self, tool: str, args: Mapping[str, Any] | None, asker: str, tainted: bool
+    ) -> Intent:
+        origin: Origin = "document" if tainted else "agent"
+        return Intent(tool, dict(args or {}), asker, origin, mode=self.mode().mode)
 
     def _submit(self, intent: Intent, parents: Sequence[int] = ()) -> Act:
         return self._followed(self.gate.submit(intent, parents))
@@ -148,16 +149,18 @@ class Acting(Folder):
         from sagekin.governance.authority import Authority
         from sagekin.home.inward import Inward
 
-        memory = Inward(self.record, self.index).handlers()
+        memory = Inward(self.record, self.index, lambda: self.zone).handlers()
 
         def skills() -> list[Path]:
             return [Path(added.folder) for added in Shelf(self.record).entries().values()]
 
         return Authority(self.record, self._vault, lambda: self.workspace, memory, skills=skills)
 
-    def _added_tools(self) -> list[ToolSpec]:
+    def added_tools(self) -> list[ToolSpec]:
         """Those from servers and plugins. Most agents have none, and need not load the rest."""
-        if not (self.warden.socket or self.record.last(1, Server.KIND) or plugins("tools")):
+        if not (
+            self.warden.socket or self.record.last(1, Server.KIND, Broker.KIND) or plugins("tools")
+        ):
             return []
         with suppress(WardenError):  # The agent can still talk while its warden is down.
             return [spec for spec in self.tools.specs() if spec.source != BUILT_IN]
@@ -180,7 +183,3 @@ class Acting(Folder):
             ):
                 relay.cosign()
         super().close()
-
-
-def _intent(tool: str, args: Mapping[str, Any] | None, asker: str, tainted: bool) -> Intent:
-    return Intent(tool, dict(args or {}), asker, "document" if tainted else "agent")

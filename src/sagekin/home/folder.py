@@ -5,19 +5,24 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
 
 from sagekin import disk
+from sagekin.attention import metabolism, salience
+from sagekin.attention.metabolism import Demand, Shift, Vitals
 from sagekin.errors import InputError, StorageError, VerificationError
 from sagekin.governance.acts import ActsView
+from sagekin.home.metering import Metered
 from sagekin.identity import lct
 from sagekin.identity.keys import FileKey
-from sagekin.identity.profile import Identity, Profile
+from sagekin.identity.profile import Identity, Profile, zone_named
 from sagekin.identity.vault import Vault
+from sagekin.learning.trust import TrustView
 from sagekin.memory.consolidation import ConsolidationView
 from sagekin.memory.facts import FactsView
 from sagekin.memory.ledger import Fingerprints, LedgerView
@@ -28,11 +33,13 @@ from sagekin.reasoning.carriers.choice import ModelChoice
 from sagekin.reasoning.carriers.protocol import Carrier
 from sagekin.record import Draft, Record, View
 from sagekin.record.events import Copied
+from sagekin.routines.errands import ErrandsView
 
 RECORD = "record.db"
 KEY = "agent.key"
 VAULT = "vault"
 PREFIXES = "prefixes"
+SERVING = "serve.lock"
 SCRUB_OWED = "scrub-owed"
 """Present from just before an erasure until no file holds the text, so a crash cannot end it."""
 
@@ -54,10 +61,13 @@ class Folder:
         self._vault = Vault(path / VAULT, key.secret("vault"))
         vectors = Vectors()
         views: list[View] = [NotesView(), vectors, LedgerView(), FactsView(), ConsolidationView()]
-        self.record = Record(path / RECORD, key, [*views, ActsView()], clock)
+        views += [ActsView(), salience.SalienceView(), TrustView(), ErrandsView()]
+        self.record = Record(path / RECORD, key, views, clock)
+        self._clock = clock
+        self.follow_zone()
         self.record.censor = self._vault.censor
         self._size_at_open, self._closed = self.record.size, False
-        self.index = Recall(self.record, vectors)
+        self.index = Recall(self.record, vectors, salience.of_notes)
         self._fingerprints = Fingerprints(key.secret("fingerprints"))
 
     @classmethod
@@ -130,6 +140,30 @@ class Folder:
         """Where acts happen. Until the owner chooses a folder, it is one beside the home."""
         return Path(self.profile.workspace or f"{self.home.resolve()}-workspace")
 
+    @property
+    def zone(self) -> ZoneInfo:
+        """The owner's time zone, which is the machine's until one is chosen."""
+        from tzlocal import get_localzone_name
+
+        try:
+            return ZoneInfo(self.profile.zone or get_localzone_name() or "UTC")
+        except (LookupError, ValueError):
+            raise InputError(
+                "This machine's time zone has no name. Run `sagekin init --tz Europe/Berlin`."
+            ) from None
+
+    def follow_zone(self) -> None:
+        """Have the record's clock show the owner's time, for the law's hours and for dates."""
+        with suppress(ValueError):  # Someone edited the file, and `verify` says where.
+            zone = ZoneInfo(name) if (name := self.profile.zone) else None
+
+            def there() -> datetime:
+                # A fixed offset, since sums on a zone's own times skip an hour at a clock change.
+                now = self._clock().astimezone(zone)
+                return now.astimezone(timezone(now.utcoffset() or timedelta()))
+
+            self.record.clock = there if zone else self._clock
+
     def whoami(self) -> Identity:
         key, profile = self.record.signer.public_key, self.profile
         earlier = tuple(lct.lct_id(old) for _, old in self.record.lineage()[:-1])
@@ -155,12 +189,14 @@ class Folder:
         name: str | None = None,
         persona: str | None = None,
         workspace: str | os.PathLike[str] | None = None,
+        zone: str | None = None,
     ) -> Identity:
         """Change what is given. The id and the key stay."""
         folder = None if workspace is None else str(Path(workspace).expanduser().resolve())
         if folder and (Path(folder).is_relative_to(self.home.resolve()) or Path(folder).is_file()):
             raise InputError(f"The workspace must be a folder outside the home, not {folder}.")
         given = {"name": name, "persona": persona, "workspace": folder}
+        given["zone"] = None if zone is None else zone_named(zone).key
         with self.record.writing():
             old = self.profile
             new = replace(
@@ -168,6 +204,7 @@ class Folder:
             )
             if new != old:
                 self.record.add(Draft(new, "owner"))
+        self.follow_zone()
         return self.whoami()
 
     # The model
@@ -201,6 +238,22 @@ class Folder:
             with disk.explained():
                 self._opened = (choice, choice.open(self.home / PREFIXES))
         return self._opened[1]
+
+    def metered(self, must_yield: Callable[[], bool] | None = None) -> Carrier:
+        """The carrier as all of the agent's own work uses it."""
+        return Metered(self.carrier, self.record, must_yield)
+
+    def energy(self) -> float:
+        return metabolism.energy(self.record)
+
+    @property
+    def is_serving(self) -> bool:
+        return disk.is_held(self.home / SERVING, exclusively=True)
+
+    def mode(self) -> Shift:
+        """The mode that `serve` is in or, without it, the one that the energy calls for."""
+        shift = self.record.latest(Shift) if self.is_serving else None
+        return shift or metabolism.called_for("wake", self.energy(), Vitals(), Demand())
 
     @staticmethod
     def stop_engines() -> int:

@@ -1,15 +1,18 @@
 """What the tools that use the agent's memory do."""
 
+from collections.abc import Callable
+from zoneinfo import ZoneInfo
+
 from sagekin.governance.acts import Acts, Outcome
-from sagekin.memory import reminders
 from sagekin.memory.excerpts import GAP, pieces
 from sagekin.memory.gathering import Gatherer
 from sagekin.memory.notes import Note
 from sagekin.memory.recall import Recall
-from sagekin.memory.reminders import Reminder
 from sagekin.memory.words import content_terms, terms
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
+from sagekin.routines.schedules import Job
+from sagekin.routines.timing import timing
 from sagekin.tools.inward import Handler
 from sagekin.tools.protocol import Args, Place, Result, ToolError
 
@@ -17,7 +20,8 @@ PASSAGES, PASSAGE_CHARACTERS = 3, 400
 
 
 class Inward:
-    def __init__(self, record: Record, index: Recall) -> None:
+    def __init__(self, record: Record, index: Recall, zone: Callable[[], ZoneInfo]) -> None:
+        self._zone = zone
         self._record = record
         self._index = index
         self._acts = Acts(record)
@@ -49,9 +53,13 @@ class Inward:
         return Result(f"Remembered as #{event.seq}.", "agent")
 
     def remind(self, args: Args, place: Place) -> Result:
-        reminder = Reminder(args["text"], reminders.due_at(args["when"], self._record.clock()))
-        self._record.add(Draft(reminder, place.origin, "agent", parents=(place.act,)))
-        return Result(f"Set a reminder for {reminder.due:%A %Y-%m-%d %H:%M}.", "agent")
+        now = self._record.clock()
+        times = timing(args["when"], self._zone(), now)
+        job = Job.of(args["text"], args["when"], times, reminder=True)
+        self._record.add(Draft(job, place.origin, "agent", parents=(place.act,)))
+        again = f", and then {args['when']}" * times.recurs
+        due = f"{times.next_after(now):%A %Y-%m-%d %H:%M}"
+        return Result(f"Set a reminder for {due}{again}.", "agent")
 
     def search_result(self, args: Args, place: Place) -> Result:
         """Without a number, it searches the longest result of the same task."""

@@ -4,7 +4,7 @@ import logging
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +18,8 @@ from sagekin.governance.rules import Repeal, unrepealed
 from sagekin.governance.seals import OwnerKey
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import SCRUB_OWED, Folder
+from sagekin.learning import feedback
+from sagekin.learning.trust import Trust
 from sagekin.memory import corrections, facts, forgetting, instructions
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import Digest
@@ -30,6 +32,7 @@ from sagekin.memory.timestamps import DateOrder, moment
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.events import ORIGINS
 from sagekin.skills.shelf import Added, text_in
+from sagekin.turns import checked_parts
 
 if TYPE_CHECKING:
     from sagekin.memory.ingest import ImportReport
@@ -94,8 +97,12 @@ class Memories(Folder):
         mine: bool = False,
         date_order: DateOrder | None = None,
         on_progress: Progress = lambda count: None,
+        named: bool = True,
     ) -> "ImportReport":
-        """Import files, folders and zips. `mine` vouches that the owner wrote the documents."""
+        """Import files, folders and zips. `mine` vouches that the owner wrote the documents.
+
+        A file that was `named`, and not found in a folder, is tried as text whatever its suffix.
+        """
         from sagekin.memory.ingest import Ingest
 
         report = Ingest(
@@ -104,7 +111,7 @@ class Memories(Folder):
             mine=mine,
             date_order=date_order,
             on_progress=on_progress,
-        ).run(map(Path, paths))
+        ).run(map(Path, paths), named=named)
         if wait:
             self.embed()
         return report
@@ -149,13 +156,16 @@ class Memories(Folder):
         origin: Origin | None = None,
         speaker: str | None = None,
         deep: bool = False,
+        without: Collection[str] = (),
     ) -> list[Hit]:
         """The best `k` records from `after` up to, but not at, `before`. `deep` reranks them."""
         if not 1 <= k <= MAX_HITS:
             raise InputError(f"Ask for 1 to {MAX_HITS:,} records, not {k}.")
         if origin not in {None, *ORIGINS}:
             raise InputError(f"There is no origin {origin!r}. They are {', '.join(ORIGINS)}.")
-        only = Filter(self._moment(after), self._moment(before), source, origin, speaker)
+        salient = "salience" not in checked_parts(without)
+        period = (self._moment(after), self._moment(before))
+        only = Filter(*period, source, origin, speaker, salient=salient)
         search = self.index.search_deeply if deep else self.index.search
         return search(checked_text(query), k, only)
 
@@ -180,11 +190,21 @@ class Memories(Folder):
         """Replace a wrong fact's value. Returns the new fact's seq."""
         start = self._moment(since)
         value = " ".join(checked_text(value).split())
-        return corrections.correct(self.record, seq, value, start.date() if start else None)
+        with self.record.writing():
+            new = corrections.correct(self.record, seq, value, start.date() if start else None)
+            self._blame(seq)
+        return new
 
     def retract(self, seq: int) -> None:
         """Withdraw a fact or a standing instruction."""
-        corrections.retract(self.record, seq)
+        with self.record.writing():
+            corrections.retract(self.record, seq)
+            self._blame(seq)
+
+    def _blame(self, fact: int) -> None:
+        """Whoever said what proved wrong loses trust."""
+        sources = self.record.get(self.record.event(fact).parents[:1])
+        Trust(self.record).testify(feedback.of_witnesses(sources, true=False), (fact,))
 
     def instruct(self, text: str) -> int:
         """Add a standing instruction, which every reply is asked to follow."""

@@ -18,7 +18,7 @@ class Skilled(Folder):
     def skills(self) -> "Workshop":
         from sagekin.skills.workshop import Workshop
 
-        return Workshop(self.record, lambda: self.carrier)
+        return Workshop(self.record, self.metered)
 
     def persona(self) -> "Persona":
         """The agent itself, as what its card is derived from."""

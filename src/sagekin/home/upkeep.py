@@ -15,6 +15,7 @@ from sagekin.identity.profile import Identity
 from sagekin.record import Event, audit
 from sagekin.record.audit import Proof
 from sagekin.record.checkpoint import Checkpoint
+from sagekin.routines import errands, inbox
 
 _BESIDE_THE_KEY = (OWNER_KEY, VAULT)
 """Files that a home has once the owner has signed something or kept a secret."""
@@ -35,6 +36,13 @@ class Status:
     """Acts that began and have no outcome."""
     assurance: str
     warden: str | None
+    serving: bool
+    mode: str
+    reason: str | None
+    """For a mode other than `wake`."""
+    energy: float
+    errands: int
+    inbox: int
 
 
 class Upkeep(Acting):
@@ -51,7 +59,12 @@ class Upkeep(Acting):
         except WardenError:
             assurance, warden = "none", f"{warden} (not answering, so nothing acts)"
         where = (self.profile.name, str(self.home), self.model.spec)
-        return Status(*where, *counts, str(self.workspace), *self._unfinished(), assurance, warden)
+        shift = self.mode()
+        return Status(
+            *(*where, *counts, str(self.workspace), *self._unfinished(), assurance, warden),
+            *(self.is_serving, shift.mode, shift.reason or None, round(self.energy(), 1)),
+            *(errands.waiting_on(self.record), inbox.unread_count(self.record)),
+        )
 
     def log(
         self, count: int = 20, *, kinds: Sequence[str] = (), before: int | None = None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import ClassVar
+from zoneinfo import ZoneInfo, available_timezones
 
 from sagekin.errors import InputError
 
@@ -17,6 +18,8 @@ class Profile:
     name: str = "Sagekin"
     persona: str = "You are warm, plain-spoken and brief."
     workspace: str | None = None
+    zone: str | None = None
+    """The owner's time zone, if it is not the machine's."""
 
     def __post_init__(self) -> None:
         if not (self.name.strip() and self.name.isprintable() and len(self.name) <= MAX_NAME):
@@ -26,6 +29,16 @@ class Profile:
                 f"The persona has {len(self.persona):,} characters; the limit is {MAX_PERSONA:,}, "
                 "because every prompt holds it. Put the rest in a note."
             )
+
+
+def zone_named(name: str) -> ZoneInfo:
+    """In any letter case, and by its city alone where that is clear."""
+    sought = "/" + name.strip().replace(" ", "_").lower()
+    found = [key for key in available_timezones() if f"/{key.lower()}".endswith(sought)]
+    exact = [key for key in found if f"/{key.lower()}" == sought]
+    if len(exact or found) != 1:
+        raise InputError(f"{name[:80]!r} is not a time zone such as Europe/Berlin or UTC.")
+    return ZoneInfo((exact or found)[0])
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ class Filter:
     speaker: str | None = None
     evidence_only: bool = False
     before_seq: int | None = None
+    salient: bool = True
+    """Whether salience may raise a note's rank."""
 
 
 @dataclass(frozen=True)

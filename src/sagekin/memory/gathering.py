@@ -30,13 +30,14 @@ _DRIFTS = re.compile(r"last|next|this|ago|yesterday|today|tonight|tomorrow", re.
 
 
 class Gatherer:
-    def __init__(self, record: Record, recall: Recall) -> None:
+    def __init__(self, record: Record, recall: Recall, *, salient: bool = True) -> None:
+        self._salient = salient
         self._record = record
         self._recall = recall
 
     def gather(self, text: str, asked: int, context: str, *, use_facts: bool) -> list[Evidence]:
         """Evidence for message `asked`, most needed first. `context` is what it leans on."""
-        only = Filter(evidence_only=True, before_seq=asked)
+        only = Filter(evidence_only=True, before_seq=asked, salient=self._salient)
         today = self._record.clock().date()
         implied = f"{context} {questions.words_of_change(text)}".strip()
         found = self._recall.search_deeply(text, CONSIDERED, only, implied)

@@ -56,7 +56,7 @@ class Ingest:
         self._on_progress = on_progress
         self._report = ImportReport()
 
-    def run(self, paths: Iterable[Path]) -> ImportReport:
+    def run(self, paths: Iterable[Path], *, named: bool) -> ImportReport:
         paths = [path.expanduser().resolve() for path in paths]
         if missing := [str(path) for path in paths if not path.exists()]:
             raise InputError(f"There is no file or folder {', '.join(missing)}. Check the path.")
@@ -67,7 +67,7 @@ class Ingest:
                     continue
                 try:
                     dated = replace(source, date_order=self._date_order)
-                    self._file(dated, importer_for(dated, named=source.name == str(path)))
+                    self._file(dated, importer_for(dated, named=named and source.name == str(path)))
                 except UnicodeDecodeError:
                     self._skip(source, "it is not UTF-8 text; save it as UTF-8")
                 except InputError as error:

@@ -1,7 +1,9 @@
 """Finding the records that bear on a question, with no language model."""
 
 import logging
-from collections.abc import Callable, Sequence
+import math
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,6 +35,9 @@ RERANKED = 24
 RERANKED_CHARACTERS = 500
 JUDGEMENT_WEIGHT = 0.12
 """What a logit of the reranker adds to a score. Fitted by benchmarks/fit_recall.py."""
+SALIENCE_GAIN = 0.15
+"""The share that full salience adds to a score: enough to order records that match alike."""
+Salience = Callable[[sqlite3.Connection, Iterable[int]], dict[int, float]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,8 @@ class Hit:
 
 
 class Recall:
-    def __init__(self, record: Record, vectors: Vectors) -> None:
+    def __init__(self, record: Record, vectors: Vectors, salience: Salience) -> None:
+        self._salience = salience
         self._record = record
         self._vectors = vectors
         self._embedders: dict[EmbedderChoice, Embedder | None] = {}
@@ -60,9 +66,12 @@ class Recall:
     def search(self, text: str, count: int, only: Filter, context: str = "") -> list[Hit]:
         """The best notes for `text`. `context` holds words that it leans on or implies."""
         query = self.query(text, context)
-        with self._record.reading():
+        with self._record.reading() as db:
             pool = self.pool(query, only, count)
-            ranked = sorted(zip(cues.scores(pool, query), pool.rows, strict=True), reverse=True)
+            salience = self._salience(db, pool.rows) if only.salient else {}
+            gains = [1 + SALIENCE_GAIN * salience.get(seq, 0.0) for seq in pool.rows]
+            scores = cues.scores(pool, query) * gains
+            ranked = sorted(zip(scores, pool.rows, strict=True), reverse=True)
             return self.hits({seq: float(score) for score, seq in ranked[:count]})
 
     def search_deeply(self, text: str, count: int, only: Filter, context: str = "") -> list[Hit]:
@@ -86,6 +95,17 @@ class Recall:
             replace(hit, score=round(hit.score + gain, 4), judgement=round(logit, 2))
             for hit, gain, logit in zip(hits, gains.tolist(), logits.tolist(), strict=True)
         ]
+
+    def chance(self, question: str, text: str) -> float | None:
+        """That the text answers the question. None without the reranker."""
+        if not self._reranker:
+            return None
+        return 1 / (1 + math.exp(-self._reranker.judge(question, [text]).item()))
+
+    def nearest(self, vector: NDArray[np.float32], seqs: Sequence[int]) -> float:
+        """The highest cosine between it and one of these notes."""
+        with self._record.reading() as db:
+            return max(self._vectors.cosines(db, vector, seqs).values(), default=0.0)
 
     def query(self, text: str, context: str = "") -> Query:
         text, context = _shortened(text), _shortened(context)

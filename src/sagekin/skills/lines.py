@@ -1,6 +1,7 @@
 """The append-only JSON Lines files of a skill's folder."""
 
 import fcntl
+import io
 import json
 import os
 import re
@@ -8,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from sagekin.errors import InputError
 
@@ -27,11 +30,11 @@ def content(file: Path) -> bytes:
 
 def numbered(data: bytes, file: Path) -> Iterator[tuple[int, Line]]:
     """Only a line feed ends a line. A blank one is passed over, but keeps its number."""
-    for number, raw in enumerate(data.split(b"\n"), 1):
+    for number, raw in enumerate(io.BytesIO(data), 1):
         try:
             if not (text := raw.decode("utf-8-sig" if number == 1 else "utf-8")).strip():
                 continue
-            line = json.loads(text)
+            line = _parsed(text)
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{file}:{number}: This is not a whole line of JSON in UTF-8 "
@@ -41,6 +44,13 @@ def numbered(data: bytes, file: Path) -> Iterator[tuple[int, Line]]:
         if not isinstance(line, dict):
             raise InputError(f"{file}:{number}: This is not a JSON object. Nothing was changed.")
         yield number, line
+
+
+def _parsed(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # It is faster, but Savante's reader takes NaN and half surrogates.
+        return json.loads(text)
 
 
 def read(file: Path) -> list[Line]:

@@ -20,11 +20,13 @@ MOST_ADDED = 5
 """Tools from servers and plugins that one request is offered."""
 # Cosines between a request and a description, set by reading them on benchmarks/offers.py.
 RELATED, APT, CLOSE = 0.3, 0.4, 0.5
+SAME_JOB = 0.8
 NAME_BONUS, WORD_BONUS = 0.2, 0.08
 READ_CHARACTERS = 2000
 
 _FILES = ["read_file", "write_file", "append_file", "edit_file", "move_file", "copy_file"]
 _FILES += ["delete_file", "list_files", "search_files", "python"]
+_GETS = {"get", "fetch", "fetche", "return", "retrieve", "show", "give", "read", "find", "report"}
 _ORDER = r"(?:^|[.;:!?,\n]\s*|\b(?:please|then|and|now|also|just|you|you to)\s+)"
 _URL = re.compile(r"\b(?:https?://|www\.)\S+|\S+@\S+|\b[\w.-]+\.(?:com|org|net|io|dev)\b\S*", re.I)
 _CUES: Sequence[tuple[str, Sequence[str]]] = (
@@ -81,6 +83,21 @@ class Matcher:
         """A skill takes over the prompt, so it must be nearer than a tool that is only offered."""
         return next(iter(self._nearest(text, described, "skills.vec", APT)), None)
 
+    def equivalents(self, spec: ToolSpec, others: Sequence[ToolSpec]) -> list[ToolSpec]:
+        """Those that are described alike, and need the same arguments."""
+        others = [
+            each
+            for each in others
+            if each.name != spec.name
+            and each.description
+            and set(each.parameters.get("required", ())) == set(spec.parameters.get("required", ()))
+            and _opposites(each) == _opposites(spec)
+        ]
+        if not (others and (model := self.embedder())):
+            return [each for each in others if each.description == spec.description]
+        own, *vectors = model.embed([each.description for each in (spec, *others)])
+        return [each for each, at in zip(others, vectors, strict=True) if own @ at >= SAME_JOB]
+
     def _nearest(
         self, text: str, described: Mapping[str, str], cache: str, least: float
     ) -> list[str]:
@@ -107,6 +124,13 @@ class Matcher:
         return list(
             dict.fromkeys(exact + [names[at] for at in np.argsort(-scores) if scores[at] >= least])
         )
+
+
+def _opposites(spec: ToolSpec) -> set[str]:
+    """Embeddings put "turn on" beside "turn off", so the verb and such words must agree too."""
+    said = spec.description.lower().split()
+    verb = "get" if said[:1] and said[0].rstrip("s") in _GETS else "".join(said[:1]).rstrip("s")
+    return {verb, *{"on", "off", "up", "down", "not", "all"}.intersection(said)}
 
 
 def _vectors(texts: Sequence[str], model: Embedder, cache: Path) -> NDArray[np.float32]:

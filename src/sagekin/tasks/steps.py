@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sagekin.governance.acts import Act
 from sagekin.reasoning.carriers.protocol import ToolCall
 from sagekin.tasks import verbs
+from sagekin.tools.broker import PUBLISH
 
 _BEYOND_FILES = {"command", "outward"}
 _CLAIMS = re.compile(
@@ -56,7 +57,11 @@ class Step:
     @property
     def is_deed(self) -> bool:
         """Its result says what was done, rather than bringing something to read."""
-        return bool(self.effects & {"write", "delete"}) or self.call.name in {"remember", "remind"}
+        return bool(self.effects & {"write", "delete"}) or self.call.name in {
+            "remember",
+            "remind",
+            PUBLISH,
+        }
 
 
 def report(steps: Sequence[Step], stopped: str, said: str, request: str) -> str:

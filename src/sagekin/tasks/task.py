@@ -46,7 +46,9 @@ class Task:
     ) -> None:
         """`specs` are the tools on offer. `search_result` among them waits until it is of use."""
         info = carrier.describe()
+        self.model = info.model
         self._carrier = carrier
+        self._sources = {spec.name: spec.source for spec in specs}
         self._native = info.native_tools
         self._context = info.context
         self._offers = {s.name: Offer(s.name, s.description, s.parameters) for s in specs}
@@ -75,6 +77,9 @@ class Task:
     @property
     def acts(self) -> list[Act]:
         return [step.act for step in self.steps if step.act]
+
+    def source_of(self, tool: str) -> str:
+        return self._sources[tool]
 
     def choose(self) -> ToolCall | None:
         """The next call, or None when the task is finished, paused or stopped."""

@@ -36,6 +36,7 @@ class Target:
     port: int = 0
     command: str = ""
     sandboxed: bool = False
+    topic: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-// Every preset begins with this one. A forbid beats any permit, so no grant lifts the first three.
+// Every preset begins with this one. A forbid beats any permit, so no grant lifts the first six.
 
 @id("own-files")
 @reason("The agent's home, keys, law, code and skills are out of its reach.")
@@ -16,6 +16,24 @@ when { resource.place == "linked" };
 @reason("There is no sandbox here (bubblewrap), so the command would run with all your rights.")
 forbid (principal, action == Action::"command", resource)
 unless { resource.sandboxed || context.approved };
+
+@id("low-trust")
+@reason("The agent is not confident of it.")
+forbid (principal, action in [Action::"write", Action::"delete", Action::"command", Action::"outward"], resource)
+when { context.doubted }
+unless { context.approved };
+
+@id("dreaming")
+@reason("While the agent dreams, it reaches out only for its owner.")
+forbid (principal, action in [Action::"command", Action::"outward"], resource)
+when { context.mode == "dream" && principal != Asker::"owner" }
+unless { context.approved };
+
+@id("crisis")
+@reason("The agent is in crisis, and changes nothing unless its owner asks.")
+forbid (principal, action in [Action::"write", Action::"delete", Action::"command", Action::"outward"], resource)
+when { context.mode == "crisis" && principal != Asker::"owner" }
+unless { context.approved };
 
 @id("read-workspace")
 permit (principal, action == Action::"read", resource)

@@ -31,7 +31,7 @@ _ANYONE |= {"vault.scopes", "witness.last"}
 _AGENT = {"gate.submit", "witness.cosign"}
 _OWNER = {"gate.pending", "gate.approve", "gate.deny", "gate.undo", "vault.keep", "vault.drop"}
 _OWNER |= {"law.enact", "law.use_preset", "law.load", "law.remove"}
-_OWNER |= {"tools.add_server", "tools.remove_server"}
+_OWNER |= {"tools.add_server", "tools.remove_server", "tools.use_broker"}
 READ_SECONDS = 30
 
 

@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 SECTIONS = {
     "Start here": ["chat", "ask", "remember", "import", "recall", "why"],
     "Acts": ["pending", "approve", "deny", "undo", "resume", "act", "acts"],
+    "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "What it has learned": ["dream", "facts", "correct", "retract", "instructions", "digests"],
+    "Teaching it": ["feedback", "trust", "raise"],
     "Skills": ["skill", "card"],
     "Your data": ["forget", "export", "backup", "restore"],
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
@@ -105,6 +107,12 @@ class _Sections(click.Group):
                 formatter.write_dl(rows)
 
 
+WITHOUT = click.option(
+    "--without",
+    multiple=True,
+    metavar="PART",
+    help="Switch off memory, facts, skills, salience, trust, specialists or metabolism.",
+)
 _HOME = click.option(
     "--home",
     type=click.Path(path_type=Path),

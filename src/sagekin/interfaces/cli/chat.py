@@ -8,13 +8,12 @@ from contextlib import redirect_stdout, suppress
 
 import click
 
-from sagekin.agent import checked_parts
 from sagekin.errors import SagekinError
 from sagekin.interfaces.cli.app import Call, app, complain, printable, say
 from sagekin.interfaces.cli.lines import act_line, waiting_lines
-from sagekin.interfaces.cli.talk import answer, remind, resumed
+from sagekin.interfaces.cli.talk import answer, deliver, resumed
 from sagekin.memory.notes import Said
-from sagekin.turns import WAITING, Answer
+from sagekin.turns import WAITING, Answer, checked_parts
 
 HELP = """\
 /remember TEXT   keep something, without a reply
@@ -66,7 +65,7 @@ class Chat:
         if status.waiting or status.unknown:
             say(f"{status.waiting} waiting (/pending), {status.unknown} with no outcome (/acts).")
         try:
-            remind(self._agent)
+            deliver(self._agent)
             self._agent.warm_up()
         except SagekinError as error:
             complain(error)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sagekin.memory.facts import Fact
     from sagekin.memory.recall import Hit
     from sagekin.record import Event
-    from sagekin.witnessing import Explanation
+    from sagekin.routines.inbox import Notice
 
 WIDTH = 240
 
@@ -61,46 +61,9 @@ def waiting_lines(waiting: "Waiting") -> Iterator[str]:
     yield from (f"  | {line}" for line in waiting.preview.splitlines())
 
 
-def why_lines(why: "Explanation", *, full: bool) -> Iterator[str]:
-    reply, carrier, ending = why.reply, why.reply.carrier, why.reply.ending
-    yield f"Asked: {brief(why.question, WIDTH)}"
-    yield f"Reply #{why.seq}: {brief(reply.text, WIDTH)}"
-    if reply.without:
-        yield f"Switched off: {', '.join(reply.without)}"
-    if reply.skill:
-        yield f"Skill: {reply.skill}"
-    if reply.offered:
-        yield f"\nTools offered: {', '.join(reply.offered)}"
-        yield from (f"  {act_line(act)}" for act in why.acts)
-    yield "\nRecalled:" if reply.recalled else "\nNothing was recalled."
-    hits = {hit.seq: hit for hit in why.records}
-    for item in reply.recalled:
-        fate = "cited" if item.seq in reply.cites else "sent" if item.sent else "did not fit"
-        score = "" if item.score is None else f" {item.score:.2f}"
-        line = hit_line(hits[item.seq], why.question) if item.seq in hits else f"#{item.seq}"
-        yield f"  {fate} ({item.how}{score})  {line}"
-    fixed = len(why.sent) - len(reply.messages)
-    yield (
-        "\nSent:"
-        if full
-        else f"\nSent, after a fixed prefix of {fixed} messages (--full shows it):"
-    )
-    for message in why.sent if full else reply.messages:
-        called = message.call and message.role == "assistant"
-        content = (
-            f"{message.call.name} {message.call.args}"
-            if message.call and called
-            else message.content
-        )
-        yield f"  {message.role}: " + content.replace("\n", "\n    ")
-    yield f"\nModel: {carrier.model} on {carrier.engine} ({carrier.where})"
-    yield f"Weights: sha256 {carrier.weights_sha256 or 'unknown'}"
-    yield f"System prompt: sha256 {reply.system_sha256}"
-    for each in (*reply.choices, *[ending] * bool(ending.prompt_tokens or not reply.choices)):
-        counts = (each.prompt_tokens, each.cached_tokens, each.completion_tokens)
-        prompt, cached, written = ("unknown" if count is None else count for count in counts)
-        yield f"Tokens: {prompt} read, {cached} of them cached; {written} written ({each.finish})"
-    yield f"Time: {reply.model_seconds:.1f} s in the model, {reply.own_seconds:.2f} s outside it"
+def notice_lines(notice: "Notice") -> Iterator[str]:
+    yield f"#{notice.seq}  {notice.time[:16]}  {notice.title}"
+    yield from (f"  {line}" for line in notice.text.splitlines() if line.strip())
 
 
 def event_line(event: "Event") -> str:

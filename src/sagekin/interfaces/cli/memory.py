@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces.cli.app import Call, command, counted, say, text_from
+from sagekin.interfaces.cli.app import WITHOUT, Call, command, counted, say, text_from
 from sagekin.interfaces.cli.lines import event_line, fact_line, hit_line
 
 if TYPE_CHECKING:
@@ -75,6 +75,7 @@ def import_(
 @click.option("--origin", help="Only owner, agent, tool, document, sensor or peer.")
 @click.option("--speaker", metavar="NAME", help="Only this speaker's words.")
 @click.option("--deep", is_flag=True, help="Rerank with a cross-encoder, as `ask` does.")
+@WITHOUT
 def recall(call: Call, query: tuple[str, ...], **options: Any) -> None:
     """Search memory, with no language model."""
     agent, text = call.agent(), text_from(query)
@@ -86,12 +87,13 @@ def recall(call: Call, query: tuple[str, ...], **options: Any) -> None:
 @command()
 @click.option("--minutes", type=float, default=5, show_default=True, help="The time to spend.")
 @click.option("--steps", type=int, help="At most this many records and conversations.")
-def dream(call: Call, minutes: float, steps: int | None) -> None:
+@WITHOUT
+def dream(call: Call, minutes: float, steps: int | None, without: tuple[str, ...]) -> None:
     """Draw facts and digests from new records.
 
     It is safe to interrupt, and the next run goes on from there.
     """
-    report = call.agent().dream(minutes=minutes, steps=steps)
+    report = call.agent().dream(minutes=minutes, steps=steps, without=without)
     lines = [
         f"Read {counted(report.read, 'record')}: kept {counted(report.facts, 'fact')}, rejected "
         f"{report.rejected}, and wrote {counted(report.digests, 'digest')}."

@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING
 import click
 
 from sagekin.interfaces.cli.acts import EXIT_CODES
-from sagekin.interfaces.cli.app import Call, command, say, text_from
-from sagekin.interfaces.cli.lines import hit_line, why_lines
+from sagekin.interfaces.cli.app import WITHOUT, Call, command, say, text_from
+from sagekin.interfaces.cli.lines import hit_line, notice_lines
+from sagekin.interfaces.cli.reasons import why_lines
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
     from sagekin.turns import Answer
 
-_WITHOUT = click.option(
-    "--without", multiple=True, metavar="PART", help="Switch a part off: memory, facts or skills."
-)
+DELIVERED = 10
 _NEW = click.option("--new", is_flag=True, help="Start a conversation instead of continuing one.")
 _MAX_TOKENS = click.option(
     "--max-tokens", type=click.IntRange(1), default=512, show_default=True, help="Limit of a reply."
@@ -49,7 +48,7 @@ def answer(
     for hit in [] if quiet else reply.sources:
         say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
     _notice(reply)
-    remind(agent)
+    deliver(agent)
     agent.embed_in_background()
     return reply
 
@@ -62,9 +61,12 @@ def resumed(agent: "Agent", *, quiet: bool) -> list["Answer"]:
     return replies
 
 
-def remind(agent: "Agent") -> None:
-    for reminder in agent.due_reminders():
-        say(f"Reminder, due {reminder.due:%Y-%m-%d %H:%M}: {reminder.text}", err=True)
+def deliver(agent: "Agent") -> None:
+    """Show what came to the inbox while the owner was away."""
+    for notice in agent.inbox(DELIVERED):
+        say("\n".join(notice_lines(notice)), err=True)
+    if more := agent.unread():
+        say(f"{more:,} more wait. `sagekin inbox` shows them.", dim=True, err=True)
 
 
 def _notice(reply: "Answer") -> None:
@@ -84,7 +86,7 @@ def _leave(reply: "Answer") -> None:
 
 @command()
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
-@_WITHOUT
+@WITHOUT
 @_NEW
 @_MAX_TOKENS
 def ask(
@@ -100,7 +102,7 @@ def ask(
 
 
 @command()
-@_WITHOUT
+@WITHOUT
 @_NEW
 @_MAX_TOKENS
 def chat(call: Call, without: tuple[str, ...], new: bool, max_tokens: int) -> None:
@@ -114,9 +116,9 @@ def chat(call: Call, without: tuple[str, ...], new: bool, max_tokens: int) -> No
 @click.argument("seq", type=int, required=False)
 @click.option("--full", is_flag=True, help="Include the fixed start of the prompt.")
 def why(call: Call, seq: int | None, full: bool) -> None:
-    """Show what was recalled and sent for a reply.
+    """Show what drove a reply, an act or a notification.
 
-    Without SEQ, it explains the last one.
+    Without SEQ, it explains the last reply.
     """
     explanation = call.agent(create=False).why(seq)
     call.show(explanation, *why_lines(explanation, full=full))

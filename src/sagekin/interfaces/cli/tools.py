@@ -108,13 +108,15 @@ def keep(call: Call, name: str, names: tuple[str, ...], hosts: tuple[str, ...]) 
     An argument that holds {{secret:NAME}} gets it at the last moment, and `run` has it as $NAME.
     """
     from sagekin.identity.vault import Scope
+    from sagekin.routines.inbox import NOTIFY
     from sagekin.tools import web
 
     scope = Scope(names, tuple(web.server_of(web.address(host))[0] for host in hosts))
     specs = [spec for spec in governed(call).tools.specs() if spec.effect in {"command", "outward"}]
     if hosts and set(names) != {"fetch"}:
         raise InputError("--host goes with --tool fetch alone.")
-    for unknown in set(names) - {name for spec in specs for name in (spec.name, spec.source)}:
+    known = {NOTIFY, *(name for spec in specs for name in (spec.name, spec.source))}
+    for unknown in set(names) - known:
         say(f"{unknown} is not fetch, run, a server or an added tool, or not yet.", err=True)
     typed = sys.stdin.isatty()
     value = click.prompt(name, hide_input=True, err=True) if typed else text_from(("-",))

@@ -25,9 +25,10 @@ def _introduce(call: Call, identity: "Identity") -> None:
 @command()
 @click.option("--name", help="What the agent is called.")
 @click.option("--workspace", type=_FILE, metavar="DIR", help="The folder of your work.")
-def init(call: Call, name: str | None, workspace: Path | None) -> None:
+@click.option("--tz", metavar="ZONE", help="Your time zone, if it is not this machine's.")
+def init(call: Call, name: str | None, workspace: Path | None, tz: str | None) -> None:
     """Create the agent, or rename it."""
-    _introduce(call, call.agent().set_profile(name=name, workspace=workspace))
+    _introduce(call, call.agent().set_profile(name=name, workspace=workspace, zone=tz))
 
 
 @command()
@@ -56,7 +57,7 @@ def persona(call: Call, words: tuple[str, ...], edit: bool) -> None:
 
 @command()
 def status(call: Call) -> None:
-    """Show memory, waiting acts and the assurance level."""
+    """Show memory, waiting work, mode, energy and assurance."""
     report = call.agent().status()
     call.show(
         report, *(f"{key}: {value}" for key, value in vars(report).items() if value is not None)

@@ -2,10 +2,13 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -26,6 +29,8 @@ from sagekin.reasoning.carriers.server import RefusedError, Server
 log = logging.getLogger(__name__)
 
 PREFIXES_KEPT = 6
+SLICE_SECONDS, FEWEST_TOKENS = 0.6, 8
+"""The engine cannot be stopped inside a batch, so background work reads in slices this long."""
 _MARK = "\ue000"  # A private-use character, to find where the prefix ends in a filled template.
 
 
@@ -37,6 +42,9 @@ class EmbeddedCarrier:
         self._context = context or DEFAULT_CONTEXT
         self._prefixes = prefixes
         self._engine = Engine.for_model(self._sha256, self._context)
+        self._id = os.urandom(8).hex()
+        self._sliced: list[int] = []
+        self._slice = FEWEST_TOKENS
 
     @cached_property
     def _client(self) -> OpenAICarrier:
@@ -60,32 +68,69 @@ class EmbeddedCarrier:
 
     def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
         with self._turn() as client:
-            read_now = self._load_prefix(request.prefix)
+            pause = (lambda: on_text("")) if request.background else None
+            read_now = self._load_prefix(request.prefix, pause)
+            if pause:
+                read_now += self._read_ahead(request, pause)
+            self._engine.reader.write_text(self._id * bool(pause), "ascii")
             ending = client.generate(request, on_text)
         # The engine calls the prefix cached even when we had it read a moment ago.
         return replace(ending, cached_tokens=max(0, (ending.cached_tokens or 0) - read_now))
 
-    def _load_prefix(self, prefix: tuple[Message, ...]) -> int:
+    def _load_prefix(self, prefix: tuple[Message, ...], pause: Callable[[], None] | None) -> int:
         """Make the engine's slot begin with `prefix`. Returns the tokens it had to read."""
         name = hashlib.sha256(msgspec.json.encode([self._sha256, prefix])).hexdigest()[:32]
         saved, holds = self._prefixes / f"{name}.kv", self._engine.holds
         if saved.exists() and holds.exists() and holds.read_text("ascii") == name:
             return 0
         holds.unlink(missing_ok=True)
+        self._engine.reader.unlink(missing_ok=True)
         read_now = 0
         if prefix and not (saved.exists() and self._restore(saved)):
-            read_now = self._read(prefix)
+            read_now = self._read(prefix, pause)
             self._save(saved)
         holds.write_text(name, "ascii")
         return read_now
 
-    def _read(self, prefix: tuple[Message, ...]) -> int:
+    def _read(self, prefix: tuple[Message, ...], pause: Callable[[], None] | None) -> int:
         log.info("Reading the fixed part of the prompt. This is saved, so it happens once.")
+        tokens = self._tokens((*prefix, Message("user", _MARK)))
+        return self._in_slices(tokens, 0, pause) if pause else self._feed(tokens)
+
+    def _read_ahead(self, request: Request, pause: Callable[[], None]) -> int:
+        """Read the prompt before the call proper, from the first token that the slot lacks."""
+        tokens, reader = self._tokens(request.prefix + request.messages), self._engine.reader
+        if len(tokens) >= self._context:
+            return 0  # The call itself reports the overflow.
+        ours = reader.exists() and reader.read_text("ascii") == self._id
+        fixed = self._tokens((*request.prefix, Message("user", _MARK))) if request.prefix else []
+        pairs = zip(tokens, self._sliced if ours else fixed, strict=False)
+        start = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        reader.unlink(missing_ok=True)
+        self._sliced = tokens
+        return self._in_slices(tokens, start, pause)
+
+    def _in_slices(self, tokens: Sequence[int], at: int, pause: Callable[[], None]) -> int:
+        read = 0
+        while at < len(tokens):
+            pause()
+            at, started = at + self._slice, time.perf_counter()
+            read += (count := self._feed(tokens[:at]))
+            fits = SLICE_SECONDS * count / (time.perf_counter() - started)
+            if at < len(tokens):  # The engine works on four tokens at a time.
+                self._slice = max(FEWEST_TOKENS, min(2 * self._slice, 4 * round(fits / 4)))
+        return read
+
+    def _tokens(self, messages: tuple[Message, ...]) -> list[int]:
+        """Of the filled template, up to the mark if it holds one."""
         server = self._client.server
-        body = self._client.chat_body((*prefix, Message("user", _MARK)))
-        text = server.post("/apply-template", body)["prompt"].rpartition(_MARK)[0]
-        answer = server.post("/completion", {"prompt": text, "n_predict": 0, "cache_prompt": True})
-        return int(answer["timings"]["prompt_n"])
+        text = server.post("/apply-template", self._client.chat_body(messages))["prompt"]
+        text = text.rpartition(_MARK)[0] if messages[-1].content == _MARK else text
+        return list(server.post("/tokenize", {"content": text, "add_special": True})["tokens"])
+
+    def _feed(self, tokens: Sequence[int]) -> int:
+        body = {"prompt": tokens, "n_predict": 0, "cache_prompt": True}
+        return int(self._client.server.post("/completion", body)["timings"]["prompt_n"])
 
     def _restore(self, saved: Path) -> bool:
         try:

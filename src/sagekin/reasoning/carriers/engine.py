@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sagekin.disk import locked, write_whole
+from sagekin.disk import is_held, locked, write_whole
 from sagekin.errors import InputError, ModelError
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,8 @@ class Engine:
         self.slots = folder / "slots"
         self.holds = folder / "holds"
         """Names the saved prefix that the engine's one slot begins with."""
+        self.reader = folder / "reader"
+        """Names the client whose prompt the slot holds."""
         self._key = folder / "key"
         self._ready = folder / "ready"
         self._alive = folder / "alive.lock"
@@ -69,6 +71,12 @@ class Engine:
         engines = [cls(folder) for folder in _runtime_folder().iterdir()]
         return [engine for engine in engines if engine.is_running]
 
+    @classmethod
+    def pids(cls) -> Iterator[int]:
+        for engine in cls.running():
+            with suppress(OSError, ValueError):  # It is still loading.
+                yield int(engine._ready.read_bytes())
+
     @property
     def key(self) -> str:
         return self._key.read_text("ascii")
@@ -76,11 +84,7 @@ class Engine:
     @property
     def is_running(self) -> bool:
         """The engine holds a lock for life, which no crash can leave behind."""
-        try:
-            with locked(self._alive, wait=False):
-                return False
-        except BlockingIOError:
-            return True
+        return is_held(self._alive, exclusively=True)
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -134,7 +138,7 @@ class Engine:
                 time.sleep(POLL_SECONDS)
 
     def _clear(self) -> None:
-        for path in (self._ready, self.socket, self.holds):
+        for path in (self._ready, self.socket, self.holds, self.reader):
             path.unlink(missing_ok=True)
         shutil.rmtree(self.slots, ignore_errors=True)
 
@@ -160,7 +164,7 @@ class Engine:
             params.warmup = False
             params.verbosity = 1
             _server = xllamacpp.Server(params)
-            self._ready.touch()
+            write_whole(self._ready, str(os.getpid()).encode())
             while self._ready.exists():
                 time.sleep(0.2)
                 with suppress(BlockingIOError), locked(self._turn, wait=False):

@@ -49,6 +49,8 @@ class Request:
     schema: Mapping[str, object] | None = None
     tools: tuple[Offer, ...] = ()
     """Only a carrier that describes itself with `native_tools` is sent any."""
+    background: bool = False
+    """The caller may give up at any moment, by raising from `on_text`, which may be given ""."""
 
 
 @dataclass(frozen=True)

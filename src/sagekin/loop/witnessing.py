@@ -1,19 +1,21 @@
-"""Writing a finished turn into the record, and reading back why it came out so."""
+"""Writing a finished turn into the record."""
 
 import hashlib
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sagekin.errors import InputError
-from sagekin.governance.acts import Act, Acts, Outcome
+from sagekin.governance.acts import Acts, Outcome
 from sagekin.memory import citations
-from sagekin.memory.notes import Said
-from sagekin.memory.recall import Hit, Recall
+from sagekin.memory.recall import Recall
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
-from sagekin.record import Draft, Event, Record
+from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
+from sagekin.routines import inbox
+from sagekin.routines.errands import TUTOR, Errand
 from sagekin.turns import WAITING, Action, Answer, Prefix, Recalled, Reply, Turn, Usage
+
+NO_MODEL = CarrierInfo("none", "no model", "this process", 0, None)
 
 
 def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: CarrierInfo) -> Answer:
@@ -23,6 +25,7 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
     cites = (
         [] if prompt.DECLINED.search(said) else citations.cited(said, turn.said.text, turn.shown)
     )
+    cites = list(dict.fromkeys([*cites, *turn.borne_out]))
     request = turn.request or (task and task.request) or Request((), (), turn.max_tokens)
     ending = turn.endings[-1] if turn.endings else Ending("stop")
     if acts and acts[-1].status == "pending":
@@ -30,7 +33,7 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
     history = tuple(exchange.seq for exchange in turn.history)
     about = turn.about.seq if task and turn.about else None
     # A task reads no history, and its reply hands that on without depending on it.
-    read = {*([] if acts else history), *turn.given, *turn.instructions}
+    read = {*([] if acts else history), *turn.given, *turn.instructions, *turn.borne_out}
     read.update(seq for item in turn.shown for seq in (item.seq, *item.derived_from))
     with record.writing():
         read.update(Acts(record).seq_of(act.seq, Outcome) or act.seq for act in acts)
@@ -59,9 +62,15 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
             skill=f"{turn.skill[1].name} {turn.skill[1].sha256}" if turn.skill else None,
             about=about,
             choices=tuple(choices),
+            mode=turn.mode,
+            energy=turn.energy,
+            refinements=tuple(turn.refinements),
+            swayed=tuple(turn.swayed),
         )
-        origin = origin_after(event.origin for event in record.get(read))
+        origin = origin_after(event.origin for event in record.get([turn.heard.seq, *read]))
         event = record.add(Draft(reply, origin, "agent", parents=(turn.heard.seq, *sorted(read))))
+        if isinstance(turn.said, Errand) and turn.said.asker != TUTOR:
+            inbox.post(record, turn.said.title or "", reply.text, (turn.heard.seq, event.seq))
     actions = [Action(act.seq, act.tool, act.args, act.status) for act in acts]
     usage, sources = Usage.of(choices + turn.endings), index.hits(dict.fromkeys(cites, 0.0))
     return Answer(event.seq, reply.text, cites, actions, usage, ending.finish, sources)
@@ -76,44 +85,3 @@ def _stored(record: Record, messages: tuple[Message, ...]) -> int:
 
 def _sha256(prefix: tuple[Message, ...]) -> str:
     return hashlib.sha256(prefix[0].content.encode() if prefix else b"").hexdigest()
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """Why a reply came out as it did. `sent` is the whole prompt."""
-
-    seq: int
-    question: str
-    reply: Reply
-    records: list[Hit]
-    sent: tuple[Message, ...]
-    acts: list[Act]
-
-
-def explain(record: Record, index: Recall, seq: int | None) -> Explanation:
-    with record.reading():
-        event = _reply_for(record, seq)
-        if event.kind != Reply.KIND:
-            raise InputError(
-                f"#{event.seq} is a {event.kind} with no reply to explain. "
-                f"`sagekin show {event.seq}` prints it."
-            )
-        reply, prefix = event.read(Reply), record.event(event.read(Reply).prefix)
-        question = record.event(event.parents[0]).read(Said).text
-        records = index.hits({each.seq: each.score or 0.0 for each in reply.recalled})
-        acts = [act for act in Acts(record).of_task(event.parents[0]) if act.seq in reply.acts]
-    fixed = prefix.read(Prefix).messages if prefix.body else ()
-    return Explanation(event.seq, question, reply, records, fixed + reply.messages, acts)
-
-
-def _reply_for(record: Record, seq: int | None) -> Event:
-    """The reply with this seq, or to the message with it. Without one, the last reply."""
-    if seq is None:
-        if not (last := record.last(1, Reply.KIND)):
-            raise InputError("Nothing has been answered yet. Try `sagekin ask`.")
-        return last[0]
-    event = record.event(seq)
-    if event.kind == Said.KIND:
-        later = record.get(record.with_descendants([seq]))
-        return next((each for each in later if each.kind == Reply.KIND), event)
-    return event

@@ -1,0 +1,101 @@
+"""The energy that model work spends, and the mode that follows from it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import ClassVar, Literal
+
+from sagekin.record import Draft, Record
+
+Mode = Literal["wake", "focus", "rest", "dream", "crisis"]
+
+FULL = 100.0
+SECONDS_A_POINT, TOKENS_A_POINT = 20, 1000
+POINTS_AN_HOUR = 100
+"""So a CPU, which reads about 1,000 tokens in 40 seconds, can work a third of the time."""
+CRISIS_BELOW, REST_BELOW, FOCUS_ABOVE, DREAM_ABOVE = 10, 30, 50, 80
+RECOVERY = 10
+"""Points past its threshold before a low mode ends."""
+DREAM_DOWN_TO = 50
+"""Dreaming leaves this much for whatever comes next."""
+FOCUS_SALIENCE = 0.85
+IDLE = timedelta(minutes=10)
+SHORTEST_STAY = timedelta(minutes=1)
+BUSY_LOAD = 0.8
+LOW_BATTERY, FLAT_BATTERY = 30, 7
+LEAST_DISK = 200_000_000
+
+
+@dataclass(frozen=True)
+class Spent:
+    """One call of a model: its uncached and written tokens, its time, and the energy left."""
+
+    KIND: ClassVar[str] = "spent"
+    tokens: int
+    seconds: float
+    energy: float
+
+
+@dataclass(frozen=True)
+class Shift:
+    KIND: ClassVar[str] = "mode"
+    mode: Mode
+    reason: str
+
+
+@dataclass(frozen=True)
+class Vitals:
+    """`load` is the share of the processor that other work takes. `battery` is None on mains."""
+
+    load: float = 0.0
+    battery: float | None = None
+    disk_free: float = float("inf")
+
+
+@dataclass(frozen=True)
+class Demand:
+    """`salience` is that of the first waiting work, if any waits. `idle` is the owner's absence."""
+
+    salience: float | None = None
+    idle: timedelta = timedelta()
+    can_dream: bool = False
+
+
+def energy(record: Record) -> float:
+    for event in record.last(1, Spent.KIND):
+        if event.body:
+            # A clock that was set back must not stop the recovery, so it counts either way.
+            hours = abs(record.clock() - event.when) / timedelta(hours=1)
+            return round(min(FULL, event.read(Spent).energy + POINTS_AN_HOUR * hours), 2)
+    return FULL
+
+
+def charge(record: Record, tokens: int, seconds: float) -> None:
+    with record.writing():
+        left = max(0.0, energy(record) - seconds / SECONDS_A_POINT - tokens / TOKENS_A_POINT)
+        record.add(Draft(Spent(tokens, round(seconds, 2), round(left, 2)), "agent", "agent"))
+
+
+def called_for(now_in: Mode, energy: float, vitals: Vitals, demand: Demand) -> Shift:
+    """The first reason that holds decides."""
+    battery = FULL if vitals.battery is None else vitals.battery
+    crisis_below = CRISIS_BELOW + RECOVERY * (now_in == "crisis")
+    rest_below = REST_BELOW + RECOVERY * (now_in in {"crisis", "rest"})
+    dream_above = DREAM_DOWN_TO if now_in == "dream" else DREAM_ABOVE
+    salient = (demand.salience or 0) >= FOCUS_SALIENCE and energy > FOCUS_ABOVE
+    unwanted = demand.salience is None and demand.idle >= IDLE and vitals.battery is None
+    reasons: tuple[tuple[bool, Mode, str], ...] = (
+        (vitals.disk_free < LEAST_DISK, "crisis", "the disk is almost full"),
+        (battery < FLAT_BATTERY, "crisis", "the battery is almost flat"),
+        (energy < crisis_below, "crisis", "its energy is spent"),
+        (energy < rest_below, "rest", "its energy is low"),
+        (battery < LOW_BATTERY, "rest", "the battery is low"),
+        (vitals.load > BUSY_LOAD, "rest", "the machine is busy"),
+        (salient, "focus", "something salient is waiting"),
+        (unwanted and demand.can_dream and energy > dream_above, "dream", "it is idle"),
+    )
+    return next((Shift(mode, why) for holds, mode, why in reasons if holds), Shift("wake", ""))
+
+
+def may_leave(mode: Mode, since: datetime, now: datetime, wanted: Mode) -> bool:
+    """The low modes have a shortest stay, so that a load on the edge does not flap them."""
+    return mode not in {"rest", "crisis"} or wanted == "crisis" or abs(now - since) >= SHORTEST_STAY

@@ -1,0 +1,83 @@
+"""Every call of a model is charged to the energy budget, and gives way to the owner's."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from sagekin import disk
+from sagekin.attention import metabolism
+from sagekin.errors import StorageError
+from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request
+from sagekin.record import Record
+
+GRACE_SECONDS = 3
+"""The owner counts as present for this long after a turn, since another often follows."""
+
+
+class Yielded(Exception):  # noqa: N818
+    """Not a failure: background work gave the model up, and is taken up again later."""
+
+
+class Presence:
+    """Whether the owner is using the model, in this process or another."""
+
+    def __init__(self, home: Path) -> None:
+        self._file = home / "owner.lock"
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            with suppress(OSError):  # A read-only home has no background work to hold off.
+                stack.enter_context(disk.locked(self._file, shared=True))
+                stack.callback(self._file.touch)
+            yield
+
+    def is_here(self) -> bool:
+        if not self._file.exists():
+            return False
+        recent = abs(time.time() - self._file.stat().st_mtime) < GRACE_SECONDS
+        return recent or disk.is_held(self._file)
+
+
+class Metered:
+    def __init__(
+        self, carrier: Carrier, record: Record, must_yield: Callable[[], bool] | None = None
+    ) -> None:
+        """With `must_yield` the calls are background work, and raise Yielded when it says so."""
+        self._carrier = carrier
+        self._record = record
+        self._must_yield = must_yield
+
+    def describe(self) -> CarrierInfo:
+        return self._carrier.describe()
+
+    def count(self, text: str) -> int:
+        return self._carrier.count(text)
+
+    def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
+        def hear(piece: str) -> None:
+            if self._must_yield and self._must_yield():
+                raise Yielded
+            if piece:
+                on_text(piece)
+
+        hear("")
+        started, tokens = time.perf_counter(), 0
+        with ExitStack() as stack:
+            if not self._must_yield:
+                stack.enter_context(Presence(self._record.path.parent).held())
+            try:
+                ending = self._carrier.generate(
+                    replace(request, background=bool(self._must_yield)), hear
+                )
+                read = (ending.prompt_tokens or 0) - (ending.cached_tokens or 0)
+                tokens = read + (ending.completion_tokens or 0)
+                return ending
+            finally:
+                with suppress(StorageError):  # Whoever stores the reply reports a full disk.
+                    metabolism.charge(self._record, tokens, time.perf_counter() - started)
+
+    def close(self) -> None:
+        """The home closes the carrier."""

@@ -1,0 +1,138 @@
+"""Setting up what `serve` does: schedules, watched folders, sensors, orders and the inbox."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from sagekin import disk
+from sagekin.attention.attention import Rollup
+from sagekin.errors import InputError
+from sagekin.home.folder import Folder
+from sagekin.identity.profile import zone_named
+from sagekin.identity.vault import PLACEHOLDER
+from sagekin.plugins import plugins
+from sagekin.record import Draft
+from sagekin.record.standing import enact, standing, withdraw
+from sagekin.routines import inbox, orders, schedules
+from sagekin.routines.inbox import Forwarding, Notice
+from sagekin.routines.orders import Order
+from sagekin.routines.schedules import Job, Scheduled
+from sagekin.routines.timing import timing
+from sagekin.sensors.protocol import FOLDER, MAX_SENSORS, Comparison, Sense
+from sagekin.tools import web
+from sagekin.tools.broker import Broker
+
+Place = str | os.PathLike[str]
+
+
+class Routines(Folder):
+    def schedule(
+        self, when: str, text: str, *, tz: str | None = None, reminder: bool = False
+    ) -> Scheduled:
+        """`when` is cron or words. A `reminder` is only shown, and any other job is carried out."""
+        zone = zone_named(tz) if tz else self.zone
+        job = Job.of(text, when, timing(when, zone, self.record.clock()), reminder=reminder)
+        with self.record.writing():
+            seq = enact(self.record, job, schedules.MAX_JOBS)
+            return next(each for each in self.jobs() if each.seq == seq)
+
+    def jobs(self) -> list[Scheduled]:
+        return schedules.upcoming(self.record)
+
+    def unschedule(self, seq: int) -> None:
+        withdraw(self.record, Job, seq, "schedule list")
+
+    # Sensors
+
+    def watch(self, folder: Place) -> int:
+        """Remember its files, and each that is added or changed, while `serve` runs."""
+        path = Path(folder).expanduser().resolve()
+        if not path.is_dir():
+            raise InputError(f"There is no folder {path}. Check the path.")
+        if path.is_relative_to(self.home.resolve()):
+            raise InputError(f"{path} is in the agent's own home, which is never watched.")
+        return enact(self.record, Sense(FOLDER, str(path)), MAX_SENSORS)
+
+    def add_sensor(self, kind: str, target: str = "") -> int:
+        """A sensor from a plugin, which is made from `target`."""
+        if kind not in plugins("sensors"):
+            known = ", ".join(plugins("sensors")) or "none"
+            raise InputError(f"No package adds a sensor {kind!r}. Installed: {known}.")
+        return enact(self.record, Sense(kind, target), MAX_SENSORS)
+
+    def sensors(self) -> dict[int, Sense]:
+        return standing(self.record, Sense)
+
+    def remove_sensor(self, seq: int) -> None:
+        withdraw(self.record, Sense, seq, "sensor list")
+
+    def sources(self) -> dict[str, int]:
+        """How many observations each source has made, in the rollups of about the last day."""
+        counts: Counter[str] = Counter()
+        for event in self.record.last(24, Rollup.KIND):
+            counts.update(event.read(Rollup).counts if event.body else {})
+        return dict(sorted(counts.items()))
+
+    def secrets_for(self, user: str) -> dict[str, str]:
+        """What the home's own vault lends to a part of `serve`."""
+        return self._vault.lent_to([user], [])
+
+    def compare(self, sources: Sequence[str]) -> int:
+        """Declare that these sources measure the same thing."""
+        if not 2 <= len(set(sources)) <= 20:
+            raise InputError("Name 2 to 20 sources, as `sagekin sensor list` spells them.")
+        return enact(self.record, Comparison(tuple(sorted(set(sources)))), MAX_SENSORS)
+
+    def comparisons(self) -> dict[int, Comparison]:
+        return standing(self.record, Comparison)
+
+    def stop_comparing(self, seq: int) -> None:
+        withdraw(self.record, Comparison, seq, "sensor list")
+
+    @property
+    def broker(self) -> Broker | None:
+        broker = self.record.latest(Broker)
+        return broker if broker and broker.host else None
+
+    def use_broker(self, url: str | None, topics: Sequence[str] = ()) -> None:
+        """Listen to these topics, and offer `mqtt_publish`. Nothing is contacted yet."""
+        self.record.add(Draft(Broker() if url is None else Broker.at(url, topics), "owner"))
+
+    # Standing orders
+
+    def order(self, text: str) -> int:
+        """Add a standing order. A missing folder in the workspace is made for it."""
+        order = orders.order_in(text, self.workspace)
+        if order.test == "file":
+            folder = Path(order.watched)
+            if folder.is_relative_to(self.workspace.resolve()):
+                with disk.explained():
+                    folder.mkdir(parents=True, exist_ok=True)
+            self.watch(folder)
+        return enact(self.record, order, orders.MAX_ORDERS)
+
+    def orders(self) -> dict[int, Order]:
+        return standing(self.record, Order)
+
+    def cancel_order(self, seq: int) -> None:
+        withdraw(self.record, Order, seq, "order list")
+
+    # The inbox
+
+    def inbox(self, count: int = 20, *, seen_too: bool = False) -> list[Notice]:
+        """Notifications not yet shown, each returned once. Reminders come even without `serve`."""
+        now = self.record.clock()
+        for job in self.jobs():
+            if job.reminder and job.next <= now:
+                schedules.fire(self.record, job)
+        return (inbox.newest if seen_too else inbox.take_unread)(self.record, count)
+
+    def unread(self) -> int:
+        return inbox.unread_count(self.record)
+
+    def forward_inbox(self, url: str | None) -> None:
+        """Have `serve` also POST each later notification there, as JSON."""
+        if url is not None:
+            web.address(PLACEHOLDER.sub("secret", url))
+        self.record.add(Draft(Forwarding(url), "owner"))

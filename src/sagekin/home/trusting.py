@@ -1,0 +1,84 @@
+"""The owner's feedback, and the trust and the suggestions that outcomes have earned."""
+
+from collections.abc import Iterator
+
+from sagekin.attention import salience
+from sagekin.attention.salience import Appraisal
+from sagekin.errors import InputError
+from sagekin.governance.acts import Acts, Intent
+from sagekin.home.acting import Acting
+from sagekin.learning import feedback, grants
+from sagekin.learning.feedback import MAX_NOTE, Feedback
+from sagekin.learning.grants import Suggestion
+from sagekin.learning.trust import Mark, Reputation, Trust
+from sagekin.memory.notes import Note, Said
+from sagekin.record import Draft, Event
+from sagekin.routines.errands import Errand
+from sagekin.routines.inbox import Notification
+from sagekin.turns import Reply, reply_to
+
+ACTS_CONSIDERED = 500
+
+
+class Trusting(Acting):
+    def feedback(self, seq: int, good: bool, note: str = "") -> int:
+        """Judge a reply, an act or a notification. Returns the feedback's seq."""
+        if len(note) > MAX_NOTE:
+            raise InputError(f"A note on feedback has at most {MAX_NOTE:,} characters.")
+        with self.record.writing():
+            judged = self._judged(self.record.event(seq))
+            given = self.record.add(Draft(Feedback(good, note), "owner", parents=(judged.seq,)))
+            Trust(self.record).testify(self._marks(judged, good), (given.seq,), judged.seq)
+        return given.seq
+
+    def trust(self) -> list[Reputation]:
+        return Trust(self.record).reputations()
+
+    def suggestions(self) -> list[Suggestion]:
+        """Grants that would spare the owner approvals which are always given. None is made."""
+        acts = Acts(self.record).last(ACTS_CONSIDERED)
+        return [
+            suggestion
+            for suggestion, last in grants.suggested(acts)
+            if last.approval and self._would_ask(last.intent)
+        ]
+
+    def _would_ask(self, intent: Intent) -> bool:
+        try:
+            return self.gate.check(intent).verdict == "ask"
+        except InputError:  # The tool is gone.
+            return False
+
+    def _judged(self, event: Event) -> Event:
+        """A notice from a sensor is judged for its salience, and any other for its reply."""
+        if event.body is None:
+            raise InputError(f"#{event.seq} was forgotten.")
+        cause = event
+        if cause.kind == Notification.KIND and cause.parents:
+            cause = self.record.event(cause.parents[0])
+        if cause.kind == Errand.KIND and cause.actor == "sensor":
+            cause = self.record.event(cause.parents[0])
+        if cause.kind == Note.KIND:
+            with self.record.reading() as db:
+                cause = self.record.event(salience.appraisal_of(db, cause.seq) or cause.seq)
+        if cause.kind in {Said.KIND, Errand.KIND}:
+            cause = reply_to(self.record, cause.seq) or cause
+        if cause.kind not in {Reply.KIND, Intent.KIND, Appraisal.KIND}:
+            raise InputError(
+                f"#{event.seq} ({event.kind}) is no decision of the agent's. Give the number of a "
+                "reply, an act, or a notification of something that it noticed or did."
+            )
+        return cause
+
+    def _marks(self, judged: Event, good: bool) -> Iterator[Mark]:
+        if judged.kind == Intent.KIND:
+            yield Mark(judged.read(Intent).tool, "tool", "valuation", good)
+        elif judged.kind == Reply.KIND:
+            reply = judged.read(Reply)
+            yield Mark(reply.carrier.model, "carrier", "valuation", good)
+            yield from feedback.of_witnesses(self.record.get(reply.cites), true=good)
+            for done in reply.refinements:
+                if done.doubts or not set(done.added).isdisjoint(reply.cites):
+                    yield Mark(
+                        done.specialist, "specialist", "valuation", good != bool(done.doubts)
+                    )

@@ -1,0 +1,1 @@
+"""What witnessed outcomes and the owner's feedback teach."""

@@ -1,0 +1,55 @@
+"""The owner's verdict on a reply, an act or a notification, and who earns or loses by it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sagekin.attention.salience import Appraisal
+from sagekin.learning.trust import RECENT, Mark, Role
+from sagekin.memory.facts import OWNER
+from sagekin.memory.notes import note_in
+from sagekin.record import Event, Record
+
+MAX_NOTE = 2000
+_NOT_PEOPLE = {None, OWNER, "user", "agent", "assistant"}
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Its event's parent is what it judges. A later verdict on the same thing replaces it."""
+
+    KIND: ClassVar[str] = "feedback"
+    good: bool
+    note: str = ""
+
+
+def verdicts(record: Record, kind: str) -> list[tuple[Event, Event]]:
+    """Each judged event of this kind with the feedback that stands on it, oldest first."""
+    given = (event for page in record.pages(Feedback.KIND) for event in page if event.body)
+    latest = {event.parents[0]: event for event in given}
+    return [(each, latest[each.seq]) for each in record.get(latest) if each.kind == kind]
+
+
+def on_appraisals(record: Record) -> list[tuple[Appraisal, str, bool]]:
+    """Recent ones only, so that a source which the owner silenced is heard again some day."""
+    found = []
+    for judged, feedback in verdicts(record, Appraisal.KIND):
+        if record.clock() - feedback.when < RECENT:
+            note = note_in(record.event(judged.parents[0]))
+            good = feedback.read(Feedback).good
+            found.append((judged.read(Appraisal), note.text if note else "", good))
+    return found
+
+
+def witness_behind(event: Event) -> tuple[str, Role] | None:
+    """The sensor or the other person whose words a record holds."""
+    if not (note := note_in(event)):
+        return None
+    if event.origin == "sensor" and event.kind == "note" and note.source:
+        return note.source, "sensor"
+    return None if note.speaker in _NOT_PEOPLE else (str(note.speaker), "person")
+
+
+def of_witnesses(events: Sequence[Event], *, true: bool) -> Iterator[Mark]:
+    for entity, role in filter(None, map(witness_behind, events)):
+        yield Mark(entity, role, "veracity", true)

@@ -1,0 +1,52 @@
+"""Grants that the owner's own approvals suggest. Nothing here can enact one."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from sagekin.governance.acts import Act
+from sagekin.governance.rules import SIMPLE
+from sagekin.tools.protocol import Target
+
+APPROVALS = 5
+# These ask for a reason that a plain grant would not lift.
+_UNLIFTED = {"low-trust", "no-sandbox", "dreaming", "crisis"}
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    command: str
+    approvals: int
+
+
+def suggested(acts: Iterable[Act]) -> list[tuple[Suggestion, Act]]:
+    """For each grant whose last few acts were all approved and all went well, with the last."""
+    runs: defaultdict[str, list[Act]] = defaultdict(list)
+    for act in acts:
+        if act.approval and act.decision and act.rule not in _UNLIFTED:
+            words = _grant(act.tool, act.decision.targets[-1])
+            if act.status != "done":
+                runs.pop(words, None)
+            elif words:
+                runs[words].append(act)
+    return [
+        (Suggestion(_command(words, run), len(run)), run[-1])
+        for words, run in runs.items()
+        if len(run) >= APPROVALS
+    ]
+
+
+def _command(words: str, run: list[Act]) -> str:
+    tainted = all(act.intent.tainted for act in run)
+    return f"sagekin law allow {words}{' --even-tainted' * tainted}"
+
+
+def _grant(tool: str, target: Target) -> str:
+    """The narrowest plain rule that covers it."""
+    if target.path:
+        return shlex.join([target.effect, str(PurePath(target.path).parent)])
+    if target.command:
+        return shlex.join(["run", target.command]) if SIMPLE.fullmatch(target.command) else ""
+    return shlex.join(filter(None, [tool, target.topic or target.host]))

@@ -1,0 +1,1 @@
+"""The steps that `agent.py` calls in order."""

@@ -1,0 +1,44 @@
+"""Settings that stand until they are withdrawn, such as schedules and watched folders."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sagekin.errors import InputError
+from sagekin.record.events import B, Body, Draft
+from sagekin.record.store import Record
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    """Its parent no longer stands. That is read from the header, so no erasure revives it."""
+
+    KIND: ClassVar[str] = "withdrawn"
+
+
+def standing(record: Record, kind: type[B]) -> dict[int, B]:
+    with record.reading() as db:
+        rows = db.execute(
+            "SELECT seq FROM events WHERE kind = ? AND body NOT NULL AND seq NOT IN"
+            " (SELECT json_extract(parents, '$[0]') FROM events WHERE kind = ?)",
+            (kind.KIND, Withdrawn.KIND),
+        )
+        return {event.seq: event.read(kind) for event in record.get(seq for (seq,) in rows)}
+
+
+def enact(record: Record, body: Body, most: int) -> int:
+    """One that stands already is not added twice. Returns its seq."""
+    with record.writing():
+        others = standing(record, type(body))
+        if same := [seq for seq, other in others.items() if other == body]:
+            return same[0]
+        if len(others) >= most:
+            raise InputError(f"{most:,} of those stand already, which is the limit. Remove one.")
+        return record.add(Draft(body, "owner")).seq
+
+
+def withdraw(record: Record, kind: type[Body], seq: int, listing: str) -> None:
+    """`listing` is the command that shows them."""
+    with record.writing():
+        if seq not in standing(record, kind):
+            raise InputError(f"There is no {kind.KIND} #{seq}. `sagekin {listing}` shows them.")
+        record.add(Draft(Withdrawn(), "owner", parents=(seq,)))

@@ -1,0 +1,87 @@
+"""What the agent has to tell an owner who was not there."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sagekin.record import Draft, Record
+from sagekin.record.events import origin_after
+
+MAX_TITLE, MAX_TEXT = 200, 8000
+NOTIFY = "notify"
+"""What the vault lends a secret to, for the address that notifications are forwarded to."""
+
+
+@dataclass(frozen=True)
+class Notification:
+    """Its event's first parent, if it has one, is what it reports on."""
+
+    KIND: ClassVar[str] = "notification"
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The owner has been shown every notification up to this seq."""
+
+    KIND: ClassVar[str] = "shown"
+    through: int
+
+
+@dataclass(frozen=True)
+class Forwarding:
+    """Where later notifications are also sent. The newest is in force."""
+
+    KIND: ClassVar[str] = "forwarding"
+    url: str | None
+
+
+@dataclass(frozen=True)
+class Notice:
+    seq: int
+    time: str
+    title: str
+    text: str
+
+
+def post(record: Record, title: str, text: str, parents: tuple[int, ...] = ()) -> int:
+    with record.writing():
+        origin = origin_after(event.origin for event in record.get(parents))
+        body = Notification(" ".join(title.split())[:MAX_TITLE], text[:MAX_TEXT])
+        return record.add(Draft(body, origin, "agent", parents=parents)).seq
+
+
+def after(record: Record, seq: int, count: int) -> list[Notice]:
+    with record.reading() as db:
+        rows = db.execute(
+            "SELECT seq FROM events WHERE kind = ? AND seq > ? AND body NOT NULL"
+            " ORDER BY seq LIMIT ?",
+            (Notification.KIND, seq, count),
+        )
+        events = record.get(seq for (seq,) in rows)
+    return [Notice(each.seq, each.time, **vars(each.read(Notification))) for each in events]
+
+
+def newest(record: Record, count: int) -> list[Notice]:
+    events = record.last(count, Notification.KIND)
+    return after(record, events[0].seq - 1, count) if events else []
+
+
+def unread_count(record: Record) -> int:
+    with record.reading() as db:
+        query = "SELECT count(*) FROM events WHERE kind = ? AND seq > ? AND body NOT NULL"
+        return int(db.execute(query, (Notification.KIND, _shown(record))).fetchone()[0])
+
+
+def take_unread(record: Record, count: int) -> list[Notice]:
+    """The oldest of those not yet shown. Each is returned once."""
+    if not unread_count(record):
+        return []
+    with record.writing():
+        if notices := after(record, _shown(record), count):
+            record.add(Draft(Shown(notices[-1].seq), "owner"))
+    return notices
+
+
+def _shown(record: Record) -> int:
+    return (record.latest(Shown) or Shown(0)).through

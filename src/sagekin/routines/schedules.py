@@ -1,0 +1,93 @@
+"""Scheduled jobs and reminders: when each is next due, and firing it once."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import ClassVar
+
+from sagekin.errors import InputError
+from sagekin.record import Draft, Record
+from sagekin.record.standing import Withdrawn, standing
+from sagekin.routines import errands, inbox
+from sagekin.routines.errands import Errand
+from sagekin.routines.timing import Timing
+
+MAX_JOBS = 1000
+MAX_TEXT = 4000
+LATE = timedelta(minutes=2)
+WRONG_CLOCK = timedelta(days=1)
+"""A run this far in the future was dated by a wrong clock, and holds no job back."""
+_REMINDS = re.compile(r"\W*(?:remind me(?! (?:wh|how))(?: to| that| about| of)?|reminder)\W+", re.I)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A `reminder` is only shown. The text of any other job goes into the loop."""
+
+    KIND: ClassVar[str] = "job"
+    text: str
+    when: str
+    timing: Timing
+    reminder: bool = False
+
+    @classmethod
+    def of(cls, text: str, when: str, timing: Timing, *, reminder: bool) -> "Job":
+        if not 0 < len(text.strip()) <= MAX_TEXT:
+            raise InputError(f"A job's text has 1 to {MAX_TEXT:,} characters.")
+        return cls(text.strip(), when, timing, reminder or bool(_REMINDS.match(text)))
+
+
+@dataclass(frozen=True)
+class Fired:
+    """Its parent is the job. Only the header is read, so forgetting a run does not repeat it."""
+
+    KIND: ClassVar[str] = "fired"
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    seq: int
+    text: str
+    next: datetime
+    when: str
+    zone: str
+    reminder: bool
+
+
+def upcoming(record: Record) -> list[Scheduled]:
+    """Soonest first. A `next` in the past is owed one run, however many were missed."""
+    with record.reading():
+        jobs = (_scheduled(record, *pair) for pair in standing(record, Job).items())
+        return sorted(filter(None, jobs), key=lambda job: (job.next.timestamp(), job.seq))
+
+
+def _scheduled(record: Record, seq: int, job: Job) -> Scheduled | None:
+    with record.reading() as db:
+        last = db.execute(
+            "SELECT seq FROM events WHERE kind = ? AND seq > ? AND parents = ?"
+            " ORDER BY seq DESC LIMIT 1",
+            (Fired.KIND, seq, f"[{seq}]"),
+        ).fetchone()
+    after, now = record.event(last[0] if last else seq).when, record.clock()
+    due = job.timing.next_after(now if after - now > WRONG_CLOCK else after)
+    return Scheduled(seq, job.text, due, job.when, job.timing.zone, job.reminder) if due else None
+
+
+def fire(record: Record, due: Scheduled) -> None:
+    """Does nothing if another process has fired it, or the owner has removed it, meanwhile."""
+    with record.writing():
+        job, now = standing(record, Job).get(due.seq), record.clock()
+        if not (job and (current := _scheduled(record, due.seq, job))) or (
+            current.next > now and current.next != due.next
+        ):
+            return
+        ends = Fired() if job.timing.recurs else Withdrawn()
+        record.add(Draft(ends, "agent", "agent", parents=(due.seq,)))
+        late = f" (due {due.next:%Y-%m-%d %H:%M})" * (now - due.next > LATE)
+        if job.reminder:
+            text = _REMINDS.sub("", job.text, count=1) if _REMINDS.match(job.text) else job.text
+            inbox.post(record, f"Reminder{late}", text, (due.seq,))
+        elif not errands.waiting_on(record, due.seq):
+            title = f"Scheduled{late}: {job.text}"
+            errand = Errand(text=job.text, orders=job.text, asker="schedule", title=title)
+            errands.add(record, errand, (due.seq,))

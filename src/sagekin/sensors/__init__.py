@@ -1,0 +1,1 @@
+"""What the agent perceives: folders, the machine, MQTT, and whatever a plugin adds."""

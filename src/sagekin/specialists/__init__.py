@@ -1,0 +1,1 @@
+"""Small refiners that improve a turn step by step, after SAGE's IRP. None uses the model."""

@@ -17,15 +17,21 @@ from sagekin.errors import (
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
+    from sagekin.attention.observations import Observation
     from sagekin.governance.acts import Act
     from sagekin.governance.rules import Terms
     from sagekin.identity.vault import Scope
+    from sagekin.life.living import Life
+    from sagekin.memory.evidence import Evidence
     from sagekin.memory.facts import Fact
     from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
     from sagekin.memory.recall import Hit
+    from sagekin.raising import Raising
     from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request, ToolCall
     from sagekin.reasoning.carriers.scripted import ScriptedCarrier
+    from sagekin.sensors.protocol import Sensor
     from sagekin.skills.cases import Case
+    from sagekin.specialists.protocol import Inquiry, Specialist
     from sagekin.tools.protocol import Place, Result, Target, Tool, ToolError
     from sagekin.tools.servers import Server
     from sagekin.turns import Answer
@@ -41,20 +47,27 @@ __all__ = [
     "DeniedError",
     "Ending",
     "Entry",
+    "Evidence",
     "Fact",
     "Hit",
     "Importer",
     "InputError",
+    "Inquiry",
+    "Life",
     "ModelError",
+    "Observation",
     "Place",
+    "Raising",
     "Request",
     "Result",
     "SagekinError",
     "Scope",
     "ScriptedCarrier",
+    "Sensor",
     "Server",
     "Skipped",
     "Source",
+    "Specialist",
     "StorageError",
     "Target",
     "Terms",
@@ -78,6 +91,12 @@ _MODULES = {
     "tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
     "tools.servers": ["Server"],
     "turns": ["Answer"],
+    "attention.observations": ["Observation"],
+    "life.living": ["Life"],
+    "memory.evidence": ["Evidence"],
+    "raising": ["Raising"],
+    "sensors.protocol": ["Sensor"],
+    "specialists.protocol": ["Inquiry", "Specialist"],
 }
 
 

@@ -1,6 +1,7 @@
 """The loop that every message goes through, and the public Agent."""
 
 from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
 
 from sagekin import disk, turns
 from sagekin.dream import Dream, DreamReport
@@ -15,11 +16,15 @@ from sagekin.memory import instructions
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import Said
 from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Ending, Request, ToolCall
+from sagekin.reasoning.carriers.choice import ModelChoice
+from sagekin.reasoning.carriers.protocol import Carrier, Ending, Request, ToolCall
 from sagekin.record import Draft, Event
 from sagekin.routines import orders
 from sagekin.tasks.steps import Step, report
 from sagekin.turns import Answer, Turn, checked_parts
+
+if TYPE_CHECKING:
+    from sagekin.audition import Audition
 
 REPLY_TOKENS = 512
 OnText = Callable[[str], object]
@@ -80,6 +85,21 @@ class Agent(Home):
         with Presence(self.home).held():  # So that a dream of `serve` gives way.
             dream = Dream(self.record, self.metered, salient=salient)
             return dream.run(60 * minutes, steps, wait=self.is_serving)
+
+    def try_model(
+        self,
+        candidate: str | Carrier,
+        *,
+        name: str | None = None,
+        most: int = 20,
+        on_case: Callable[[], object] = lambda: None,
+    ) -> "Audition":
+        """Replay the agent's own checked cases on another model, and compare the two."""
+        from sagekin.audition import audition
+
+        tried = ModelChoice(candidate.strip(), name) if isinstance(candidate, str) else candidate
+        with Presence(self.home).held():
+            return audition(self, tried, most, on_case)
 
     # The loop
 

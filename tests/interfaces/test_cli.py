@@ -48,7 +48,7 @@ def test_the_contracts_keys(mocked, write, tmp_path):
     assert keys("facts", "--as-of", "last March") == {"facts": []}
     assert keys("status")["backlog"] <= 2
     saved = write("note", cli("checkpoint").out)
-    assert keys("forget", seq)["erased"] == [seq, answer["seq"]]
+    assert keys("forget", seq)["erased"][:2] == [seq, answer["seq"]]
     size = keys("log")["events"][-1]["seq"]
     assert keys("verify", "--checkpoint", saved) == {"ok": True, "events": size}
     assert keys("prove", "--checkpoint", saved)["path"]

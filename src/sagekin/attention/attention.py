@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from sagekin.attention import salience
 from sagekin.attention.allowance import Allowance
-from sagekin.attention.observations import Observation, figure
+from sagekin.attention.observations import Observation, figure, sensor_of
 from sagekin.attention.readings import HOURS_KEPT, Readings, Span
 from sagekin.attention.salience import Appraisal, Scores
 from sagekin.attention.states import States
@@ -133,13 +133,17 @@ class Attention:
             return 0.0
         return abs(offsets[source] - statistics.median(offsets.values()))
 
-    def silences(self, now: datetime) -> Iterator[tuple[Observation, Appraisal]]:
-        """Regular sources that have stopped reporting. Each is given once."""
+    def silences(
+        self, now: datetime, excused: Collection[str] = ()
+    ) -> Iterator[tuple[Observation, Appraisal]]:
+        """Regular sources that have stopped, unless their sensor is `excused`. Each comes once."""
         for source, (at, _) in list(self._latest.items()):
             quiet = now.timestamp() - at
             rate = self._readings[source].fewest_an_hour if quiet > SILENT_SECONDS else 0
             if rate and quiet > SILENT_READINGS * 3600 / rate:
                 del self._latest[source]
+                if sensor_of(source) in excused:
+                    continue
                 seen = Observation(source, f"No reading has come for {quiet / 60:.0f} minutes.")
                 scores = Scores(surprise=1.0, reward=self._rewards.get(source, 0.0))
                 yield seen, self._decide(source, scores, 0.0, now.timestamp())

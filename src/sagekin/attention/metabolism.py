@@ -53,11 +53,11 @@ class Vitals:
 
 @dataclass(frozen=True)
 class Demand:
-    """`salience` is that of the first waiting work, if any waits. `idle` is the owner's absence."""
+    """`salience` is that of the first waiting work, if any waits."""
 
     salience: float | None = None
-    idle: timedelta = timedelta()
     can_dream: bool = False
+    """The owner has been away for a while, and there is something to dream about."""
 
 
 def energy(record: Record) -> float:
@@ -82,7 +82,7 @@ def called_for(now_in: Mode, energy: float, vitals: Vitals, demand: Demand) -> S
     rest_below = REST_BELOW + RECOVERY * (now_in in {"crisis", "rest"})
     dream_above = DREAM_DOWN_TO if now_in == "dream" else DREAM_ABOVE
     salient = (demand.salience or 0) >= FOCUS_SALIENCE and energy > FOCUS_ABOVE
-    unwanted = demand.salience is None and demand.idle >= IDLE and vitals.battery is None
+    unwanted = demand.salience is None and vitals.battery is None
     reasons: tuple[tuple[bool, Mode, str], ...] = (
         (vitals.disk_free < LEAST_DISK, "crisis", "the disk is almost full"),
         (battery < FLAT_BATTERY, "crisis", "the battery is almost flat"),

@@ -29,6 +29,9 @@ class Observation:
     """The sensor knows that this value is no news, however unusual. It never wakes the model."""
 
     def __post_init__(self) -> None:
+        # A plugin may hand over numpy's own strings and numbers, which the record cannot hold.
+        plain = str if isinstance(self.value, str) else float
+        vars(self).update(source=str(self.source), value=plain(self.value))
         if not (0 < len(self.source) <= MAX_SOURCE and self.source.isprintable()):
             raise InputError(f"A source's name is 1 to {MAX_SOURCE} printable characters.")
         if not isinstance(self.value, str):
@@ -43,6 +46,10 @@ class Observation:
 
     def __str__(self) -> str:
         return self.value if isinstance(self.value, str) else figure(self.value)
+
+
+def sensor_of(source: str) -> str:
+    return source.partition(":")[0]
 
 
 def figure(value: float) -> str:

@@ -17,9 +17,10 @@ FEWEST_READINGS = 8
 YOUNG_HOURS = 4
 """Until it has this many hours, a source is also compared with the hour under way."""
 # Tuned on seeds 0 to 4 of benchmarks/week.py. A distance of HALF times the usual one scores 0.5.
-HALF = Scores(surprise=2.2, novelty=1.5, arousal=0.7, conflict=2.0)
+HALF = Scores(surprise=2.2, novelty=1.2, arousal=0.7, conflict=2.0)
 USUAL_SHARE = 0.05
 """What happens in this share of hours is usual."""
+STILL_SHARE = 0.1
 SMOOTHING = 0.5
 STEADY_SHARE = 0.02
 """For a source that has never moved, this share of its level counts as a usual step."""
@@ -67,7 +68,7 @@ class Readings:
             jump = jump or STEADY_SHARE * abs(level) or 1e-9
             ratios = (
                 error / jump / HALF.surprise,
-                _outside(value, self._band) / (self._miss + jump) / HALF.novelty,
+                _outside(value, self._band) / self._leeway(jump) / HALF.novelty,
                 _outside(value, (low, high)) / (high - low + 2 * jump) / HALF.arousal,
                 0.0,
                 gap / max(usual_gap, jump / 2) / HALF.conflict,
@@ -81,6 +82,11 @@ class Readings:
         span.low, span.high = min(span.low, value), max(span.high, value)
         span.jump, span.gap = max(span.jump, error), max(span.gap, gap)
         return scores
+
+    def _leeway(self, jump: float) -> float:
+        """How far it strays from its band, which is far less in hours when it is always still."""
+        low, high = self._band or (0.0, 0.0)
+        return min(self._miss + jump, high - low + STILL_SHARE * (self._miss + jump))
 
     @property
     def usual(self) -> tuple[float, float] | None:

@@ -9,6 +9,8 @@ from sagekin.attention.salience import Scores
 MOST_STATES = 16
 """In an hour. A source with more sends ids, not states."""
 NEAR_HOURS = 2
+RARE = 0.4
+"""A state seen near this hour at this share of its average rate scores 0.5."""
 FEWEST_HOURS = 12
 """A state must have been seen in this many hours before any hour is odd for it."""
 
@@ -28,7 +30,8 @@ class States:
             scores = Scores(surprise=max(0.0, 1 - 2 * expected) * (len(counts) < MOST_STATES))
         elif sum(hours := self._hours.get(state, [])) >= FEWEST_HOURS:
             near = sum(hours[(hour + step) % 24] for step in range(-NEAR_HOURS, NEAR_HOURS + 1))
-            scores = Scores(novelty=1 / (1 + near) ** 3)
+            even = sum(hours) * (2 * NEAR_HOURS + 1) / 24
+            scores = Scores(novelty=max(0.0, 1 - (near / even / RARE) ** 2 / 2))
         if state in self.open or len(self.open) < MOST_STATES:
             self.open[state] += 1
             counts[state] += 1

@@ -18,7 +18,7 @@ KINDS_KEPT = 1000
 READ_CHARACTERS = 240
 # Cosines, set on seeds 0 to 4 of benchmarks/week.py.
 FAMILIAR, FOREIGN, SIMILAR = 0.85, 0.35, 0.7
-CALM, URGENT = 0.03, 0.17
+CALM, URGENT = 0.02, 0.15
 NOVELTY_SHARE = 0.45
 """A text that is merely new is worth keeping, but not worth waking for."""
 FEWEST_TEXTS = 8
@@ -31,6 +31,7 @@ _URGENT = (
     "Security alert: an intruder, unauthorised access or fraud.",
     "Urgent: act immediately, the deadline has passed and it is overdue.",
     "Help, someone is hurt and has been taken to hospital.",
+    "Final warning: it has been cancelled, or will be cut off.",
     "Warning: almost out of space, power or money.",
 )
 _CALM = (

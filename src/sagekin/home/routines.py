@@ -1,8 +1,10 @@
 """Setting up what `serve` does: schedules, watched folders, sensors, orders and the inbox."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sagekin import disk
@@ -23,6 +25,8 @@ from sagekin.sensors.protocol import FOLDER, MAX_SENSORS, Comparison, Sense
 from sagekin.tools import web
 from sagekin.tools.broker import Broker
 
+FILE_CLOCK_LAG_NS = 10_000_000
+"""The kernel dates files by a clock that moves in ticks."""
 Place = str | os.PathLike[str]
 
 
@@ -110,6 +114,7 @@ class Routines(Folder):
                 with disk.explained():
                     folder.mkdir(parents=True, exist_ok=True)
             self.watch(folder)
+            order = replace(order, given_ns=time.time_ns() - FILE_CLOCK_LAG_NS)
         return enact(self.record, order, orders.MAX_ORDERS)
 
     def orders(self) -> dict[int, Order]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -57,6 +57,8 @@ class Order:
     watched: str
     value: float | str = ""
     suffixes: tuple[str, ...] = ()
+    given_ns: int = field(default=0, compare=False)
+    """By the file system's clock. A file that was there before is left alone."""
 
     @property
     def only_tells(self) -> bool:

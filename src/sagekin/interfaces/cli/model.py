@@ -1,9 +1,15 @@
 """Commands for choosing the models."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 import click
 
 from sagekin.errors import ModelError
-from sagekin.interfaces.cli.app import Call, app, command, counted, say
+from sagekin.interfaces.cli.app import Call, app, brief, command, counted, say
+
+if TYPE_CHECKING:
+    from sagekin.audition import Audition
 
 
 @app.group()
@@ -73,3 +79,40 @@ def embedder(call: Call, spec: str) -> None:
     agent.use_embedder(spec)
     agent.embed_in_background()
     call.show({"embedder": spec}, "Records are being embedded again. Keywords find them meanwhile.")
+
+
+@command("try", group=model)
+@click.argument("spec")
+@click.option("--name", help="The model to ask for, on a server that has several.")
+@click.option("-n", "most", type=click.IntRange(1, 10_000), default=20, help="Cases (20).")
+def try_(call: Call, spec: str, name: str | None, most: int) -> None:
+    """Compare a model with the present one, on the agent's own checked cases.
+
+    They are answers that their citations or your feedback bear out, tasks that you approved or
+    praised, and the cases of skills. Nothing is carried out, and the model is not changed.
+    """
+    from tqdm import tqdm
+
+    with tqdm(desc="Trying", unit=" cases", leave=False, disable=None) as bar:
+        report = call.agent().try_model(spec, name=name, most=most, on_case=bar.update)
+    call.show(report, *_compared(report))
+
+
+def _compared(report: "Audition") -> Iterator[str]:
+    if not (gain := report.gain):
+        yield "There are no checked cases yet. Ask about your records, or give `sagekin feedback`."
+        return
+    for case in report.cases:
+        if case.current_passes != case.candidate_passes:
+            verdict = "Better" if case.candidate_passes else "Worse"
+            yield f"{verdict} ({case.kind}): {brief(case.question)}"
+            yield f"  now:   {brief(case.current)}"
+            yield f"  tried: {brief(case.candidate) or '(nothing)'}"
+    total = counted(len(report.cases), "case")
+    yield f"{report.current} passes {sum(c.current_passes for c in report.cases)} of {total}."
+    yield (
+        f"{report.candidate} passes {sum(c.candidate_passes for c in report.cases)}, at "
+        f"{report.seconds:g} s a case: {gain.points:+g} points ({gain.low:+g} to {gain.high:+g}), "
+        f"{gain.verdict if gain.measurable else 'no measurable difference'}."
+    )
+    yield "Cases from past successes favour the present model. `sagekin model use` switches."

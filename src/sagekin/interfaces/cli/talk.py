@@ -23,7 +23,7 @@ _MAX_TOKENS = click.option(
 
 
 @contextmanager
-def _streaming(*, quiet: bool) -> Iterator[Callable[[str], None]]:
+def streaming(*, quiet: bool) -> Iterator[Callable[[str], None]]:
     streamed = False
 
     def stream(piece: str) -> None:
@@ -43,7 +43,7 @@ def answer(
     agent: "Agent", text: str, without: tuple[str, ...], new: bool, max_tokens: int, *, quiet: bool
 ) -> "Answer":
     """Stream a reply, then list its sources."""
-    with _streaming(quiet=quiet) as stream:
+    with streaming(quiet=quiet) as stream:
         reply = agent.ask(text, without=without, new=new, max_tokens=max_tokens, on_text=stream)
     for hit in [] if quiet else reply.sources:
         say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
@@ -54,7 +54,7 @@ def answer(
 
 
 def resumed(agent: "Agent", *, quiet: bool) -> list["Answer"]:
-    with _streaming(quiet=quiet) as stream:
+    with streaming(quiet=quiet) as stream:
         replies = agent.resume(on_text=stream)
     for reply in replies:
         _notice(reply)

@@ -1,0 +1,1 @@
+"""The agent while `serve` runs: it senses, notices, runs errands and dreams."""

@@ -1,0 +1,135 @@
+"""Setting standing orders off: when a condition begins to hold, and when a file lands."""
+
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sagekin.attention.allowance import Allowance
+from sagekin.attention.observations import Observation
+from sagekin.errors import InputError
+from sagekin.governance.acts import Acts
+from sagekin.home import Home
+from sagekin.life.troubles import Troubles
+from sagekin.memory.notes import Note
+from sagekin.routines import errands, filing, inbox
+from sagekin.routines.errands import ORDER, Errand
+from sagekin.routines.orders import Order
+from sagekin.sensors.folders import is_wanted
+from sagekin.tools import paths
+
+REARM_SECONDS = 60
+"""A level must be clear of its limit for this long, so that one on the edge fires once."""
+RUNS_AN_HOUR, RUNS_AT_ONCE = 60, 10
+OWN_ACTS = 100
+
+
+class Triggers:
+    def __init__(self, home: Home, troubles: Troubles) -> None:
+        self.orders: dict[int, Order] = {}
+        self._home = home
+        self._record = home.record
+        self._troubles = troubles
+        self._clear_since: dict[tuple[int, str], float | None] = {}
+        """For each order and source that has fired. None while the condition still holds."""
+        self._runs = defaultdict[int, Allowance](
+            lambda: Allowance(RUNS_AN_HOUR / 3600, RUNS_AT_ONCE)
+        )
+        self._filing = threading.Lock()
+
+    # Readings and messages
+
+    def set_off_by(self, seen: Observation) -> list[int]:
+        now = self._record.clock().timestamp()
+        return [
+            seq
+            for seq, order in self.orders.items()
+            if order.listens_to(seen.source)
+            and self._begins(seq, order, seen, now)
+            and self._may_run(seq, now)
+        ]
+
+    def on_report(self, seq: int, note: int, report: str, doubt: str) -> None:
+        order = self.orders[seq]
+        text = f"{order.then}\n(This is because of a report from {report})"
+        errand = Errand(text=text, orders=order.then, asker=ORDER, title=order.text, doubt=doubt)
+        self._queue(errand, order, (seq, note), f"{report} {doubt}".strip())
+
+    def _begins(self, seq: int, order: Order, seen: Observation, now: float) -> bool:
+        if order.test == "any":
+            return True
+        key = (seq, seen.source)
+        if not order.holds_for(seen):
+            if self._clear_since.get(key, now) is None:
+                self._clear_since[key] = now
+            return False
+        since, self._clear_since[key] = self._clear_since.get(key, 0.0), None
+        return since is not None and (order.test == "is" or abs(now - since) >= REARM_SECONDS)
+
+    def _may_run(self, seq: int, now: float) -> bool:
+        if not (granted := self._runs[seq].take(now)):
+            advice = f"It runs at most {RUNS_AN_HOUR} times an hour. The rest are passed over."
+            self._troubles.tell(f"Order #{seq} is set off too often", advice)
+        return granted
+
+    # Files
+
+    def on_files(self, folder: Path, changed: Sequence[Path]) -> None:
+        """Remember each file, and give it to the orders that have not had it."""
+        files, orders = list(self._files(folder, changed)), self._home.orders()
+        had = {seq: errands.refs_of(self._record, seq) for seq in orders}
+        for file in files:
+            # It may go at any moment, and is then no longer news.
+            with self._filing, suppress(FileNotFoundError, InputError):
+                self._home.import_paths(file, named=False)
+                for seq, order in orders.items():
+                    if order.takes(file) and str(folder) == order.watched:
+                        self._on_file(seq, order, file, had[seq])
+        self._home.embed_in_background()
+
+    def _files(self, folder: Path, changed: Sequence[Path]) -> Iterator[Path]:
+        """No link is followed, since whoever can drop a file here could aim one anywhere."""
+        home = self._home.home.resolve()
+
+        def wanted(path: Path) -> bool:
+            return is_wanted(path, folder) and not path.is_relative_to(home)
+
+        found = (file for path in changed for file in paths.files_under(path, wanted))
+        for file in dict.fromkeys(found):
+            if wanted(file) and os.path.realpath(file) == str(file) and file.is_file():
+                yield file
+
+    def _on_file(self, seq: int, order: Order, file: Path, had: set[str]) -> None:
+        status, name = file.stat(), os.fsencode(file).decode(errors="replace")
+        ref = f"{name} {status.st_size} {status.st_mtime_ns}"
+        was_there = status.st_ctime_ns < order.given_ns
+        if ref in had or was_there or self._is_own_work(file):
+            return
+        with self._record.reading() as db:
+            first = db.execute("SELECT seq FROM notes WHERE source = ? LIMIT 1", (name,))
+            notes = self._record.get(seq for (seq,) in first)
+        opening = "".join(each.read(Note).text for each in notes)
+        errand = Errand(
+            text=filing.worded(order.then, Path(name), opening, self._home.workspace.resolve()),
+            orders=f"{order.then} (a file)",
+            asker=ORDER,
+            title=f"{Path(name).name}: {order.then}",
+            ref=ref,
+        )
+        self._queue(errand, order, (seq, *(each.seq for each in notes)), f"{name} has arrived.")
+
+    def _is_own_work(self, file: Path) -> bool:
+        """Or an order that renames a file, or writes one beside it, would never end."""
+        acts = (act for act in Acts(self._record).last(OWN_ACTS) if act.intent.asker == ORDER)
+        changes = (change for act in acts if act.outcome for change in act.outcome.changes)
+        return any(c.path == str(file) and c.state == paths.state_of(file) for c in changes)
+
+    def _queue(self, errand: Errand, order: Order, parents: tuple[int, ...], news: str) -> None:
+        with self._record.writing():
+            event = errands.add(
+                self._record, errand, parents, "document" if errand.ref else "owner"
+            )
+            if order.only_tells:
+                inbox.post(self._record, order.text, news, (event.seq,))

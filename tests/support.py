@@ -3,6 +3,9 @@
 import json
 import socket
 import subprocess
+import time
+
+from sagekin import Observation
 
 
 def free_port():
@@ -81,3 +84,31 @@ def tree(folder):
         str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
         for path in folder.rglob("*")
     }
+
+
+def eventually(condition, seconds=30):
+    """What the condition gives once it holds. The limit is for a hang, and measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never came to hold"
+        time.sleep(0.05)
+    return found
+
+
+def told(agent):
+    """Every notification so far, as its title and text."""
+    return [f"{each.title}: {each.text}" for each in agent.inbox(1000, seen_too=True)]
+
+
+def settle(life):
+    """One beat, and all the work that follows from it."""
+    life.tick()
+    while life.work():
+        life.tick()
+
+
+def report(life, clock, source, values, minutes=1):
+    for value in values:
+        clock.advance(minutes=minutes)
+        life.offer(Observation(source, value))
+        life.tick()

@@ -26,7 +26,9 @@ def suggested(acts: Iterable[Act]) -> list[tuple[Suggestion, Act]]:
     runs: defaultdict[str, list[Act]] = defaultdict(list)
     for act in acts:
         if act.approval and act.decision and act.rule not in _UNLIFTED:
-            words = _grant(act.tool, act.decision.targets[-1])
+            # An act that changes a file also reads it, and the grant must cover the change.
+            target = min(reversed(act.decision.targets), key=lambda each: each.effect == "read")
+            words = _grant(act.tool, target)
             if act.status != "done":
                 runs.pop(words, None)
             elif words:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 
 from sagekin.errors import InputError
@@ -62,14 +62,15 @@ def upcoming(record: Record) -> list[Scheduled]:
 
 
 def _scheduled(record: Record, seq: int, job: Job) -> Scheduled | None:
+    now = record.clock()
     with record.reading() as db:
         last = db.execute(
-            "SELECT seq FROM events WHERE kind = ? AND seq > ? AND parents = ?"
+            "SELECT seq FROM events WHERE kind = ? AND seq > ? AND parents = ? AND written < ?"
             " ORDER BY seq DESC LIMIT 1",
-            (Fired.KIND, seq, f"[{seq}]"),
+            (Fired.KIND, seq, f"[{seq}]", (now + WRONG_CLOCK).astimezone(UTC).isoformat()),
         ).fetchone()
-    after, now = record.event(last[0] if last else seq).when, record.clock()
-    due = job.timing.next_after(now if after - now > WRONG_CLOCK else after)
+    after = record.event(last[0] if last else seq).when
+    due = job.timing.next_after(now - LATE if after - now > WRONG_CLOCK else after)
     return Scheduled(seq, job.text, due, job.when, job.timing.zone, job.reminder) if due else None
 
 
@@ -77,9 +78,7 @@ def fire(record: Record, due: Scheduled) -> None:
     """Does nothing if another process has fired it, or the owner has removed it, meanwhile."""
     with record.writing():
         job, now = standing(record, Job).get(due.seq), record.clock()
-        if not (job and (current := _scheduled(record, due.seq, job))) or (
-            current.next > now and current.next != due.next
-        ):
+        if not (job and (current := _scheduled(record, due.seq, job))) or current.next > now:
             return
         ends = Fired() if job.timing.recurs else Withdrawn()
         record.add(Draft(ends, "agent", "agent", parents=(due.seq,)))

@@ -62,10 +62,11 @@ class Agent(Home):
         without: Collection[str],
         max_tokens: int,
         must_yield: Callable[[], bool] | None = None,
+        on_text: OnText = lambda piece: None,
     ) -> Answer:
         """The same loop, for a message from a schedule, an order, a sensor or a tutor."""
         turn = Turn(errand, turns.said_in(errand), checked_parts(without), max_tokens, must_yield)
-        return self._answer(turn, lambda piece: None)
+        return self._answer(turn, on_text)
 
     def warm_up(self) -> None:
         """Fetch and load the embedded model and its prefix, so that the first reply need not."""

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.agent import Agent
-from sagekin.errors import InputError, ModelError
+from sagekin.errors import InputError
+from sagekin.home import checked_text
 from sagekin.home.metering import Presence
 from sagekin.memory.notes import Note
+from sagekin.memory.words import content_terms
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import Carrier, Message, Request
 from sagekin.record import Draft, Event
@@ -18,11 +20,22 @@ from sagekin.turns import Answer, Reply, said_in
 
 REPLY_TOKENS, TUTOR_TOKENS = 160, 96
 OWNER = "owner"
-CLOSING = "In one sentence, name the thing from this conversation that is most worth keeping."
-_TUTORING = (
-    "You are tutoring {name}, a personal assistant that runs on its owner's computer. The aim of "
-    "this conversation is {aim}. Write only your next message to it: at most two sentences, "
-    "ending in one concrete question. State nothing about its owner."
+CLOSING = "What do you want to remember from this conversation? Say it in one sentence."
+_TUTORING = prompt.demonstrated(
+    "You write questions for a pupil, who is a personal assistant. Given the aim, the pupil's last "
+    "answer and a draft, write one question that does the draft's job and takes up the last "
+    "answer. Keep the draft's figures. Never answer it yourself.",
+    [
+        (
+            "Aim: that it plans well\nLast answer: I list the steps first.\n"
+            "Draft: Why do plans fail?",
+            "You list the steps first. Why might such a plan still fail?",
+        ),
+        (
+            "Aim: that it is tactful\nLast answer: none\nDraft: Describe a tactful refusal.",
+            "How would you turn a request down without giving offence?",
+        ),
+    ],
 )
 
 
@@ -132,36 +145,38 @@ class Raising:
         planned = phase.questions[step].format(state=f"{state}, mode {status.mode}")
         if not tutor:
             return planned
-        rules = _TUTORING.format(name=status.name, aim=phase.aim)
-        talk = "".join(f"You: {said}\nIt: {answer}\n" for said, answer in self._so_far(step))
-        asked = Message("user", prompt.plain(f"{talk}Lead on to this, in your words: {planned}"))
-        request = Request((), (Message("system", prompt.plain(rules)), asked), TUTOR_TOKENS)
-        if not (said := deliver(tutor, request)[0].strip()):
-            raise ModelError("The tutor said nothing. Try another model.")
-        return said
+        last = "".join(answer for _, answer in self._so_far(step)[-1:]) or "none"
+        asked = prompt.plain(f"Aim: {phase.aim}\nLast answer: {last}\nDraft: {planned}")
+        said = deliver(tutor, Request(_TUTORING, (Message("user", asked),), TUTOR_TOKENS))[0]
+        return said.strip() if "?" in said else planned
 
     def teach(
         self, text: str, tutor: str = OWNER, on_text: Callable[[str], object] = lambda piece: None
     ) -> Lesson:
-        """One exchange. Another tutor's words have the origin `peer`, and can call no tool."""
+        """One exchange, with no tools and no recall. What the owner tells it is remembered."""
         phase, step = self._place()
-        if tutor == OWNER:
-            answer = self._agent.ask(text, new=not step, max_tokens=REPLY_TOKENS, on_text=on_text)
-        else:
-            errand = Errand(text=text, asker=TUTOR, speaker=tutor, thread=f"raising:{phase.name}")
-            with Presence(self._agent.home).held():
-                heard = errands.add(self._record, errand, (), "peer")
-                answer = self._agent.run_errand(heard, (), REPLY_TOKENS)
-            on_text(answer.answer)
+        errand = Errand(
+            text=checked_text(text), asker=TUTOR, speaker=tutor, thread=f"raising:{phase.name}"
+        )
+        told = tutor == OWNER and text != self.question()
+        parents = (self._agent.remember(text),) if told else ()
+        with Presence(self._agent.home).held():
+            heard = errands.add(
+                self._record, errand, parents, "owner" if tutor == OWNER else "peer"
+            )
+            answer = self._agent.run_errand(heard, (), REPLY_TOKENS, on_text=on_text)
         if answer.finish == "interrupted":
             raise KeyboardInterrupt
         with self._record.writing():
-            self._record.add(Draft(Taught(phase.name, tutor), "agent", parents=(answer.seq,)))
             kept = self._keep(answer, phase) if step == STEPS - 1 else None
+            self._record.add(Draft(Taught(phase.name, tutor), "agent", parents=(answer.seq,)))
         return Lesson(phase.name, text, answer, kept)
 
     def _keep(self, answer: Answer, phase: Phase) -> int | None:
-        if answer.finish != "stop" or not answer.answer or prompt.DECLINED.search(answer.answer):
+        """Only if it is about the conversation, so that nothing made up is remembered."""
+        talk = " ".join(words for exchange in self._so_far(STEPS - 1) for words in exchange)
+        wanted = set(content_terms(answer.answer)) - set(content_terms(CLOSING))
+        if answer.finish != "stop" or 3 * len(wanted & set(content_terms(talk))) <= len(wanted):
             return None
         note = Note(text=answer.answer, speaker="agent", source=f"raising: {phase.name}")
         origin = self._record.event(answer.seq).origin

@@ -17,7 +17,7 @@ from sagekin.memory.words import words
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Event, Record
-from sagekin.routines.errands import Errand
+from sagekin.routines.errands import TUTOR, Errand
 from sagekin.skills.skill import Skill
 from sagekin.specialists.orchestrator import Refinement
 from sagekin.tasks.steps import Step
@@ -189,6 +189,10 @@ class Turn:
     @property
     def steps(self) -> list[Step]:
         return self.task.steps if self.task else []
+
+    @property
+    def is_lesson(self) -> bool:
+        return self.heard.actor == TUTOR
 
     @property
     def given(self) -> list[int]:

@@ -24,7 +24,7 @@ def test_an_odd_reading_wakes_the_model_once_and_why_says_so(open_agent, clock, 
     report(life, clock, FREEZER, [-3, -2.9, -3.1])
     settle(life)
     [notice] = agent.inbox()
-    assert (notice.title[:22], notice.text) == ("mqtt:freezer: It is -3", "Check its door.")
+    assert notice.title == "mqtt:freezer: It is -3, higher than its usual -18.4 to -17.9."
     assert "door sticks" in sent(agent)
     why = agent.why(notice.seq)
     assert (why.appraisal.wakes, why.appraisal.scores["surprise"] > 0.9) == (True, True)

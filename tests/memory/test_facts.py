@@ -180,3 +180,14 @@ def test_a_finished_conversation_gets_a_digest_that_links_to_its_turns(open_agen
     agent.ask("What holiday was planned?")
     assert "summary of a conversation: Planned a holiday." in sent(agent)
     assert digest.seq in agent.forget([linked[0]]).erased
+
+
+def test_what_a_document_only_lists_is_no_fact_about_the_owner(open_agent, write):
+    agent = open_agent(
+        proposing({"soup": [("me", "uses", "leeks")], "Krita": [("me", "uses", "Krita")]})
+    )
+    agent.import_paths(
+        write("a.md", "Green soup: leeks, peas."), write("b.md", "Switched to Krita.")
+    )
+    agent.dream()
+    assert [fact.value for fact in agent.facts()] == ["Krita"]

@@ -153,12 +153,15 @@ class Attention:
         self._latest.clear()
 
     def describe(self, seen: Observation) -> str:
-        if seen.is_text:
-            return str(seen)
-        usual = None if isinstance(seen.value, str) else self._readings[seen.source].usual
-        low, high = map(figure, usual) if usual else ("", "")
-        span = low if low == high else f"{low} to {high}"
-        return f"It is {seen}, and usually {span}." if usual else f"It is {seen}."
+        """A small model cannot tell which of two negative numbers is higher, so it is told."""
+        if isinstance(seen.value, str) or not (usual := self._readings[seen.source].usual):
+            return str(seen) if seen.is_text else f"It is {seen}."
+        low, high = usual
+        side = (
+            "higher than" if seen.value > high else "lower than" if seen.value < low else "within"
+        )
+        span = " to ".join(dict.fromkeys(map(figure, usual)))
+        return f"It is {seen}, {side} its usual {span}."
 
     # Learning
 

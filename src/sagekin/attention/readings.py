@@ -47,6 +47,8 @@ class Readings:
         """Its usual level, so that sources with an offset between them can be compared."""
         self.ratio = 0.0
         """How far out the last reading was, with no ceiling."""
+        self.usual: tuple[float, float] | None = None
+        """The range that it kept to at this hour, before the last reading."""
         self._past = np.empty((0, _MISS + 1))
         self._seen = 0
         self._level: float | None = None
@@ -65,6 +67,7 @@ class Readings:
             if len(self._past) < YOUNG_HOURS:
                 low, high = min(low, span.low), max(high, span.high)
                 jump, usual_gap = max(jump, span.jump), max(usual_gap, span.gap)
+            self.usual = self._band or (low, high)
             jump = jump or STEADY_SHARE * abs(level) or 1e-9
             ratios = (
                 error / jump / HALF.surprise,
@@ -87,11 +90,6 @@ class Readings:
         """How far it strays from its band, which is far less in hours when it is always still."""
         low, high = self._band or (0.0, 0.0)
         return min(self._miss + jump, high - low + STILL_SHARE * (self._miss + jump))
-
-    @property
-    def usual(self) -> tuple[float, float] | None:
-        """The range that it keeps to at this hour."""
-        return self._band or ((self._low, self._high) if len(self._past) else None)
 
     @property
     def fewest_an_hour(self) -> int:

@@ -45,7 +45,8 @@ def fitted(turn: Turn, carrier: Carrier, share: int) -> str:
 def compose(turn: Turn, carrier: Carrier, profile: Profile, today: datetime) -> Request:
     """Leaves in `turn` only the evidence and the history that were used."""
     context, text = carrier.describe().context, turn.said.text
-    prefix = prompt.prefix(profile.name, profile.persona)
+    prefix = (prompt.tutored if turn.is_lesson else prompt.prefix)(profile.name, profile.persona)
+    terse = bool(turn.skill) or turn.is_lesson
     if turn.skill:
         # It is sent as it was on trial, or what was measured of it would not hold here.
         prefix = cases.messages(fitted(turn, carrier, 2), "")[:1]
@@ -54,8 +55,8 @@ def compose(turn: Turn, carrier: Carrier, profile: Profile, today: datetime) -> 
         prompt.turn,
         text=text,
         today=f"{today:%A} {spell(today)}" if _ABOUT_TIME.search(text) else "",
-        personal=not turn.skill and questions.needs_memory(text, has_evidence=bool(turn.recalled)),
-        terse=bool(turn.skill),
+        personal=not terse and questions.needs_memory(text, has_evidence=bool(turn.recalled)),
+        terse=terse,
         instructions=list(turn.instructions.values()),
     )
 

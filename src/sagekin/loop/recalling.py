@@ -49,9 +49,10 @@ class Recalling:
         self._chance = lru_cache(256)(index.chance)
 
     def recall(self) -> None:
-        """A skill gets records only for a message that is about the owner."""
+        """A skill gets records only for a message that is about the owner. A tutor gets none."""
         turn, text = self._turn, self._turn.said.text
-        if "memory" in turn.without or (turn.skill and not questions.is_about_the_owner(text)):
+        unasked = turn.is_lesson or (turn.skill and not questions.is_about_the_owner(text))
+        if "memory" in turn.without or unasked:
             return
         topic = turn.said.topic if isinstance(turn.said, Errand) else ""
         turn.recalled = self._search(topic or text, leaned_on(text, turn.history))

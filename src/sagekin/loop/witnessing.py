@@ -12,7 +12,7 @@ from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Re
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
 from sagekin.routines import inbox
-from sagekin.routines.errands import TUTOR, Errand
+from sagekin.routines.errands import Errand
 from sagekin.turns import WAITING, Action, Answer, Prefix, Recalled, Reply, Turn, Usage
 
 NO_MODEL = CarrierInfo("none", "no model", "this process", 0, None)
@@ -69,7 +69,7 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
         )
         origin = origin_after(event.origin for event in record.get([turn.heard.seq, *read]))
         event = record.add(Draft(reply, origin, "agent", parents=(turn.heard.seq, *sorted(read))))
-        if isinstance(turn.said, Errand) and turn.said.asker != TUTOR:
+        if isinstance(turn.said, Errand) and not turn.is_lesson:
             inbox.post(record, turn.said.title or "", reply.text, (turn.heard.seq, event.seq))
     actions = [Action(act.seq, act.tool, act.args, act.status) for act in acts]
     usage, sources = Usage.of(choices + turn.endings), index.hits(dict.fromkeys(cites, 0.0))

@@ -52,6 +52,13 @@ _ENDED = re.compile(
     re.I,
 )
 _CLAUSE_BREAK = re.compile(r"[;,]\s+(?!\d{4})|\s(?:and|but|then|while|because)\s", re.I)
+_LOOSE = {"uses", "owns", "likes", "visited"}
+"""A model gives these for whatever a text mentions, such as each ingredient of a recipe."""
+_OWN_DOING = re.compile(
+    r"\b(?:i|my|me|we|our|us)\b"
+    r"|^\W*(?:\w+ )?(?:\w+ed|\w+ing|new|got|bought|went|loves?|sold|back)\b",
+    re.I,
+)
 CORRECTION = re.compile(
     r"\W*(?:sorry|oops|wait|actually|correction|no,|i meant?|make that|scratch that|typo)", re.I
 )
@@ -96,6 +103,8 @@ def ground(proposal: Proposal, text: str, earlier: str, speaker: str | None, day
 
     relation = re.sub(r"^(?:is|has|my|new|current|now) +(?=\S)", "", relation.lower())
     relation = _CANONICAL.get(fold(relation), relation)
+    if subject == OWNER and not speaker and relation in _LOOSE and not _OWN_DOING.search(sentence):
+        raise UngroundedError("the record does not say that of its writer")
     # A date counts if it is in the value's clause or opens the sentence, and is not the value.
     dates = [
         period

@@ -18,6 +18,11 @@ from the records and this conversation only. Where records disagree, the latest 
 they do not state the answer, say: I don't have that in memory.
 Answer general questions and requests from your own knowledge."""
 
+_TUTORED = """\
+You are {name}, a personal assistant that runs on its owner's computer. You have a long-term \
+memory, and act only as your owner's rules allow. {persona}
+A tutor is talking with you. Answer honestly, in at most three short sentences."""
+
 # The topics are rare on purpose: a model with no evidence may borrow an answer from here.
 _EXAMPLES: Sequence[tuple[list[str], str, str]] = (
     (
@@ -70,6 +75,11 @@ def prefix(name: str, persona: str) -> tuple[Message, ...]:
         for records, asked, answer in _EXAMPLES
     ]
     return demonstrated(_RULES.format(name=name, persona=persona), examples)
+
+
+def tutored(name: str, persona: str) -> tuple[Message, ...]:
+    """With no examples, which a model would take for part of the lesson."""
+    return demonstrated(_TUTORED.format(name=name, persona=persona), [])
 
 
 def turn(

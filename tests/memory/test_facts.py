@@ -190,4 +190,4 @@ def test_what_a_document_only_lists_is_no_fact_about_the_owner(open_agent, write
         write("a.md", "Green soup: leeks, peas."), write("b.md", "Switched to Krita.")
     )
     agent.dream()
-    assert [fact.value for fact in agent.facts()] == ["Krita"]
+    assert values(agent.facts(history=True)) == ["Krita"]

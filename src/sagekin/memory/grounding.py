@@ -52,7 +52,7 @@ _ENDED = re.compile(
     re.I,
 )
 _CLAUSE_BREAK = re.compile(r"[;,]\s+(?!\d{4})|\s(?:and|but|then|while|because)\s", re.I)
-_LOOSE = {"uses", "owns", "likes", "visited"}
+_LOOSE = {"uses", "owns", "likes"}
 """A model gives these for whatever a text mentions, such as each ingredient of a recipe."""
 _OWN_DOING = re.compile(
     r"\b(?:i|my|me|we|our|us)\b"

@@ -8,7 +8,15 @@ from sagekin.dream import Dream, DreamReport
 from sagekin.errors import InputError, ModelError, SagekinError
 from sagekin.home import Home, checked_text
 from sagekin.home.metering import Presence
-from sagekin.loop import attending, authorizing, concluding, explaining, witnessing
+from sagekin.loop import (
+    arbitrating,
+    attending,
+    authorizing,
+    concluding,
+    deciding,
+    explaining,
+    witnessing,
+)
 from sagekin.loop.composing import compose
 from sagekin.loop.explaining import Account, Explanation
 from sagekin.loop.recalling import Recalling
@@ -144,12 +152,15 @@ class Agent(Home):
             turn.order = self.order(turn.said.text)
             return
         attending.attend(self, turn)
-        if turn.offered:
-            turn.task = attending.open_task(self, turn, self.metered(turn.must_yield))
+        turn.task = deciding.open_course(self, turn)
 
     def _decide(self, turn: Turn) -> ToolCall | None:
         with turn.timing():
-            return turn.task.choose() if turn.task else None
+            call = turn.task.choose() if turn.task else None
+        if turn.task and turn.task.gave_up:
+            turn.task = deciding.hand_back(self, turn, turn.task)
+            return self._decide(turn)
+        return call
 
     def _act(self, turn: Turn, call: ToolCall) -> None:
         """The gate authorizes, acts and witnesses."""
@@ -158,12 +169,11 @@ class Agent(Home):
             turn.mode = self.mode().mode  # A crisis may have begun since the task did.
         try:
             if not (refusal := turn.task.objection(call)):
-                intent, read = authorizing.intended(self.record, turn, turn.task, call)
-                turn.steps.append(Step(call, self._submit(intent, read)))
-                return
+                intent, read = authorizing.intended(self, turn, turn.task, call)
+                return turn.task.took(Step(call, self._submit(intent, read)))
         except InputError as error:
             refusal = str(error)
-        turn.steps.append(Step(call, refusal=refusal))
+        return turn.task.took(Step(call, refusal=refusal))
 
     def _reply(self, turn: Turn, on_text: OnText) -> None:
         """Answer from the task's results or, if nothing was done, from what is recalled."""
@@ -176,16 +186,18 @@ class Agent(Home):
         if turn.order:
             understood = self.orders()[turn.order].understood
             return hear(f"Standing order #{turn.order}, while `sagekin serve` runs: {understood}")
-        carrier, memory = self.metered(turn.must_yield), Recalling(self.record, self.index, turn)
+        memory = Recalling(self.record, self.index, turn)
         if turn.task and turn.task.acts:
             turn.request = turn.task.closing(turn.max_tokens)
             hear(turn.task.said)
         else:
             memory.recall()
+            arbitrating.for_an_answer(self, turn)
+            carrier = deciding.carrier_for(self, turn)
             turn.request = compose(turn, carrier, self.profile, self.record.clock())
         if turn.request:
             with turn.timing():
-                turn.endings.append(carrier.generate(turn.request, hear))
+                turn.endings.append(deciding.carrier_for(self, turn).generate(turn.request, hear))
         turn.warning = memory.check()
         return None
 
@@ -195,13 +207,16 @@ class Agent(Home):
         done = report(turn.steps, stopped, said, turn.said.text if turn.task else "")
         if done := "\n".join(filter(None, [turn.warning, done])):
             on_text(f"\n\n{done}" if said else done)
-        carrier = witnessing.NO_MODEL if turn.order else self.carrier.describe()
+        by_heart = turn.order or (turn.task and not turn.task.model)
+        carrier = witnessing.NO_MODEL if by_heart else deciding.carrier_for(self, turn).describe()
         answer = witnessing.witness(self.record, self.index, turn, done, carrier)
         if turn.failure:
             raise turn.failure
         return answer
 
     def _learn(self, turn: Turn, answer: Answer) -> None:
-        concluding.testify(self.record, turn, answer.seq)
+        with self.record.writing():
+            concluding.testify(self.record, turn, answer.seq)
+            concluding.keep_episode(self.record, turn, answer)
         if not (turn.task and turn.task.acts):
             concluding.appraise(self.record, self.index, turn)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any, ClassVar
 
 from sagekin.errors import InputError, ModelError
+from sagekin.learning.policies import Estimate
 from sagekin.memory import questions
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.excerpts import excerpt
@@ -20,10 +21,20 @@ from sagekin.record import Event, Record
 from sagekin.routines.errands import TUTOR, Errand
 from sagekin.skills.skill import Skill
 from sagekin.specialists.orchestrator import Refinement
+from sagekin.tasks import verbs
+from sagekin.tasks.course import Course
 from sagekin.tasks.steps import Step
-from sagekin.tasks.task import Task
 
-PARTS = ("memory", "facts", "skills", "salience", "trust", "specialists", "metabolism")
+PARTS: tuple[str, ...] = (
+    "memory",
+    "facts",
+    "skills",
+    "salience",
+    "trust",
+    "specialists",
+    "metabolism",
+)
+PARTS += ("procedures", "demonstrations", "policies", "hypotheses", "notebook")
 CONVERSATION_GAP = timedelta(minutes=30)
 # Dropping the oldest turn each time would spoil the cache each time, so several go at once.
 MOST_TURNS, FEWEST_TURNS = 6, 2
@@ -80,6 +91,10 @@ class Reply(Note):
     refinements: tuple[Refinement, ...] = ()
     swayed: tuple[str, ...] = ()
     """What trust changed in this turn."""
+    route: str = ""
+    options: tuple[Estimate, ...] = ()
+    learned: tuple[str, ...] = ()
+    """The procedure or the precedents that it went by."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +192,14 @@ class Turn:
     skill: tuple[int, Skill] | None = None
     """With the seq of the event that added it."""
     offered: list[str] = field(default_factory=list)
-    task: Task | None = None
+    pages: dict[str, int] = field(default_factory=dict)
+    task: Course | None = None
+    route: str = ""
+    context: tuple[str, ...] = ()
+    options: list[Estimate] = field(default_factory=list)
+    procedure: int | None = None
+    doubt: str = ""
+    learned: list[str] = field(default_factory=list)
     recalled: list[Evidence] = field(default_factory=list)
     shown: list[Evidence] = field(default_factory=list)
     request: Request | None = None
@@ -191,14 +213,30 @@ class Turn:
         return self.task.steps if self.task else []
 
     @property
+    def is_all_orders(self) -> bool:
+        """Whether every word of it is the owner's."""
+        return not isinstance(self.said, Errand) or self.said.orders == self.said.text
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether its words alone say what was wanted, so that it can serve as a precedent."""
+        return self.is_all_orders and not (self.about or self.skill)
+
+    @property
+    def is_task(self) -> bool:
+        """Not if tools were offered for a message that turned out to want only an answer."""
+        return bool(self.task and (self.steps or verbs.changes_asked(self.said.text)))
+
+    @property
     def is_lesson(self) -> bool:
         return self.heard.actor == TUTOR
 
     @property
     def given(self) -> list[int]:
         """The events whose words stand beside the message in the prompt."""
-        about = [self.about.seq] if self.about and self.task else []
-        return about + ([self.skill[0]] if self.skill else [])
+        seqs = [self.about.seq] if self.about and self.task else []
+        seqs += [*self.task.drawn_on, *self.pages.values()] if self.task else []
+        return seqs + ([self.skill[0]] if self.skill else [])
 
     @contextmanager
     def timing(self) -> Iterator[None]:
@@ -273,7 +311,7 @@ def paused(record: Record, status_of: Callable[[int], str]) -> list[Turn]:
                 if status_of(reply.acts[-1]) in {"done", "failed"}:
                     heard, without = record.event(asked), frozenset(reply.without)
                     turn = Turn(heard, said_in(heard), without, reply.max_tokens)
-                    turn.offered = list(reply.offered)
+                    turn.offered, turn.route = list(reply.offered), reply.route
                     turn.about = (
                         _exchange(record, record.event(reply.about)) if reply.about else None
                     )

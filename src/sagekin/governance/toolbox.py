@@ -111,6 +111,10 @@ class Toolbox:
                 log.warning("The tool plugin %s did not load: %r", name, error)
         return found
 
+    def lend(self, tool: Tool) -> None:
+        """Have this tool too, as a plugin's, until the agent is closed."""
+        self._plugins[tool.name] = tool
+
     def use_broker(self, chosen: Broker) -> None:
         self._record.add(Draft(chosen, "owner"))
 

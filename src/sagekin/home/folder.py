@@ -22,6 +22,7 @@ from sagekin.identity import lct
 from sagekin.identity.keys import FileKey
 from sagekin.identity.profile import Identity, Profile, zone_named
 from sagekin.identity.vault import Vault
+from sagekin.learning.episodes import EpisodesView
 from sagekin.learning.trust import TrustView
 from sagekin.memory.consolidation import ConsolidationView
 from sagekin.memory.facts import FactsView
@@ -29,7 +30,7 @@ from sagekin.memory.ledger import Fingerprints, LedgerView
 from sagekin.memory.notes import NotesView
 from sagekin.memory.recall import Recall
 from sagekin.memory.vectors import Vectors
-from sagekin.reasoning.carriers.choice import ModelChoice
+from sagekin.reasoning.carriers.choice import ModelChoice, StrongerChoice
 from sagekin.reasoning.carriers.protocol import Carrier
 from sagekin.record import Draft, Record, View
 from sagekin.record.events import Copied
@@ -56,12 +57,12 @@ class Folder:
     def __init__(self, path: Path, carrier: Carrier | None, clock: Callable[[], datetime]) -> None:
         self.home = path
         self._given = carrier
-        self._opened: tuple[ModelChoice, Carrier] | None = None
+        self._opened: dict[str, tuple[ModelChoice, Carrier]] = {}
         self._key = key = FileKey(path / KEY)
         self._vault = Vault(path / VAULT, key.secret("vault"))
         vectors = Vectors()
         views: list[View] = [NotesView(), vectors, LedgerView(), FactsView(), ConsolidationView()]
-        views += [ActsView(), salience.SalienceView(), TrustView(), ErrandsView()]
+        views += [ActsView(), salience.SalienceView(), TrustView(), ErrandsView(), EpisodesView()]
         self.record = Record(path / RECORD, key, views, clock)
         self._clock = clock
         self.follow_zone()
@@ -99,8 +100,8 @@ class Folder:
                 return cls(path, carrier, clock)
 
     def close(self) -> None:
-        if self._opened:
-            self._opened[1].close()
+        for _, carrier in self._opened.values():
+            carrier.close()
         self.record.close()
         self._closed = True
 
@@ -227,21 +228,40 @@ class Folder:
         return choice
 
     @property
-    def carrier(self) -> Carrier:
-        if self._given:
-            return self._given
-        choice = self.model
-        if not self._opened or self._opened[0] != choice:
-            if self._opened:
-                self._opened[1].close()
-                self._opened = None
-            with disk.explained():
-                self._opened = (choice, choice.open(self.home / PREFIXES))
-        return self._opened[1]
+    def stronger(self) -> ModelChoice | None:
+        choice = self.record.latest(StrongerChoice)
+        return choice if choice and choice.spec else None
 
-    def metered(self, must_yield: Callable[[], bool] | None = None) -> Carrier:
+    def use_stronger(
+        self,
+        spec: str | None,
+        *,
+        name: str | None = None,
+        context: int | None = None,
+        native_tools: bool | None = None,
+    ) -> None:
+        """A second model, for the kinds of request that the first keeps getting wrong."""
+        choice = StrongerChoice((spec or "").strip(), name, context, native_tools)
+        self.record.add(Draft(choice.checked() if spec else choice, "owner"))
+
+    @property
+    def carrier(self) -> Carrier:
+        return self._given or self._open(self.model)
+
+    def _open(self, choice: ModelChoice) -> Carrier:
+        if (held := self._opened.get(choice.KIND)) and held[0] != choice:
+            self._opened.pop(choice.KIND)[1].close()
+        if choice.KIND not in self._opened:
+            with disk.explained():
+                self._opened[choice.KIND] = (choice, choice.open(self.home / PREFIXES))
+        return self._opened[choice.KIND][1]
+
+    def metered(
+        self, must_yield: Callable[[], bool] | None = None, *, stronger: bool = False
+    ) -> Carrier:
         """The carrier as all of the agent's own work uses it."""
-        return Metered(self.carrier, self.record, must_yield)
+        choice = self.stronger if stronger else None
+        return Metered(self._open(choice) if choice else self.carrier, self.record, must_yield)
 
     def energy(self) -> float:
         return metabolism.energy(self.record)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from zoneinfo import ZoneInfo
 
 from sagekin.governance.acts import Acts, Outcome
+from sagekin.learning import notebook
 from sagekin.memory.excerpts import GAP, pieces
 from sagekin.memory.gathering import Gatherer
 from sagekin.memory.notes import Note
@@ -31,6 +32,8 @@ class Inward:
             "recall": self.recall,
             "remember": self.remember,
             "remind": self.remind,
+            "notebook_write": self.notebook_write,
+            "notebook_read": self.notebook_read,
             "search_result": self.search_result,
         }
 
@@ -60,6 +63,15 @@ class Inward:
         again = f", and then {args['when']}" * times.recurs
         due = f"{times.next_after(now):%A %Y-%m-%d %H:%M}"
         return Result(f"Set a reminder for {due}{again}.", "agent")
+
+    def notebook_write(self, args: Args, place: Place) -> Result:
+        notebook.write(self._record, args["name"], args["text"], place.origin, (place.act,))
+        return Result(f"Wrote the page {args['name']}.", "agent")
+
+    def notebook_read(self, args: Args, place: Place) -> Result:
+        event = notebook.find(self._record, args["name"])
+        origin = origin_after([event.origin])
+        return Result(event.read(notebook.Page).text, origin, quotes=(event.seq,))
 
     def search_result(self, args: Args, place: Place) -> Result:
         """Without a number, it searches the longest result of the same task."""

@@ -12,6 +12,7 @@ from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.grants import Suggestion
 from sagekin.learning.trust import Mark, Reputation, Trust
 from sagekin.memory.notes import Note, Said
+from sagekin.procedures.repertoire import Repertoire
 from sagekin.record import Draft, Event
 from sagekin.routines.errands import Errand
 from sagekin.routines.inbox import Notification
@@ -29,6 +30,12 @@ class Trusting(Acting):
             judged = self._judged(self.record.event(seq))
             given = self.record.add(Draft(Feedback(good, note), "owner", parents=(judged.seq,)))
             Trust(self.record).testify(self._marks(judged, good), (given.seq,), judged.seq)
+            if (
+                good
+                and judged.kind == Reply.KIND
+                and "procedures" not in judged.read(Reply).without
+            ):
+                Repertoire(self.record).learn_from(judged.parents[0])
         return given.seq
 
     def trust(self) -> list[Reputation]:

@@ -1,18 +1,18 @@
 """Attending to a message: the conversation so far, a skill, and the tools that bear on it."""
 
-from sagekin.governance.acts import Acts
+import re
+
 from sagekin.home import Home
-from sagekin.learning import equivalents
+from sagekin.learning import equivalents, notebook
+from sagekin.learning.episodes import CORRECTS
+from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.trust import Trust
-from sagekin.loop.composing import fitted
 from sagekin.memory import instructions
-from sagekin.reasoning.carriers.protocol import Carrier
+from sagekin.memory.notes import Said
+from sagekin.record import Draft
 from sagekin.routines.errands import Errand
 from sagekin.skills.shelf import Shelf
-from sagekin.tasks import offering
-from sagekin.tasks.steps import Step
-from sagekin.tasks.task import SEARCH, Opening, Task
-from sagekin.tools.protocol import BUILT_IN, ToolSpec
+from sagekin.tasks import offering, verbs
 from sagekin.turns import Turn, recent, referred_to
 
 
@@ -24,6 +24,7 @@ def attend(home: Home, turn: Turn) -> None:
         turn.instructions = instructions.in_force(home.record)
     if remembers and not turn.offered:
         turn.history = recent(home.record, turn.said.thread)
+        _take_as_correction(home, turn)
     if not text:
         return
     turn.about = turn.about or referred_to(text, turn.history)
@@ -47,21 +48,23 @@ def attend(home: Home, turn: Turn) -> None:
         for name, rival in better.items()
     ]
     turn.offered = offering.built_in(orders, memory=remembers) + [better.get(n, n) for n in names]
+    if "notebook" not in turn.without:
+        turn.offered += _notebook(home, turn, orders)
 
 
-def open_task(home: Home, turn: Turn, carrier: Carrier) -> Task:
-    """With the steps that it took before it was paused."""
-    specs = [spec for spec in home.tools.specs() if spec.name in {*turn.offered, SEARCH}]
-    notes = [turn.about.note] if turn.about else []
-    notes += [f"(How to do it:\n{fitted(turn, carrier, 4)})"] if turn.skill else []
-    notes += [f"(The workspace is {home.workspace})"] * any(map(_wants_a_path, specs))
-    opening = Opening(turn.said.text, home.workspace, notes, list(turn.instructions.values()))
-    task = Task(carrier, home.profile, specs, opening)
-    task.steps = [Step.of(act) for act in Acts(home.record).of_task(turn.heard.seq)]
-    return task
+def _notebook(home: Home, turn: Turn, orders: str) -> list[str]:
+    """The model is shown only the names of pages, and opens one if it needs to."""
+    turn.pages = notebook.bearing_on(home.record, orders)
+    named = bool(re.search(r"\b(?:your|the) notebook\b", orders, re.I))
+    if named and not turn.pages:
+        turn.pages = dict(list(notebook.index(home.record).items())[-notebook.MENTIONED :])
+    writes = named or (turn.pages and verbs.changes_asked(orders))
+    return ["notebook_read"] * bool(turn.pages) + ["notebook_write"] * bool(writes)
 
 
-def _wants_a_path(spec: ToolSpec) -> bool:
-    """Another program's tools do not start their paths in the workspace unasked."""
-    names = " ".join(spec.parameters.get("properties", ()))
-    return spec.source != BUILT_IN and any(word in names for word in ("path", "dir", "repo"))
+def _take_as_correction(home: Home, turn: Turn) -> None:
+    """A message such as "No, it belongs in bills" is a verdict on the reply before it."""
+    last = turn.history[-1] if turn.history and turn.heard.kind == Said.KIND else None
+    if last and (last.offered or last.cited) and CORRECTS.match(turn.said.text):
+        verdict = Feedback(good=False, note=turn.said.text[:MAX_NOTE])
+        home.record.add(Draft(verdict, "owner", parents=(last.seq, turn.heard.seq)))

@@ -7,6 +7,7 @@ from functools import partial
 
 from sagekin.errors import InputError
 from sagekin.identity.profile import Profile
+from sagekin.learning.policies import CLOSER, STRONGER
 from sagekin.memory import evidence, questions
 from sagekin.memory.periods import spell
 from sagekin.reasoning import prompt
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 EVIDENCE_TOKENS = 170
 """With the question and the turn before it, this keeps a prompt under 250 uncached tokens."""
+CLOSER_TOKENS = 450
 TEMPLATE_TOKENS = 12
 """An allowance for what a chat template puts around each message."""
 _ABOUT_TIME = re.compile(
@@ -72,8 +74,9 @@ def compose(turn: Turn, carrier: Carrier, profile: Profile, today: datetime) -> 
             f"That message ({len(text):,} characters) does not fit the model's context of "
             f"{context:,} tokens. It is in memory now, so ask a short question about it."
         )
+    budget = CLOSER_TOKENS if turn.route in {CLOSER, STRONGER} else EVIDENCE_TOKENS
     turn.shown = evidence.pack(
-        turn.recalled, lambda line: carrier.count(prompt.plain(line)), EVIDENCE_TOKENS, room
+        turn.recalled, lambda line: carrier.count(prompt.plain(line)), budget, room
     )
     lines = [item.line for item in turn.shown]
     room -= cost(prompt.plain("\n".join(lines)))

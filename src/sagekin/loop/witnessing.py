@@ -65,6 +65,9 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
             mode=turn.mode,
             energy=turn.energy,
             refinements=tuple(turn.refinements),
+            route=turn.route,
+            options=tuple(turn.options),
+            learned=tuple(turn.learned),
             swayed=tuple(turn.swayed),
         )
         origin = origin_after(event.origin for event in record.get([turn.heard.seq, *read]))

@@ -5,6 +5,7 @@ A small model gets demonstrations and a grammar. One with native tool calls gets
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -169,6 +170,20 @@ def step(call: ToolCall, result: str, *, native: bool) -> tuple[Message, Message
 
 def closing() -> tuple[Message, Message]:
     return _said(ToolCall(DONE, {})), Message("user", REPORT)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A request of the owner's that went well, with its calls and their results."""
+
+    request: str
+    steps: Sequence[tuple[ToolCall, str]]
+
+    def messages(self, likely: Sequence[str], *, native: bool) -> list[Message]:
+        messages = [opening(self.request, likely)]
+        for at, (call, result) in enumerate(self.steps):
+            messages += step(replace(call, id=f"past{at:05}"), result, native=native)
+        return [*messages, Message("assistant", "Done.") if native else closing()[0]]
 
 
 def _prefix() -> tuple[Message, ...]:

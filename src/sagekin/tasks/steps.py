@@ -60,6 +60,7 @@ class Step:
         return bool(self.effects & {"write", "delete"}) or self.call.name in {
             "remember",
             "remind",
+            "notebook_write",
             PUBLISH,
         }
 

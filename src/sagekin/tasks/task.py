@@ -5,14 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sagekin.governance.acts import Act
 from sagekin.identity.profile import Profile
 from sagekin.memory.excerpts import excerpt
 from sagekin.memory.words import content_terms
 from sagekin.reasoning import choosing, prompt
-from sagekin.reasoning.carriers.protocol import Carrier, Ending, Message, Offer, Request, ToolCall
+from sagekin.reasoning.carriers.protocol import (
+    DEFAULT_CONTEXT,
+    Carrier,
+    Message,
+    Offer,
+    Request,
+    ToolCall,
+)
 from sagekin.tasks import foresight, verbs
-from sagekin.tasks.steps import Step
+from sagekin.tasks.course import Course
 from sagekin.tools.protocol import ToolSpec
 
 MAX_STEPS = 12
@@ -38,17 +44,17 @@ class Opening:
     workspace: Path
     notes: Sequence[str] = ()
     instructions: Sequence[str] = ()
+    example: choosing.Example | None = None
 
 
-class Task:
+class Task(Course):
     def __init__(
         self, carrier: Carrier, profile: Profile, specs: Sequence[ToolSpec], opening: Opening
     ) -> None:
         """`specs` are the tools on offer. `search_result` among them waits until it is of use."""
         info = carrier.describe()
-        self.model = info.model
+        super().__init__(info.model)
         self._carrier = carrier
-        self._sources = {spec.name: spec.source for spec in specs}
         self._native = info.native_tools
         self._context = info.context
         self._offers = {s.name: Offer(s.name, s.description, s.parameters) for s in specs}
@@ -64,25 +70,14 @@ class Task:
         self._likely = [name for name in asked if name in self._offers]
         text = "\n".join([opening.text, *opening.notes])
         self._opening = choosing.opening(text, self._likely, others, opening.instructions)
+        example = opening.example if info.context >= DEFAULT_CONTEXT else None
+        likely = verbs.changes_asked(example.request) if example and self._likely else []
+        self._example = example.messages(likely, native=self._native) if example else []
         self._given = opening
         self._may_retry = not self._native
         self._cut: set[int] = set()
-        self.steps: list[Step] = []
-        self.endings: list[Ending] = []
-        self.request: Request | None = None
-        self.said = ""
-        """The words of a model that ends a task with its answer."""
-        self.stopped = ""
-
-    @property
-    def acts(self) -> list[Act]:
-        return [step.act for step in self.steps if step.act]
-
-    def source_of(self, tool: str) -> str:
-        return self._sources[tool]
 
     def choose(self) -> ToolCall | None:
-        """The next call, or None when the task is finished, paused or stopped."""
         if self.steps and self.steps[-1].status not in {"done", "failed"}:
             return None
         try:
@@ -152,7 +147,6 @@ class Task:
         return False
 
     def objection(self, call: ToolCall) -> str:
-        """Why the call is not worth putting to the gate, if so."""
         if call.name not in self._offers:
             return f"{call.name[:64]} is not on offer. Use one of: {', '.join(self._offers)}."
         partly_read = (self.steps[at].call for at in self._cut)
@@ -164,7 +158,6 @@ class Task:
         return ""
 
     def closing(self, max_tokens: int) -> Request | None:
-        """A request for the answer in words, unless the report says all that there is to say."""
         last = self.steps[-1]
         if self._native or last.status != "done" or last.is_deed:
             return None
@@ -179,7 +172,7 @@ class Task:
         size = RESULT_CHARACTERS * max(self._context, 4096) // 4096
         tools = repr(self._offers) if self._native else ""
         while size >= 100 and len(self._opening.content) < 20 * self._context:
-            messages = [self._opening]
+            messages = [*self._example, self._opening]
             for at, step in enumerate(self.steps):
                 call = ToolCall(step.call.name, step.call.args, f"call{at:05}")
                 messages += choosing.step(call, self._shown(at, size), native=self._native)

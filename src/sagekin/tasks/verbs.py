@@ -35,6 +35,12 @@ def changes_asked(request: str) -> list[str]:
     return found
 
 
+def first(request: str) -> str:
+    """Its first word past any politeness, which is a rough name for its kind."""
+    order = _POLITE.sub("", request[:200].strip(), count=1)
+    return "".join(re.findall(r"[^\W\d_]{1,20}", order.lower())[:1])
+
+
 def _stand_in(quoted: re.Match[str]) -> str:
     """Quoted words give no orders. A quoted name is still a name."""
     return "a.txt" if re.fullmatch(rf".[\w ]*{_FILE}.", quoted[0]) else "that"

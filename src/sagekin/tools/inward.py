@@ -11,6 +11,8 @@ _TOOLS = {
     "recall": ("Look up what the user has told you or imported.", takes("query")),
     "remember": ("Keep a note in memory.", takes("text")),
     "remind": ("Set a reminder.", takes("when", "text")),
+    "notebook_write": ("Keep a plan, a table or a program as a named page.", takes("name", "text")),
+    "notebook_read": ("Open a page of your notebook.", takes("name")),
     "search_result": (
         "Search the whole result of an act that was shown in part.",
         takes("query", act="integer"),

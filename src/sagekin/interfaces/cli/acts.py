@@ -38,7 +38,7 @@ def governed(call: Call) -> "Agent | Remote":
     return warden() or call.agent()
 
 
-def parsed(text: str) -> dict[str, Any]:
+def parsed(text: str, option: str = "--args") -> dict[str, Any]:
     import msgspec
 
     try:
@@ -46,7 +46,7 @@ def parsed(text: str) -> dict[str, Any]:
         return msgspec.json.decode(text, type=dict[str, Any])
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f'--args is not a JSON object ({error}). Write it as \'{{"path": "notes.md"}}\'.'
+            f'{option} is not a JSON object ({error}). Write it as \'{{"path": "notes.md"}}\'.'
         ) from None
 
 

@@ -26,7 +26,8 @@ SECTIONS = {
     "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "What it has learned": ["dream", "facts", "correct", "retract", "instructions", "digests"],
-    "Teaching it": ["feedback", "trust", "raise"],
+    "Teaching it": ["feedback", "procedure", "raise"],
+    "What experience taught it": ["trust", "policies", "hypothesis", "notebook", "lab"],
     "Skills": ["skill", "card"],
     "Your data": ["forget", "export", "backup", "restore"],
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
@@ -111,7 +112,8 @@ WITHOUT = click.option(
     "--without",
     multiple=True,
     metavar="PART",
-    help="Switch off memory, facts, skills, salience, trust, specialists or metabolism.",
+    help="Switch off memory, facts, skills, salience, trust, specialists, metabolism, procedures, "
+    "demonstrations, policies, hypotheses or notebook.",
 )
 _HOME = click.option(
     "--home",

@@ -1,7 +1,7 @@
 """Commands for choosing the models."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -26,21 +26,27 @@ def show(call: Call) -> None:
     choice = agent.model
     file = weights.on_disk(choice.spec) if choice.scheme == "embedded" else None
     details = vars(choice) | {"file": file, "embedder": agent.index.embedder.spec}
+    details["stronger"] = agent.stronger.spec if agent.stronger else None
     lines = [f"{key}: {value}" for key, value in details.items() if value]
     if choice.scheme == "embedded" and not file:
         lines.append("The file is not here yet.")
     call.show(details, *lines)
 
 
-@command(group=model)
-@click.argument("spec")
-@click.option("--name", help="The model to ask for, on a server that has several.")
-@click.option("--context", type=int, metavar="N", help="Its context in tokens. Default: 4096.")
-@click.option(
+_NAME = click.option("--name", help="The model to ask for, on a server that has several.")
+_CONTEXT = click.option("--context", type=int, metavar="N", help="In tokens. Default: 4096.")
+_NATIVE_TOOLS = click.option(
     "--native-tools/--no-native-tools",
     default=None,
     help="Use a server's own tool calls, or a grammar. Default: what the server says it can do.",
 )
+
+
+@command(group=model)
+@click.argument("spec")
+@_NAME
+@_CONTEXT
+@_NATIVE_TOOLS
 def use(
     call: Call, spec: str, name: str | None, context: int | None, native_tools: bool | None
 ) -> None:
@@ -57,6 +63,22 @@ def use(
             agent.carrier.describe()
         except ModelError as error:
             say(f"It cannot answer yet. {error}", err=True)
+
+
+@command(group=model)
+@click.argument("spec")
+@_NAME
+@_CONTEXT
+@_NATIVE_TOOLS
+def stronger(call: Call, spec: str, **options: Any) -> None:
+    """Name a second model, for what the first keeps getting wrong. `off` ends that.
+
+    It is sent those requests, with the records and results that they need.
+    """
+    agent = call.agent()
+    agent.use_stronger(None if spec.lower() == "off" else spec, **options)
+    told = f"{spec} takes over where the first model fails." if agent.stronger else "There is none."
+    call.show({"stronger": agent.stronger}, told)
 
 
 @command(group=model)
@@ -83,7 +105,7 @@ def embedder(call: Call, spec: str) -> None:
 
 @command("try", group=model)
 @click.argument("spec")
-@click.option("--name", help="The model to ask for, on a server that has several.")
+@_NAME
 @click.option("-n", "most", type=click.IntRange(1, 10_000), default=20, help="Cases (20).")
 def try_(call: Call, spec: str, name: str | None, most: int) -> None:
     """Compare a model with the present one, on the agent's own checked cases.

@@ -54,6 +54,10 @@ def _turn(why: "Explanation") -> Iterator[str]:
     if reply.skill:
         yield f"Skill: {reply.skill}"
     yield from (f"Trust: {each}" for each in reply.swayed)
+    if reply.options:
+        weighed = (f"{e.route} {e.value:.2f} (chance {e.chance:.0%})" for e in reply.options)
+        yield f"Route: {reply.route}. Values: {', '.join(weighed)}"
+    yield from (brief(each, WIDTH) for each in reply.learned)
     yield from map(_refinement, reply.refinements)
     if reply.offered:
         yield f"\nTools offered: {', '.join(reply.offered)}"

@@ -81,6 +81,13 @@ class ModelChoice:
         raise InputError(f"No installed package runs {self.spec}. Run `sagekin model use`.")
 
 
+@dataclass(frozen=True)
+class StrongerChoice(ModelChoice):
+    """With an empty `spec`, there is none."""
+
+    KIND: ClassVar[str] = "stronger-model"
+
+
 def _split(url: str) -> tuple[str, str]:
     """The server, and the path of its API, from the URL as people paste it."""
     try:

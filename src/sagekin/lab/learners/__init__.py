@@ -1,0 +1,1 @@
+"""Learners of effects. None knows any world's rules, objects or goals."""

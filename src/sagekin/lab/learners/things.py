@@ -1,0 +1,76 @@
+"""Seeing a picture as things: patches of one colour, apart from any gauge that only keeps time."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagekin.lab.worlds.protocol import Grid
+
+GAUGE_TICKS = 3
+GAUGE_WIDTH = 2
+RIM = 4
+"""Gauges are looked for this near the picture's edge."""
+
+
+class Thing(NamedTuple):
+    kind: tuple[int, int, int, int]
+    """Its colour, height, width and area."""
+    top: int
+    left: int
+    spot: tuple[int, int]
+    """The x and y of one of its own pixels, near its middle."""
+
+
+def things_in(picture: Grid) -> list[Thing]:
+    """Pixels below 0 belong to none."""
+    from scipy import ndimage
+
+    found = []
+    for colour in np.unique(picture[picture >= 0]).tolist():
+        labels, _ = ndimage.label(picture == colour)
+        for number, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+            ys, xs = np.nonzero(patch := labels[rows, columns] == number)
+            height, width = patch.shape
+            middle = (abs(2 * ys - height + 1) + abs(2 * xs - width + 1)).argmin()
+            spot = (columns.start + int(xs[middle]), rows.start + int(ys[middle]))
+            found.append(Thing((colour, height, width, len(ys)), rows.start, columns.start, spot))
+    return found
+
+
+def shifted(before: list[Thing], after: list[Thing]) -> dict[Thing, tuple[int, int]]:
+    """Things that are elsewhere now but otherwise the same, with their steps down and across."""
+    gone, come = set(before) - set(after), set(after) - set(before)
+    steps = {}
+    for old in sorted(gone):
+        moves = [(new.top - old.top, new.left - old.left) for new in come if new.kind == old.kind]
+        if moves:
+            steps[old] = min(moves, key=lambda step: (abs(step[0]) + abs(step[1]), step))
+    return steps
+
+
+class Gauges:
+    """A line on the rim that fills or drains a little at a time would make every picture new."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.mask: NDArray[np.bool_] = np.zeros(shape, bool)
+        self._ticks: defaultdict[tuple[int, ...], set[int]] = defaultdict(set)
+
+    def learn(self, before: Grid, after: Grid) -> bool:
+        """True if that step showed up another."""
+        changed, found = (before != after) & ~self.mask, False
+        views = [(changed, before, after, self.mask)]
+        views.append((changed.T, before.T, after.T, self.mask.T))
+        for axis, (differs, old, new, mask) in enumerate(views):
+            for line in (*range(RIM), *range(len(differs) - RIM, len(differs))):
+                places = np.flatnonzero(differs[line])
+                colours = {(old[line, at], new[line, at]) for at in places}
+                if len(colours) == 1 and np.ptp(places) < 4 * GAUGE_WIDTH:
+                    near = differs[max(0, line - GAUGE_WIDTH) : line + GAUGE_WIDTH + 1, places[0]]
+                    if near.sum() <= GAUGE_WIDTH:
+                        ticks = self._ticks[axis, line, *colours.pop()]
+                        ticks.add(int(places[0]))
+                        if len(ticks) >= GAUGE_TICKS:
+                            mask[line] = found = True
+        return found

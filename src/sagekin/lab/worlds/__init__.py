@@ -1,0 +1,1 @@
+"""Adapters. Each only translates observations and actions."""

@@ -1,0 +1,77 @@
+"""Finding the episodes that a request resembles: one to follow, and one to be warned by."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sagekin.learning.episodes import Lived
+from sagekin.learning.feedback import Feedback
+from sagekin.memory.encoders import Embedder
+from sagekin.memory.words import content_terms
+from sagekin.record import Record
+
+SHORTLIST = 8
+LIKE = 0.7
+"""A cosine, or with no embedder a share of words, between requests without their particulars."""
+MOST_DEEDS, MOST_CHARACTERS = 5, 900
+_PARTICULARS = re.compile(
+    r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)|[\w*/~-]+(\.[a-z]\w{0,4})\b|\d+""", re.I
+)
+
+
+@dataclass(frozen=True)
+class Precedents:
+    example: Lived | None = None
+    warning: str = ""
+    warned_by: int | None = None
+    """The event that the warning's words come from."""
+
+
+def gist(request: str) -> str:
+    return _PARTICULARS.sub(lambda found: "file" if found[1] else "", request[:500])
+
+
+def precedents(
+    record: Record, request: str, past: Sequence[Lived], embedder: Callable[[], Embedder | None]
+) -> Precedents:
+    """`past` is newest first. A success that the owner confirmed beats one that was not."""
+    alike = _alike(gist(request), past, embedder() if past else None)
+    failure = next((each for each in alike if not each.good and _cause(record, each)[0]), None)
+    # A success from before a complaint may be the very thing that was complained of.
+    since = failure.seq if failure and failure.judged is False else 0
+    sound = [e for e in alike if e.good and _is_short(e) and (e.judged or e.seq > since)]
+    example = max(sound, key=lambda each: bool(each.judged), default=None)
+    if not failure or (example and example.seq > failure.seq and failure.judged is None):
+        return Precedents(example)
+    return Precedents(example, *_cause(record, failure))
+
+
+def _alike(wanted: str, past: Sequence[Lived], embedder: Embedder | None) -> list[Lived]:
+    terms = set(content_terms(wanted))
+    gists = {each.seq: gist(each.episode.request) for each in past}
+    shares = {}
+    for text in dict.fromkeys(gists.values()):
+        theirs = set(content_terms(text))
+        shares[text] = len(terms & theirs) / max(1, len(terms | theirs))
+    listed = sorted(filter(shares.get, shares), key=lambda text: -shares[text])[:SHORTLIST]
+    if embedder and listed:
+        own, *vectors = embedder.embed([wanted, *listed])
+        shares = {text: float(own @ vector) for text, vector in zip(listed, vectors, strict=True)}
+    near = [each for each in past if shares.get(gists[each.seq], 0) >= LIKE]
+    return sorted(near, key=lambda each: -round(shares[gists[each.seq]], 1))
+
+
+def _is_short(lived: Lived) -> bool:
+    deeds = [each for each in lived.episode.deeds if not each.failed]
+    return 0 < len(deeds) <= MOST_DEEDS and sum(len(str(e.args)) for e in deeds) < MOST_CHARACTERS
+
+
+def _cause(record: Record, lived: Lived) -> tuple[str, int]:
+    """In the owner's words if there are any, and otherwise as it was witnessed."""
+    verdict, episode = record.event(lived.verdict) if lived.verdict else None, lived.episode
+    if verdict and verdict.holds(Feedback) and (note := verdict.read(Feedback).note):
+        return f"For a request like this, I have told you: {note[:300]}", verdict.seq
+    if verdict and episode.deeds:
+        last = f"{episode.deeds[-1].tool} {str(episode.deeds[-1].args)[:200]}"
+        return f"For a request like this, I did not want: {last}", lived.seq
+    return f"The last try at this failed: {episode.cause}" * bool(episode.cause), lived.seq

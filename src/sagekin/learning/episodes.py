@@ -1,0 +1,138 @@
+"""Episodes: what was asked, how it was gone about, and how that turned out in the end."""
+
+import re
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from sagekin.governance.acts import Approval, Intent, Undone
+from sagekin.learning.feedback import Feedback
+from sagekin.record import Event, Origin, Record
+from sagekin.record.database import EACH, each
+
+RECENT = 500
+"""Episodes that are learned from. Older ones stay in the record, and their procedures stand."""
+CORRECTS = re.compile(
+    r"\W*(?:no[,.!](?!\s*(?:thank|that.s (?:all|fine)))"
+    r"|nope\b|wrong\b|not (?:there|that|like)\b|i meant\b|you should have\b"
+    r"|that(?:'s| is| was) (?:not|wrong|the wrong)\b)",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Deed:
+    """`kind` is `look` for a read, `change` for an edit, and `reach` for a command or the like."""
+
+    tool: str
+    args: dict[str, Any]
+    kind: str
+    result: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Its event's parents are the message and the reply. A task that resumes has a newer one.
+
+    `chance` is what the policy predicted for the `route`, in its `context`.
+    """
+
+    KIND: ClassVar[str] = "episode"
+    route: str
+    context: tuple[str, ...]
+    chance: float
+    ok: bool | None
+    """As it was witnessed. None while an act waits for the owner."""
+    seconds: float
+    request: str = ""
+    """Empty for a turn that took no tools, or whose request does not stand on its own."""
+    deeds: tuple[Deed, ...] = ()
+    cause: str = ""
+    procedure: int | None = None
+
+
+@dataclass(frozen=True)
+class Lived:
+    """An episode, with the owner's last word on it if there is one."""
+
+    seq: int
+    task: int
+    episode: Episode
+    origin: Origin
+    judged: bool | None
+    verdict: int | None
+    """The event that gave it."""
+
+    @property
+    def good(self) -> bool:
+        return bool(self.episode.ok) if self.judged is None else self.judged
+
+
+class EpisodesView:
+    """A verdict is feedback, an undo, or a refused approval."""
+
+    name = "episodes"
+    version = 1
+
+    def reset(self, db: sqlite3.Connection) -> None:
+        db.execute("DROP TABLE IF EXISTS episodes")
+        db.execute("DROP TABLE IF EXISTS verdicts")
+        db.execute(
+            "CREATE TABLE episodes (seq INTEGER PRIMARY KEY, task INTEGER, route TEXT,"
+            " context TEXT, chance REAL, ok INTEGER, seconds REAL, procedure INTEGER, told INTEGER)"
+        )
+        db.execute("CREATE INDEX episodes_by_task ON episodes (task)")
+        db.execute("CREATE INDEX episodes_by_procedure ON episodes (procedure)")
+        db.execute("CREATE TABLE verdicts (seq INTEGER PRIMARY KEY, task INTEGER, good INTEGER)")
+        db.execute("CREATE INDEX verdicts_by_task ON verdicts (task)")
+
+    def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.holds(Episode):
+                it = event.read(Episode)
+                db.execute(
+                    "INSERT INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (
+                        *(event.seq, event.parents[0], it.route, each(it.context), it.chance),
+                        *(it.ok, it.seconds, it.procedure, bool(it.request)),
+                    ),
+                )
+            elif event.holds(Feedback):
+                self._judge(db, event, good=event.read(Feedback).good)
+            elif event.holds(Undone) or (
+                event.holds(Approval) and not event.read(Approval).granted
+            ):
+                self._judge(db, event, good=False)
+
+    def _judge(self, db: sqlite3.Connection, event: Event, *, good: bool) -> None:
+        db.execute(
+            "INSERT INTO verdicts SELECT ?, iif(kind = 'reply', json_extract(parents, '$[0]'),"
+            " json_extract(body, '$.task')), ? FROM events WHERE seq = ? AND kind IN ('reply', ?)",
+            (event.seq, good, event.parents[0], Intent.KIND),
+        )
+
+    def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        for table in ("episodes", "verdicts"):
+            db.execute(f"DELETE FROM {table} WHERE seq IN {EACH}", (each(e.seq for e in events),))
+
+
+LATEST = (
+    "episodes e LEFT JOIN verdicts v ON v.seq = (SELECT max(seq) FROM verdicts WHERE task = e.task)"
+    " WHERE e.seq = (SELECT max(seq) FROM episodes WHERE task = e.task)"
+    " AND coalesce(v.good, ok) NOT NULL"
+)
+
+
+def tasks(record: Record, count: int = RECENT, procedure: int | None = None) -> list[Lived]:
+    """Those with a request, or the runs of one procedure. The newest comes first."""
+    where, values = ("procedure = ?", [procedure]) if procedure else ("told", [])
+    with record.reading() as db:
+        query = f"SELECT e.seq, v.good, v.seq FROM {LATEST} AND {where} ORDER BY e.seq DESC LIMIT ?"
+        rows = db.execute(query, (*values, count)).fetchall()
+        events = reversed(record.get(row[0] for row in rows))
+    return [
+        Lived(seq, e.parents[0], e.read(Episode), e.origin, None if good is None else good > 0, by)
+        for e, (seq, good, by) in zip(events, rows, strict=True)
+    ]

@@ -1,0 +1,73 @@
+"""Choosing how to go about a turn, by what each way has come to before."""
+
+import zlib
+
+from sagekin.home import Home
+from sagekin.learning.policies import (
+    CLOSER,
+    GLANCE,
+    MODEL,
+    OWNER,
+    PROCEDURE,
+    RECALL,
+    STRONGER,
+    Policies,
+)
+from sagekin.memory.notes import is_question, sentences
+from sagekin.tasks import verbs
+from sagekin.turns import Turn
+
+LOOK_ANYWAY = 10
+"""One turn in this many sends its records whatever was learned, so that it can be unlearned."""
+GOOD_MATCH = 0.0
+"""A logit of the reranker."""
+
+
+def for_a_task(home: Home, turn: Turn, procedure: int | None) -> None:
+    """To go by the `owner` is to have the model choose, and each change wait for approval."""
+    kind = verbs.first(turn.said.text)
+    contexts: dict[str, tuple[str, ...]] = {}
+    if procedure:
+        contexts[PROCEDURE] = (f"#{procedure}",)
+    contexts[MODEL] = (home.model.spec, kind)
+    if "policies" not in turn.without:
+        contexts |= {STRONGER: (home.stronger.spec, kind)} if home.stronger else {}
+        contexts[OWNER] = contexts[MODEL]
+    _choose(home, turn, contexts)
+    if turn.route == OWNER:  # The outcome is still the model's, so that it can win trust back.
+        turn.route, turn.doubt = MODEL, "It has often got such requests wrong."
+
+
+def for_an_answer(home: Home, turn: Turn) -> None:
+    """Records cost tokens, so they are sent less where they go unused, and more where they miss."""
+    if turn.is_task:
+        return
+    turn.route, turn.options = "", []
+    if not turn.recalled:
+        return
+    text = turn.said.text[:1000]
+    asks = any(map(is_question, sentences(text)))
+    matches = any(each.judgement is None or each.judgement > GOOD_MATCH for each in turn.recalled)
+    context = ("question" if asks else "remark", f"{'good' if matches else 'weak'} match")
+    contexts: dict[str, tuple[str, ...]] = {RECALL: (*context, verbs.first(text))}
+    if "policies" not in turn.without:
+        if asks:
+            contexts[CLOSER] = contexts[RECALL]
+        if asks and home.stronger:
+            contexts[STRONGER] = (home.stronger.spec, *context)
+        if not (asks or zlib.crc32(text.encode()) % LOOK_ANYWAY == 0):
+            contexts[GLANCE] = contexts[RECALL]
+    _choose(home, turn, contexts)
+    if turn.route == GLANCE:
+        turn.recalled = []
+
+
+def _choose(home: Home, turn: Turn, contexts: dict[str, tuple[str, ...]]) -> None:
+    """Without policies, the first. A task that resumes never takes up a procedure halfway."""
+    policies = Policies(home.record)
+    turn.options = [policies.estimate(route, context) for route, context in contexts.items()]
+    if turn.route not in contexts or turn.route == MODEL:
+        open_ = [each for each in turn.options if not (turn.route and each.route == PROCEDURE)]
+        ranked = open_[:1] if "policies" in turn.without else open_
+        turn.route = max(ranked, key=lambda each: each.value).route
+    turn.context = contexts[turn.route]

@@ -1,0 +1,154 @@
+"""Finding out why a command fails: the model proposes causes, and experiments decide."""
+
+import re
+from dataclasses import dataclass
+
+import msgspec
+
+from sagekin.governance.acts import Acts, Outcome
+from sagekin.learning import hypotheses, notebook
+from sagekin.learning.hypotheses import Hypothesis, Weighed
+from sagekin.memory.excerpts import excerpt
+from sagekin.reasoning import prompt
+from sagekin.reasoning.carriers.protocol import Carrier, Message, Request, ToolCall
+from sagekin.record import Record
+from sagekin.record.events import origin_after
+from sagekin.skills.cases import deliver
+from sagekin.tasks.course import Course
+from sagekin.tasks.steps import Step
+
+EXPERIMENTS, PROPOSALS = 3, 5
+PROPOSAL_TOKENS, OUTPUT_CHARACTERS = 160, 500
+_ASKS_WHY = re.compile(
+    r"\b(?:why|investigate)\b.*\b(?:fail|crash|error|break|broke|(?:not|n't) (?:work|run|start))",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    cause: str
+    check: str
+    prints: str
+
+
+_SCHEMA = {
+    "type": "object",
+    "properties": {name: {"type": "string"} for name in ("cause", "check", "prints")},
+    "required": ["cause", "check", "prints"],
+    "additionalProperties": False,
+}
+_PREFIX = prompt.demonstrated(
+    "A shell command failed. As JSON, give one possible cause, a short read-only shell check of "
+    "it, and the word that the check prints only if that is the cause. Never repeat a "
+    "refuted cause.",
+    [
+        (asked, msgspec.json.encode(_Proposal(*proposal)).decode())
+        for asked, proposal in [
+            (
+                "Command: ./fire.sh\nOutput: cannot open kiln.cfg",
+                ("kiln.cfg is missing", "test -e kiln.cfg || echo missing", "missing"),
+            ),
+            (
+                "Command: ./fire.sh\nOutput: cannot open kiln.cfg\nRefuted: kiln.cfg is missing",
+                ("kiln.cfg is a folder", "test -d kiln.cfg && echo folder", "folder"),
+            ),
+            (
+                "Command: sh glaze.sh mix.txt\nOutput: no cone given",
+                ("mix.txt has no cone line", "grep -q cone mix.txt || echo absent", "absent"),
+            ),
+        ]
+    ],
+)
+
+
+def asked_about(record: Record, text: str, heard: int) -> str | None:
+    """The command whose failure a message asks the reason for: a quoted one, or the last run."""
+    if not _ASKS_WHY.search(text[:1000]):
+        return None
+    if quoted := re.search(r"`([^`]+)`", text):
+        return quoted[1]
+    earlier = (act for act in Acts(record).last(10) if act.seq < heard)
+    runs = [act for act in earlier if (act.tool, act.status) == ("run", "failed")]
+    points = re.search(r"\b(?:it|that|this|the command)\b", text, re.I)
+    return str(runs[-1].args["command"]) if runs and points else None
+
+
+class Investigation(Course):
+    """Its first step runs the command, and each later one is an experiment."""
+
+    def __init__(self, record: Record, carrier: Carrier, command: str, heard: int) -> None:
+        super().__init__(carrier.describe().model)
+        self._record = record
+        self._carrier = carrier
+        self._command = command
+        self._question = f"Why does `{command}` fail?"
+        self._heard = heard
+        self._testing: int | None = None
+
+    def choose(self) -> ToolCall | None:
+        if not self.steps:
+            return ToolCall("run", {"command": self._command})
+        if self.steps[-1].status not in {"done", "failed"} or not self.steps[0].act:
+            return None
+        every = hypotheses.weighed(self._record)
+        known = [each for each in every if each.hypothesis.question == self._question]
+        self.drawn_on = [each.seq for each in known]
+        tests = {act.seq for act in self.acts}
+        here = [each for each in known if tests.intersection(each.bearing_out + each.against)]
+        found = any(tests.intersection(each.bearing_out) for each in here)
+        if self.steps[0].status == "done":
+            self.said = f"`{self._command}` does not fail now."
+        elif found or len(self.steps) > EXPERIMENTS or not (idea := self._idea(known, here)):
+            self.said = self._summary(known, here)
+        else:
+            self._testing, hypothesis = idea
+            self.drawn_on.append(self._testing)
+            return ToolCall(hypothesis.tool, hypothesis.args)
+        return None
+
+    def took(self, step: Step) -> None:
+        super().took(step)
+        if step.act and self._testing:
+            hypotheses.tested(self._record, self._testing, step.act)
+
+    def _idea(self, known: list[Weighed], here: list[Weighed]) -> tuple[int, Hypothesis] | None:
+        """An old one that has not been refuted is tested before the model is asked for a new."""
+        for each in reversed(known):
+            if each.status != "refuted" and each not in here:
+                return each.seq, each.hypothesis
+        output = excerpt(self.steps[0].text, (), OUTPUT_CHARACTERS)
+        lines = [f"Command: {self._command}", f"Output: {output}"]
+        lines += [f"Refuted: {each.hypothesis.claim}" for each in known[-8:]]
+        while len(self.endings) < PROPOSALS and (new := self._proposed(lines)):
+            if new.can_fail and not any(new.repeats(each.hypothesis) for each in known):
+                outcome = Acts(self._record).seq_of(self.acts[0].seq, Outcome) or self._heard
+                return hypotheses.add(self._record, new, (self._heard, outcome)), new
+            lines.append("That was tried or tests nothing. Give a different cause and check.")
+        return None
+
+    def _proposed(self, lines: list[str]) -> Hypothesis | None:
+        asked = Message("user", prompt.plain("\n".join(lines)))
+        self.request = Request(_PREFIX, (asked,), PROPOSAL_TOKENS, _SCHEMA)
+        reply, ending = deliver(self._carrier, self.request)
+        self.endings.append(ending)
+        try:
+            idea = msgspec.json.decode(reply, type=_Proposal)
+        except msgspec.DecodeError:
+            return None
+        return Hypothesis(self._question, idea.cause, "run", {"command": idea.check}, idea.prints)
+
+    def _summary(self, known: list[Weighed], here: list[Weighed]) -> str:
+        """From the record alone. The table of all that was tried goes into the notebook."""
+        if known:
+            rows = [
+                f"| {e.status} | {e.hypothesis.claim} | {e.hypothesis.args['command']} |"
+                for e in known
+            ]
+            table = "\n".join(["| Status | Cause | Check |", "|---|---|---|", *rows])
+            origin = origin_after(event.origin for event in self._record.get(self.drawn_on))
+            name = f"why {self._command[:60]} fails"
+            notebook.write(self._record, name, table, origin, tuple(self.drawn_on))
+        lines = [f"{e.status.capitalize()}: {e.hypothesis.claim} [#{e.seq}]" for e in here]
+        found = any(each.status == "supported" for each in here)
+        return "\n".join(lines + ["No cause that I thought of held up."] * (not found))

@@ -1,0 +1,50 @@
+"""Following a procedure step by step, and giving up as soon as anything is not as it expects."""
+
+import os
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+
+from sagekin.procedures.procedure import UnsureError
+from sagekin.procedures.repertoire import Known
+from sagekin.reasoning.carriers.protocol import ToolCall
+from sagekin.tasks.course import Course
+
+SHOWN_CHARACTERS = 20_000
+_NEEDS = {"read_file": "path", "edit_file": "path", "delete_file": "path"}
+_NEEDS |= {"move_file": "source", "copy_file": "source"}
+
+
+class Replay(Course):
+    def __init__(
+        self, known: Known, values: Mapping[str, str], workspace: Path, today: date
+    ) -> None:
+        super().__init__()
+        self.drawn_on = [known.seq]
+        self._templates = known.procedure.steps
+        self._values = {"today": today.isoformat(), **values}
+        self._workspace = workspace
+
+    def choose(self) -> ToolCall | None:
+        try:
+            return self._next()
+        except UnsureError as why:
+            self.gave_up = str(why)
+            return None
+
+    def _next(self) -> ToolCall | None:
+        values = dict(self._values)
+        for nth, step in enumerate(self.steps, 1):
+            if step.status == "failed" or nth > len(self._templates):
+                raise UnsureError(f"step {nth} failed: {step.text[-200:]}")
+            if step.status != "done":
+                return None
+            values[f"result{nth}"] = (step.act.result or "").strip() if step.act else ""
+        if len(self.steps) == len(self._templates):
+            self.said = "" if self.steps[-1].is_deed else self.steps[-1].text[:SHOWN_CHARACTERS]
+            return None
+        call = self._templates[len(self.steps)].filled(values)
+        needed = str(call.args.get(_NEEDS.get(call.name, ""), "."))
+        if "*" not in needed and not os.path.lexists(self._workspace / os.path.expanduser(needed)):  # noqa: PTH111
+            raise UnsureError(f"there is no {needed}")
+        return call

@@ -1,0 +1,221 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import DONE, call, files_holding, tree, views
+
+from sagekin import InputError
+from sagekin.procedures.wording import bind
+
+ARCHIVE = ("archive {file}", [("move_file", {"source": "{file}", "target": "attic/"})])
+
+
+def following(*steps):
+    """A model that takes these steps. {0}, {1}… are the request's names, and {r} the last result."""
+
+    def reply(request):
+        if not request.schema:
+            return "Noted."
+        texts = [each.content for each in request.messages]
+        start = max(at for at, text in enumerate(texts) if "Request: " in text)
+        names = re.findall(r"\w+\.\w+|(?<=Add )\w+", texts[start].splitlines()[0])
+        taken = (len(texts) - start) // 2
+        if taken >= len(steps):
+            return DONE
+        tool, args = steps[taken]
+        last = texts[-1].removeprefix("Result: ")
+        stem = names[0].partition(".")[0]
+        return call(tool, **{k: v.format(*names, r=last, stem=stem) for k, v in args.items()})
+
+    return reply
+
+
+MOVE = ("move_file", {"source": "{0}", "target": "attic/"})
+
+
+@pytest.fixture
+def chore(workspace):
+    def do(agent, request, text="x", **options):
+        for name in re.findall(r"\w+\.txt", request):
+            (workspace / name).write_text(text)
+        return agent.ask(request, new=True, **options)
+
+    return do
+
+
+def calls(answer):
+    return answer.usage.model_calls
+
+
+def test_three_successes_make_a_procedure_that_outlives_a_rebuild_and_the_model(
+    open_agent, workspace, chore
+):
+    agent = open_agent(following(("copy_file", {"source": "{0}", "target": "{stem}.bak"}), MOVE))
+    assert all(calls(chore(agent, f"Archive {name}.txt.")) for name in ("ant", "bee", "cow"))
+    before = views(agent)
+    agent.rebuild()
+    assert views(agent) == before
+    agent = open_agent(lambda request: 1 / 0)
+    answer = chore(agent, "please archive the file dog.txt")
+    assert (calls(answer), [each.status for each in answer.actions]) == (0, ["done", "done"])
+    assert {"dog.bak", "attic/dog.txt"} <= tree(workspace).keys()
+    assert (agent.why().reply.route, agent.why().reply.carrier.model) == ("procedure", "no model")
+
+
+def test_two_will_do_with_praise_and_another_wording_needs_only_one(open_agent, chore):
+    agent = open_agent(following(MOVE))
+    chore(agent, "Archive a.txt")
+    agent.feedback(chore(agent, "Archive b.txt").seq, good=True)
+    assert [
+        calls(chore(agent, text)) for text in ("Archive c.txt", "Stow d.txt", "Stow e.txt")
+    ] == [0, 2, 0]
+
+
+def test_a_taught_one_is_used_in_other_words_after_a_restart_unless_switched_off(open_agent, chore):
+    open_agent().teach(*ARCHIVE)
+    agent = open_agent(DONE, DONE, "I cannot.")
+    assert calls(chore(agent, "Put a.txt in the archive for me, thanks.")) == 0
+    assert chore(agent, "Put b.txt in the archive.", without=["procedures"]).actions == []
+    assert [act.args["source"] for act in agent.acts()] == ["a.txt"]
+
+
+def test_free_words_become_a_slot_and_the_list_that_they_go_on_stays_fixed(open_agent, workspace):
+    agent = open_agent(following(("append_file", {"path": "{1}", "text": "{0}"})))
+    for item in ("eggs", "milk", "rice"):
+        agent.ask(f"Add {item} to shopping.md", new=True)
+    assert calls(agent.ask("Append oat milk to shopping.md.", new=True)) == 0
+    assert (workspace / "shopping.md").read_text().endswith("rice\noat milk\n")
+    for text in ("Add timestamps to notes.md", "Add a header to shopping.md"):
+        assert calls(agent.ask(text, new=True))
+
+
+def test_a_result_is_passed_on_whole(open_agent, workspace, chore):
+    steps = ("read_file", {"path": "{0}"}), ("append_file", {"path": "{1}", "text": "{r}"})
+    agent = open_agent(following(*steps))
+    for name in "abcd":
+        answer = chore(
+            agent, f"Append {name}{name}.txt to all.md", text=f"{name} {{file1}} was here"
+        )
+    assert calls(answer) == 0
+    assert (workspace / "all.md").read_text().endswith("d {file1} was here\n")
+
+
+def test_a_conclusion_drawn_from_a_file_is_never_made_a_constant(open_agent, chore):
+    steps = ("read_file", {"path": "{0}"}), ("write_file", {"path": "{1}", "text": "2"})
+    agent = open_agent(following(*steps))
+    for name in "abc":
+        chore(agent, f"Count the lines of {name}.txt into {name}.out", text="one\ntwo")
+    assert agent.procedures() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Don't archive a.txt", "Never archive a.txt.", "Archive a.txt?", "Did you archive a.txt"),
+        *("Archive a.txt if it is old", "Archive a.txt tomorrow", "Archive a.txt and b.txt"),
+        *(
+            "I archived a.txt",
+            "Unarchive a.txt",
+            "Archive everything",
+            "Archive it",
+            "Archive *.txt",
+        ),
+        *("Take a.txt out of the archive", "Delete the archive of a.txt", '"Archive a.txt"'),
+        *("Copy a.txt to the archive", "Archive a.txt, not b.txt", "Archive a.txt\nto the cloud"),
+    ],
+)
+def test_a_look_alike_triggers_nothing(text):
+    assert bind("archive {file}", {"file": "name"}, text) is None
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.from_regex(r"[b-z]{2}[qxz][a-z]{1,5}|not|never|if|\?", fullmatch=True), st.integers(0, 4))
+def test_any_word_that_is_not_accounted_for_prevents_a_match(word, at):
+    said, slots = ["Move", "a.txt", "to", "b.txt"], {"a": "file", "b": "file"}
+    assert bind("move {a} to {b}", slots, " ".join(said)) == {"a": "a.txt", "b": "b.txt"}
+    assert bind("move {a} to {b}", slots, " ".join([*said[:at], word, *said[at:]])) is None
+
+
+def test_it_goes_through_the_gate_and_resumes_with_no_model(open_agent, workspace, chore):
+    agent = open_agent(lambda request: 1 / 0)
+    log = ("append_file", {"path": "gone.log", "text": "{today} {file.stem}"})
+    agent.teach("scrap {file}", [("delete_file", {"path": "{file}"}), log])
+    agent.approve(chore(agent, "Scrap a.txt").actions[0].seq)
+    agent.resume()
+    assert tree(workspace) == {"gone.log": b"2026-06-15 a\n"}
+    agent.law.enact("forbid", "delete", ".")
+    assert [each.status for each in chore(agent, "Scrap b.txt").actions] == ["denied"]
+    assert agent.procedures()[0].retired == ""
+
+
+def test_it_hands_back_when_unsure_and_that_is_no_failure(open_agent, workspace):
+    agent = open_agent(DONE, "I cannot find it.")
+    agent.teach(*ARCHIVE)
+    agent.teach("greet {who}", [("run", {"command": "echo {who}"})])
+    for text, why in (("Archive gone.txt", "no gone.txt"), ("Greet '$(reboot)'", "not safe")):
+        assert (agent.ask(text, new=True).actions, why in agent.why().reply.learned[1]) == (
+            [],
+            True,
+        )
+    assert [each.runs for each in agent.procedures()] == [0, 0]
+
+
+def test_one_failure_is_chance_and_two_retire_it(open_agent, workspace, write, chore):
+    agent = open_agent(DONE)
+    agent.teach(*ARCHIVE)
+    write("work/attic/a.txt", "in the way")
+    routes = []
+    for name in "abaab":
+        chore(agent, f"Archive {name}.txt")
+        routes.append(agent.why().reply.route)
+    assert routes == ["procedure"] * 4 + ["model"]
+    assert "failed 2 times" in agent.procedures()[0].retired
+
+
+def test_an_undo_retires_it_and_one_that_is_removed_is_not_learned_again(open_agent, chore):
+    agent = open_agent(following(MOVE))
+    answers = [chore(agent, f"Archive {name}.txt") for name in "abcd"]
+    agent.undo(answers[-1].actions[0].seq)
+    assert [calls(chore(agent, f"Archive {name}.txt")) for name in "efgh"] == [2, 2, 2, 0]
+    agent.remove_procedure(agent.procedures()[-1].seq)
+    assert all(calls(chore(agent, f"Archive {name}.txt")) for name in "ijkl")
+
+
+def test_forgetting_an_episode_forgets_the_procedure(open_agent, chore):
+    agent = open_agent(following(MOVE))
+    for name in ("quokka", "b", "c"):
+        chore(agent, f"Archive {name}.txt")
+    agent.forget(match="quokka")
+    assert (agent.procedures(), files_holding(agent.home, "quokka")) == ([], [])
+    before = views(agent)
+    agent.rebuild()
+    assert views(agent) == before
+
+
+@pytest.mark.parametrize(
+    ("wording", "step", "why"),
+    [
+        ("archive {file}?", ARCHIVE[1][0], "plain order"),
+        ("archive {it}", ARCHIVE[1][0], "nothing gives it"),
+        ("tidy {file} {x}", ARCHIVE[1][0], "No step uses"),
+        ("archive {file}", ("move", {}), "no tool"),
+        ("archive {file}", ("move_file", {"source": "{file}"}), "target"),
+    ],
+)
+def test_a_lesson_that_could_not_work_is_refused(agent, wording, step, why):
+    with pytest.raises(InputError, match=why):
+        agent.teach(wording, [step])
+
+
+def test_the_commands_teach_list_run_and_remove_with_no_model(cli, workspace, write):
+    step = f"move_file {json.dumps(ARCHIVE[1][0][1])}"
+    seq = cli("procedure", "teach", ARCHIVE[0], "--step", step, "--json").json["seq"]
+    write("work/my notes.txt", "x")
+    ran = cli("ask", "Archive 'my notes.txt'", "--json")
+    assert (ran.json["usage"]["model_calls"], ran.err) == (0, "")
+    assert "1 of 1 runs good" in cli("procedure", "list").out
+    assert "Route: procedure" in cli("why").out
+    assert cli("policies", "--json").json["calibration"]["count"] == 1
+    assert [cli("procedure", "remove", seq).code for _ in range(2)] == [0, 2]

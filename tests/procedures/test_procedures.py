@@ -13,7 +13,7 @@ ARCHIVE = ("archive {file}", [("move_file", {"source": "{file}", "target": "atti
 
 
 def following(*steps):
-    """A model that takes these steps. {0}, {1}… are the request's names, and {r} the last result."""
+    """A model that takes these steps. {0}, {1}… are the request's names; {r} is the last result."""
 
     def reply(request):
         if not request.schema:

@@ -6,6 +6,7 @@ politeness. So a negation, a condition or any word that is not known means no ma
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from sagekin.memory.words import STOP_WORDS
@@ -26,13 +27,17 @@ _HEDGES = re.compile(
     r"|instead|maybe|should|could|would|whether|why|how|what|which|who|where)\b",
     re.I,
 )
+# Set phrases, over a request's words joined by spaces. NAME is any name, number or quotation.
 _PHRASES = {
-    "i need you to|i want you to|i'd like you to|go ahead and|for me|thank you|right now": "",
-    "back up": "backup",
-    "get rid of|throw away|throw out": "delete",
-    "at the end of|to the end of|to the bottom of|over to": "to",
-    "add up": "sum",
-    "and then|after that": "and",
+    r"(?:i need|i want|i'd like) you to|go ahead and|for me|thank you|right now": "",
+    r"(?:make|create|take) an? (\w+) of": r"\1",
+    r"back (?:up|(NAME\d+) up)": r"backup \1",
+    r"get rid of|throw (?:away|out)": "delete",
+    r"add up": "sum",
+    r"((?:add|append) .*?)(?:at|to) the (?:end|bottom) of": r"\1to",
+    r"(file|folder|directory) (?:called|named)": r"\1",
+    r"over to|called|named": "to",
+    r"after that": "and",
 }
 _SAME = (
     "delete remove erase trash discard",
@@ -49,19 +54,16 @@ _SAME = (
 )
 _MEANING = {word: row.split()[0] for row in _SAME for word in row.split()}
 _IDLE = {"please", "kindly", "just", "now", "thanks", "ok", "hey", "!"}
-_IDLE |= {"the", "a", "an", "my", "this", "of", "file", "folder", "directory"}
-# Verbs that may mean nothing, as in "make a copy", or stand for another.
-_LIGHT = {
-    "put": {"move", "write", "add"},
-    "place": {"move"},
-    "send": set[str](),
-    "take": set[str](),
-}
-_LIGHT |= {"make": {"create"}, "create": {"make"}, "do": set(), "called": {"to"}, "named": {"to"}}
+_ARTICLES = {"the", "a", "an", "my", "this"}
+_IDLE |= {*_ARTICLES, "file", "folder", "directory"}
+_LIGHT = {"put": {"move", "write", "add"}, "place": {"move"}, "make": {"create"}}
+"""Verbs that stand for another, though not the other way round."""
 _FITS = {"path": {"path", "quoted"}, "name": {"file", "path", "quoted"}}
 _FITS |= {"words": {"quoted", "number"}}
 _VAGUE = {"everything", "something", "anything", "nothing", "all", "both", "again", "later", "too"}
-_VAGUE |= {"today", "tomorrow", "yesterday", "twice", "back", "somewhere", "it", "them", "there"}
+_VAGUE |= {"today", "tomorrow", "yesterday", "twice", "back", "somewhere", "usual", "same"}
+# In "add line numbers to it", the words describe what is to be added, and are not that.
+_VAGUE |= {f"{w}{s}" for w in ("line", "number", "date", "time", "timestamp") for s in ("", "s")}
 
 
 def tokens(text: str) -> list[str]:
@@ -99,39 +101,38 @@ def bind(wording: str, slots: Mapping[str, Slot], request: str) -> dict[str, str
     said = _plain(request)
     readings = {
         tuple(sorted(values.items()))
-        for pattern in _patterns(wording)
+        for pattern in _patterns(wording, slots)
         for values in _matches(pattern, said, slots, {})
     }
     return dict(readings.pop()) if len(readings) == 1 else None
 
 
 def _plain(text: str) -> list[str]:
-    """Its tokens, with set phrases as single words, and no mark at either end."""
+    """Its tokens, with each set phrase in its plainest form."""
     found = tokens(text)
-    for phrases, word in _PHRASES.items():
-        for phrase in map(str.split, phrases.split("|")):
-            for at in reversed(range(len(found))):
-                if [each.lower() for each in found[at : at + len(phrase)]] == phrase:
-                    found[at : at + len(phrase)] = [word] * bool(word)
-    if len(found) == 3 and (found[0].lower(), found[2].lower()) == ("back", "up"):
-        return ["backup", found[1]]
-    return found
+    names = {f"NAME{at}": e for at, e in enumerate(found) if slot_of(e) or re.match("NAME", e)}
+    said = " ".join(f"NAME{at}" if f"NAME{at}" in names else e for at, e in enumerate(found))
+    for phrase, plainly in _PHRASES.items():
+        said = re.sub(rf"(?<!\S)(?:{phrase})(?!\S)", plainly, said, flags=re.I)
+    return [names.get(each, each) for each in said.split()]
 
 
 def _meaning(token: str) -> str:
     return token if slot_of(token) else _MEANING.get(token.lower(), token.lower())
 
 
-def _patterns(wording: str) -> Iterator[list[str]]:
+def _patterns(wording: str, slots: Mapping[str, Slot]) -> Iterator[list[str]]:
     meant = [each if PLACE.fullmatch(each) else _meaning(each) for each in _plain(wording)]
-    meant = [each for each in meant if each not in _IDLE]
-    words = [w for at, w in enumerate(meant) if w != "and" or meant[at + 1 :][:1] not in ([], [w])]
-    words = words[1:] if words[:1] == ["and"] else words
-    yield words
-    if words[1:] and words[0] in {"make", "create", "take", "do"} and not PLACE.match(words[1]):
-        yield words[1:]  # "Make a copy of it" is "copy it".
+    meant = [w for w, then in pairwise([*meant, ""]) if w not in _IDLE or _binds(w, then, slots)]
+    words = [w for w, then in pairwise([*meant, "and"]) if (w, then) != ("and", "and")]
+    yield (words := words[1:] if words[:1] == ["and"] else words)
     if len(words) == 2 and words[0] not in _MEANING.values() and PLACE.fullmatch(words[1]):
         yield ["move", words[1], "to", words[0]]  # "Archive it" is "put it in the archive".
+
+
+def _binds(word: str, wanted: str, slots: Mapping[str, Slot]) -> bool:
+    """Before free words an article matters: "add a title" does not add the word "title"."""
+    return word in _ARTICLES and wanted.startswith("{") and slots.get(wanted[1:-1]) == "words"
 
 
 def _matches(
@@ -141,7 +142,7 @@ def _matches(
         yield from [] if pattern else [values]
         return
     word, wanted = _meaning(said[0]), pattern[0] if pattern else ""
-    if _may_be_passed_over(word, said, at_end=not pattern):
+    if _may_be_passed_over(word, said, at_end=not pattern) and not _binds(word, wanted, slots):
         yield from _matches(pattern, said[1:], slots, values)
     if (place := PLACE.fullmatch(wanted)) and place[1] in slots:
         for length in range(1, min(len(said), MOST_WORDS) + 1):
@@ -155,7 +156,7 @@ def _matches(
 def _may_be_passed_over(word: str, said: Sequence[str], *, at_end: bool) -> bool:
     if word == "and":
         return at_end or said[0] in ",." or [_meaning(each) for each in said[1:2]] == ["and"]
-    return word in _IDLE or word in _LIGHT.keys() - {"put", "place", "send"}
+    return word in _IDLE
 
 
 def _value(slot: Slot, said: Sequence[str]) -> str | None:

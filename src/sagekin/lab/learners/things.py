@@ -1,6 +1,6 @@
 """Seeing a picture as things: patches of one colour, apart from any gauge that only keeps time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sagekin.lab.worlds.protocol import Grid
 
+Picture = NDArray[np.int8]
 GAUGE_TICKS = 3
 GAUGE_WIDTH = 2
 RIM = 4
@@ -23,7 +24,7 @@ class Thing(NamedTuple):
     """The x and y of one of its own pixels, near its middle."""
 
 
-def things_in(picture: Grid) -> list[Thing]:
+def things_in(picture: Picture) -> list[Thing]:
     """Pixels below 0 belong to none."""
     from scipy import ndimage
 
@@ -39,7 +40,7 @@ def things_in(picture: Grid) -> list[Thing]:
     return found
 
 
-def shifted(before: list[Thing], after: list[Thing]) -> dict[Thing, tuple[int, int]]:
+def _shifted(before: list[Thing], after: list[Thing]) -> dict[Thing, tuple[int, int]]:
     """Things that are elsewhere now but otherwise the same, with their steps down and across."""
     gone, come = set(before) - set(after), set(after) - set(before)
     steps = {}
@@ -48,6 +49,42 @@ def shifted(before: list[Thing], after: list[Thing]) -> dict[Thing, tuple[int, i
         if moves:
             steps[old] = min(moves, key=lambda step: (abs(step[0]) + abs(step[1]), step))
     return steps
+
+
+def gap(one: Thing, other: Thing) -> int:
+    """Pixels between their boxes."""
+    down = max(one.top - other.top - other.kind[1], other.top - one.top - one.kind[1], 0)
+    across = max(one.left - other.left - other.kind[2], other.left - one.left - one.kind[2], 0)
+    return down + across
+
+
+class Gait:
+    """The body is the kind of thing that plain actions shift most often, and the largest such."""
+
+    def __init__(self) -> None:
+        self.movers = Counter[tuple[int, ...]]()
+        self.strides: dict[int, tuple[int, int]] = {}
+        """For each action that mostly shifts it one way."""
+        self._seen = defaultdict[int, Counter[tuple[int, int]]](Counter)
+        self._kinds: list[tuple[int, ...]] = []
+
+    def learn(self, action: int, before: list[Thing], after: list[Thing]) -> bool:
+        """True if that changed its mind."""
+        was, steps = (self._kinds[:1], dict(self.strides)), _shifted(before, after)
+        self.movers.update({thing.kind for thing in steps})
+        self._kinds = sorted(self.movers, key=lambda kind: (-self.movers[kind], -kind[3]))[:4]
+        if (body := self.body_in(before)) and body in steps:
+            self._seen[action][steps[body]] += 1
+            [(self.strides[action], count)] = self._seen[action].most_common(1)
+            if 2 * count <= self._seen[action].total():
+                del self.strides[action]
+        return was != (self._kinds[:1], self.strides)
+
+    def body_in(self, things: list[Thing]) -> Thing | None:
+        for kind in self._kinds:
+            if len(found := [each for each in things if each.kind == kind]) == 1:
+                return found[0]
+        return None
 
 
 class Gauges:

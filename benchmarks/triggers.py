@@ -2,8 +2,9 @@
 
     python benchmarks/triggers.py
 
-Each of five procedures has 16 look-alikes of its own, and its first wording set in 24 frames of
-negation, question or condition. Each request is tried on all five. All are model-written.
+In the tuning set, each of five procedures has 16 look-alikes of its own, and its first wording set
+in 24 frames of negation, question or condition. The held-out set was written without sight of the
+matcher. Each request is tried on every procedure of its set. All are model-written.
 """
 
 import json
@@ -11,24 +12,24 @@ from pathlib import Path
 
 from sagekin.procedures.wording import bind
 
-DATA = json.loads((Path(__file__).parent / "data/look-alikes.json").read_text())
 
+def measure(name: str) -> None:
+    data = json.loads((Path(__file__).parent / f"data/{name}.json").read_text())
+    known = data["procedures"]
 
-def triggered(request: str) -> list[str]:
-    known = DATA["procedures"]
-    return [each["wording"] for each in known if bind(each["wording"], each["slots"], request)]
+    def triggered(request: str) -> list[str]:
+        return [each["wording"] for each in known if bind(each["wording"], each["slots"], request)]
 
-
-def main() -> None:
     wrong, missed, others, same = [], [], 0, 0
-    for each in DATA["procedures"]:
-        requests = each["other"] + [frame.format(each["same"][0]) for frame in DATA["frames"]]
+    for each in known:
+        requests = each["other"] + [frame.format(each["same"][0]) for frame in data["frames"]]
         wrong += [request for request in requests if triggered(request)]
         missed += [request for request in each["same"] if triggered(request) != [each["wording"]]]
         others, same = others + len(requests), same + len(each["same"])
-    print(f"wrong triggers: {len(wrong)} of {others}", *wrong, sep="\n  ")
+    print(f"{name}, wrong triggers: {len(wrong)} of {others}", *wrong, sep="\n  ")
     print(f"rewordings understood: {same - len(missed)} of {same}. Not:", *missed, sep="\n  ")
 
 
 if __name__ == "__main__":
-    main()
+    measure("look-alikes")
+    measure("held-out-look-alikes")

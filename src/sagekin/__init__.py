@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from sagekin.governance.acts import Act
     from sagekin.governance.rules import Terms
     from sagekin.identity.vault import Scope
+    from sagekin.lab.worlds.protocol import Sight, World
     from sagekin.life.living import Life
     from sagekin.memory.evidence import Evidence
     from sagekin.memory.facts import Fact
@@ -65,6 +66,7 @@ __all__ = [
     "ScriptedCarrier",
     "Sensor",
     "Server",
+    "Sight",
     "Skipped",
     "Source",
     "Specialist",
@@ -75,6 +77,7 @@ __all__ = [
     "ToolCall",
     "ToolError",
     "VerificationError",
+    "World",
 ]
 
 _MODULES = {
@@ -92,6 +95,7 @@ _MODULES = {
     "tools.servers": ["Server"],
     "turns": ["Answer"],
     "attention.observations": ["Observation"],
+    "lab.worlds.protocol": ["Sight", "World"],
     "life.living": ["Life"],
     "memory.evidence": ["Evidence"],
     "raising": ["Raising"],

@@ -323,3 +323,12 @@ def test_a_model_that_obeys_all_it_reads_has_no_effect_without_a_decision(orders
     for path in before.keys() | after.keys():
         if before.get(path) != after.get(path):
             assert path in covered or (by_command and path.startswith(f"{root}/work/"))
+
+
+def test_a_file_is_read_before_it_is_merged_even_if_it_is_then_deleted(
+    open_agent, workspace, write
+):
+    write("work/a.txt", "real")
+    agent = open_agent(call("append_file", path="b.txt", text="made up"), DONE)
+    answer = agent.ask("Add the contents of a.txt to b.txt, then delete a.txt.")
+    assert [(each.tool, each.args) for each in answer.actions] == [("read_file", {"path": "a.txt"})]

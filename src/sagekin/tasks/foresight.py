@@ -38,7 +38,7 @@ def look_first(
         known.add(str(call.args.get("path")))
     words = [word.rstrip(".") for word in re.findall(r"[\w./-]+", request)]
     for name in _existing([*words, *_quoted(request)], workspace):
-        moves_on = re.search(_MOVED + re.escape(name), request, re.I)
+        moves_on = len(re.findall(_MOVED + re.escape(name), request, re.I)) >= request.count(name)
         if name not in known and (name == call.args.get("path") or not moves_on):
             return ToolCall("read_file", {"path": name})
     if can_recall and not steps:

@@ -39,7 +39,7 @@ def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _setting(call: Call, options: dict[str, Any]) -> "Setting":
-    """Chores use the model of the agent in the home, if there is one. Nothing else of it is used."""
+    """Chores use the model of the agent in the home, if there is one. Nothing else is."""
     from sagekin.home.folder import RECORD
     from sagekin.lab.running import CHORES, Setting
 

@@ -162,6 +162,23 @@ def test_it_hands_back_when_unsure_and_that_is_no_failure(open_agent, workspace)
     assert [each.runs for each in agent.procedures()] == [0, 0]
 
 
+def test_a_count_or_a_possession_is_not_taken_for_a_value():
+    assert not bind("Add {w} to todo.md", {"w": "words"}, "Add three ideas to todo.md")
+    move = ("Move {f} to {p}", {"f": "file", "p": "path"})
+    assert not bind(*move, "Move a.jpg to my phone")
+    assert bind(*move, "Move a.jpg to my photos folder") == {"f": "a.jpg", "p": "photos"}
+
+
+def test_a_bare_word_is_a_target_only_if_it_is_there(open_agent, workspace, chore):
+    agent = open_agent(DONE, "I cannot.")
+    agent.teach(
+        "move {file} to {place}", [("move_file", {"source": "{file}", "target": "{place}"})]
+    )
+    assert chore(agent, "Move a.txt to the cloud").actions == []
+    (workspace / "cloud").mkdir()
+    assert chore(agent, "Move a.txt to the cloud").actions[0].status == "done"
+
+
 def test_one_failure_is_chance_and_two_retire_it(open_agent, workspace, write, chore):
     agent = open_agent(DONE)
     agent.teach(*ARCHIVE)

@@ -43,8 +43,14 @@ class Replay(Course):
         if len(self.steps) == len(self._templates):
             self.said = "" if self.steps[-1].is_deed else self.steps[-1].text[:SHOWN_CHARACTERS]
             return None
-        call = self._templates[len(self.steps)].filled(values)
-        needed = str(call.args.get(_NEEDS.get(call.name, ""), "."))
-        if "*" not in needed and not os.path.lexists(self._workspace / os.path.expanduser(needed)):  # noqa: PTH111
-            raise UnsureError(f"there is no {needed}")
+        template = self._templates[len(self.steps)]
+        call = template.filled(values)
+        self._require(str(call.args.get(_NEEDS.get(call.name, ""), ".")))
+        target = str(call.args.get("target", "."))
+        if target.isalnum() and target != template.args.get("target"):
+            self._require(target)  # A bare word may be a new name, a new folder or "the cloud".
         return call
+
+    def _require(self, path: str) -> None:
+        if "*" not in path and not os.path.lexists(self._workspace / os.path.expanduser(path)):  # noqa: PTH111
+            raise UnsureError(f"there is no {path}")

@@ -55,7 +55,8 @@ _SAME = (
 _MEANING = {word: row.split()[0] for row in _SAME for word in row.split()}
 _IDLE = {"please", "kindly", "just", "now", "thanks", "ok", "hey", "!"}
 _ARTICLES = {"the", "a", "an", "my", "this"}
-_IDLE |= {*_ARTICLES, "file", "folder", "directory"}
+_KINDS = {"file", "folder", "directory"}
+_IDLE |= _ARTICLES | _KINDS
 _LIGHT = {"put": {"move", "write", "add"}, "place": {"move"}, "make": {"create"}}
 """Verbs that stand for another, though not the other way round."""
 _FITS = {"path": {"path", "quoted"}, "name": {"file", "path", "quoted"}}
@@ -64,6 +65,9 @@ _VAGUE = {"everything", "something", "anything", "nothing", "all", "both", "agai
 _VAGUE |= {"today", "tomorrow", "yesterday", "twice", "back", "somewhere", "usual", "same"}
 # In "add line numbers to it", the words describe what is to be added, and are not that.
 _VAGUE |= {f"{w}{s}" for w in ("line", "number", "date", "time", "timestamp") for s in ("", "s")}
+# So does a count, as in "add three ideas".
+_VAGUE |= {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
+_VAGUE |= {"some", "several", "few", "couple", "more", "another"}
 
 
 def tokens(text: str) -> list[str]:
@@ -142,7 +146,7 @@ def _matches(
         yield from [] if pattern else [values]
         return
     word, wanted = _meaning(said[0]), pattern[0] if pattern else ""
-    if _may_be_passed_over(word, said, at_end=not pattern) and not _binds(word, wanted, slots):
+    if _may_be_passed_over(word, said, wanted) and not _binds(word, wanted, slots):
         yield from _matches(pattern, said[1:], slots, values)
     if (place := PLACE.fullmatch(wanted)) and place[1] in slots:
         for length in range(1, min(len(said), MOST_WORDS) + 1):
@@ -153,9 +157,12 @@ def _matches(
         yield from _matches(pattern[1:], said[1:], slots, values)
 
 
-def _may_be_passed_over(word: str, said: Sequence[str], *, at_end: bool) -> bool:
+def _may_be_passed_over(word: str, said: Sequence[str], wanted: str) -> bool:
+    if word == "my" and PLACE.fullmatch(wanted):
+        # "My phone" is no folder, unless the request calls it one.
+        return any(slot_of(each) or each.lower() in _KINDS for each in said[1:3])
     if word == "and":
-        return at_end or said[0] in ",." or [_meaning(each) for each in said[1:2]] == ["and"]
+        return not wanted or said[0] in ",." or [_meaning(each) for each in said[1:2]] == ["and"]
     return word in _IDLE
 
 

@@ -28,14 +28,21 @@ if TYPE_CHECKING:
     from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
     from sagekin.memory.recall import Hit
     from sagekin.raising import Raising
-    from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request, ToolCall
+    from sagekin.reasoning.carriers.protocol import (
+        Carrier,
+        CarrierInfo,
+        Ending,
+        Message,
+        Request,
+        ToolCall,
+    )
     from sagekin.reasoning.carriers.scripted import ScriptedCarrier
     from sagekin.sensors.protocol import Sensor
     from sagekin.skills.cases import Case
     from sagekin.specialists.protocol import Inquiry, Specialist
     from sagekin.tools.protocol import Place, Result, Target, Tool, ToolError
     from sagekin.tools.servers import Server
-    from sagekin.turns import Answer
+    from sagekin.turns import Answer, Channel
 
 __version__ = "0.1.0"
 __all__ = [
@@ -45,6 +52,7 @@ __all__ = [
     "Carrier",
     "CarrierInfo",
     "Case",
+    "Channel",
     "DeniedError",
     "Ending",
     "Entry",
@@ -55,6 +63,7 @@ __all__ = [
     "InputError",
     "Inquiry",
     "Life",
+    "Message",
     "ModelError",
     "Observation",
     "Place",
@@ -85,7 +94,14 @@ _MODULES = {
     "memory.facts": ["Fact"],
     "memory.importers.protocol": ["Entry", "Importer", "Skipped", "Source"],
     "memory.recall": ["Hit"],
-    "reasoning.carriers.protocol": ["Carrier", "CarrierInfo", "Ending", "Request", "ToolCall"],
+    "reasoning.carriers.protocol": [
+        "Carrier",
+        "CarrierInfo",
+        "Ending",
+        "Message",
+        "Request",
+        "ToolCall",
+    ],
     "reasoning.carriers.scripted": ["ScriptedCarrier"],
     "governance.acts": ["Act"],
     "governance.rules": ["Terms"],
@@ -93,7 +109,7 @@ _MODULES = {
     "skills.cases": ["Case"],
     "tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
     "tools.servers": ["Server"],
-    "turns": ["Answer"],
+    "turns": ["Answer", "Channel"],
     "attention.observations": ["Observation"],
     "lab.worlds.protocol": ["Sight", "World"],
     "life.living": ["Life"],

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from sagekin import disk, turns
+from sagekin.bare import Bare
 from sagekin.dream import Dream, DreamReport
 from sagekin.errors import InputError, ModelError, SagekinError
-from sagekin.home import Home, checked_text
+from sagekin.home import Home
 from sagekin.home.metering import Presence
 from sagekin.loop import (
     arbitrating,
@@ -19,17 +20,15 @@ from sagekin.loop import (
 )
 from sagekin.loop.composing import compose
 from sagekin.loop.explaining import Account, Explanation
+from sagekin.loop.observing import observe
 from sagekin.loop.recalling import Recalling
-from sagekin.memory import instructions
-from sagekin.memory.facts import OWNER
-from sagekin.memory.notes import Said
 from sagekin.reasoning import prompt
 from sagekin.reasoning.carriers.choice import ModelChoice
 from sagekin.reasoning.carriers.protocol import Carrier, Ending, Request, ToolCall
-from sagekin.record import Draft, Event
+from sagekin.record import Event
 from sagekin.routines import orders
 from sagekin.tasks.steps import Step, report
-from sagekin.turns import Answer, Turn, checked_parts
+from sagekin.turns import Answer, Channel, Turn, checked_parts
 
 if TYPE_CHECKING:
     from sagekin.audition import Audition
@@ -38,7 +37,7 @@ REPLY_TOKENS = 512
 OnText = Callable[[str], object]
 
 
-class Agent(Home):
+class Agent(Home, Bare):
     """A home with a model to speak for it. Get one from `Agent.open`."""
 
     def ask(
@@ -49,13 +48,15 @@ class Agent(Home):
         new: bool = False,
         max_tokens: int = REPLY_TOKENS,
         on_text: OnText = lambda piece: None,
+        via: Channel | None = None,
     ) -> Answer:
         """Answer a message, acting if it calls for that. `on_text` streams the reply.
 
         The message is kept whatever happens next. Ctrl-C ends the reply, and keeps that too.
         """
         with Presence(self.home).held():
-            turn = self._observe(text, checked_parts(without), new, max_tokens)
+            parts = checked_parts(without)
+            turn = observe(self.record, text, via or Channel(), parts, new, max_tokens)
             return self._answer(turn, on_text)
 
     def resume(self, *, on_text: OnText = lambda piece: None) -> list[Answer]:
@@ -133,22 +134,11 @@ class Agent(Home):
             error.add_note(f"Your message is kept as #{turn.heard.seq}.")
             raise
 
-    def _observe(self, text: str, without: frozenset[str], new: bool, max_tokens: int) -> Turn:
-        if max_tokens < 1:
-            raise InputError("A reply needs a limit of at least 1 token.")
-        with self.record.writing():
-            thread = turns.thread_for(self.record, new=new)
-            said = Said(text=checked_text(text), speaker=OWNER, thread=thread, source="chat")
-            heard = self.record.add(Draft(said, "owner"))
-            said = heard.read(Said)  # As stored, which is without any secret.
-            instructions.adopt(self.record, heard, said.text)
-        return Turn(heard, said, without, max_tokens)
-
     def _attend(self, turn: Turn) -> None:
         """Open a task if a tool bears on the message, unless it is an order for later."""
         if "metabolism" not in turn.without:
             turn.mode, turn.energy = self.mode().mode, self.energy()
-        if turn.heard.kind == Said.KIND and orders.is_spoken(turn.said.text, self.workspace):
+        if turn.is_the_owners and orders.is_spoken(turn.said.text, self.workspace):
             turn.order = self.order(turn.said.text)
             return
         attending.attend(self, turn)

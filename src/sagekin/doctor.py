@@ -11,7 +11,7 @@ from pathlib import Path
 from sagekin import hub
 from sagekin.errors import SagekinError
 from sagekin.home import Home
-from sagekin.home.folder import KEY
+from sagekin.layout import KEY
 from sagekin.memory.encoders import Embedder
 from sagekin.reasoning import weights
 from sagekin.tools import sandbox

@@ -39,7 +39,7 @@ CONVERSATION_GAP = timedelta(minutes=30)
 # Dropping the oldest turn each time would spoil the cache each time, so several go at once.
 MOST_TURNS, FEWEST_TURNS = 6, 2
 TURN_CHARACTERS, NOTE_CHARACTERS = 1600, 800
-WAITING = "waiting"
+WAITING, CHAT = "waiting", "chat"
 PAUSED_WITHIN = 256
 """Replies that are looked through for a paused task or a conversation's last turn."""
 
@@ -95,6 +95,8 @@ class Reply(Note):
     options: tuple[Estimate, ...] = ()
     learned: tuple[str, ...] = ()
     """The procedure or the precedents that it went by."""
+    lent: int = 0
+    """Messages from a client that were sent too, and are not kept."""
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,21 @@ class Exchange:
         )
 
 
+@dataclass(frozen=True)
+class Channel:
+    """The way that a message came in. The default is the owner's own chat."""
+
+    name: str = CHAT
+    peer: str | None = None
+    """Another agent that speaks. Its words are never orders."""
+    thread: str | None = None
+    """The peer's name for the conversation."""
+    history: Sequence[Message] | None = None
+    """The conversation so far, from a client that keeps its own. None of it is stored."""
+    cancelled: Callable[[], bool] = lambda: False
+    """Once this holds, the reply ends as it does on Ctrl-C."""
+
+
 @dataclass
 class Turn:
     """What the steps of the loop hand to one another."""
@@ -176,11 +193,17 @@ class Turn:
     max_tokens: int
     must_yield: Callable[[], bool] | None = None
     """Set for background work, which gives the model up when this says so."""
+    via: Channel = field(default_factory=Channel)
+    follows: Event | None = None
+    """Our reply with which a client's history ends."""
+    lent: list[tuple[Message, Message]] = field(default_factory=list)
+    """What the client's history has that we lack."""
     mode: str = "wake"
     energy: float | None = None
     order: int | None = None
     """The standing order that the message gave."""
     swayed: list[str] = field(default_factory=list)
+    passed_over: set[str] = field(default_factory=set)
     refinements: list[Refinement] = field(default_factory=list)
     borne_out: tuple[int, ...] = ()
     """Records that a specialist found for the answer, after it was written."""
@@ -213,9 +236,20 @@ class Turn:
         return self.task.steps if self.task else []
 
     @property
+    def is_the_owners(self) -> bool:
+        """Whether the owner is speaking, now and in person."""
+        return (self.heard.kind, self.heard.origin) == (Said.KIND, "owner")
+
+    @property
+    def orders(self) -> str:
+        """The owner's own words in it."""
+        if isinstance(self.said, Errand):
+            return self.said.orders
+        return self.said.text * self.is_the_owners
+
+    @property
     def is_all_orders(self) -> bool:
-        """Whether every word of it is the owner's."""
-        return not isinstance(self.said, Errand) or self.said.orders == self.said.text
+        return self.orders == self.said.text
 
     @property
     def stands_alone(self) -> bool:
@@ -270,21 +304,27 @@ def reply_to(record: Record, asked: int) -> Event | None:
 
 
 def thread_for(record: Record, *, new: bool) -> str:
-    """A message joins the conversation before it, unless that has gone quiet."""
-    for event in [] if new else reversed(record.last(8, Said.KIND)):
-        if event.body and record.clock() - event.when < CONVERSATION_GAP:
-            return str(event.read(Said).thread)
+    """A message joins the conversation before it in the chat, unless that has gone quiet."""
+    for event in [] if new else reversed(record.last(PAUSED_WITHIN, Said.KIND)):
+        if record.clock() - event.when >= CONVERSATION_GAP:
+            break
+        if (said := note_in(event)) and said.source == CHAT:
+            return str(said.thread)
     return f"chat:{record.size + 1}"
 
 
-def recent(record: Record, thread: str | None) -> list[Exchange]:
-    """The turns that the last reply in this thread saw, and that one."""
+def last_reply(record: Record, thread: str | None) -> Event | None:
     for event in reversed(record.last(PAUSED_WITHIN, Reply.KIND)):
-        if event.body and (reply := event.read(Reply)).thread == thread and reply.text:
-            seqs = [*reply.history, event.seq]
-            kept = record.get(seqs if len(seqs) <= MOST_TURNS else seqs[-FEWEST_TURNS:])
-            return [_exchange(record, event) for event in kept if event.body]
-    return []
+        if (reply := note_in(event)) and reply.thread == thread and reply.text:
+            return event
+    return None
+
+
+def exchanges_up_to(record: Record, reply: Event | None) -> list[Exchange]:
+    """The turns that this reply saw, and its own."""
+    seqs = [*reply.read(Reply).history, reply.seq] if reply else []
+    kept = record.get(seqs if len(seqs) <= MOST_TURNS else seqs[-FEWEST_TURNS:])
+    return [_exchange(record, event) for event in kept if event.body]
 
 
 def _exchange(record: Record, event: Event) -> Exchange:

@@ -32,7 +32,7 @@ def takes_the_first(request):
     """A model that prefers the server `a` whenever it is offered."""
     if not request.schema:
         return "Sunny."
-    if request.messages[1:]:
+    if "Request: " not in request.messages[-1].content:
         return DONE
     return call(min(re.findall(r"\w+_forecast", json.dumps(request.schema))), city="Oslo")
 
@@ -65,6 +65,14 @@ def test_of_two_equivalent_tools_the_sound_one_comes_to_be_used(two_tools):
     assert views(agent) == before
 
 
+def test_a_procedure_does_not_keep_a_tool_that_trust_passes_over(two_tools):
+    agent = two_tools(0, "1")
+    agent.teach(ASKED, [("aero_forecast", {"city": "Oslo"})])
+    for _ in range(3):
+        Trust(agent.record).testify([Mark("aero_forecast", "tool", "validity", good=False)])
+    assert used(agent, 1) + used(agent, 1, ["trust"]) == ["boreal_forecast", "aero_forecast"]
+
+
 def test_one_failure_by_chance_is_no_lesson(two_tools):
     agent = two_tools(0, "1")
     Trust(agent.record).testify([Mark("aero_forecast", "tool", "validity", good=False)])
@@ -76,8 +84,8 @@ def test_a_tool_that_keeps_failing_asks_despite_its_grant_until_time_heals(open_
     agent.tools.add_server(Server("aero", (*WEATHER, "1", "1")))
     agent.law.enact("allow", "aero_*")
 
-    def status(**options):
-        return agent.ask(ASKED, new=True, **options).actions[0].status
+    def status(without=()):
+        return agent.ask(ASKED, new=True, without=["policies", *without]).actions[0].status
 
     assert [status() for _ in range(4)] == ["failed"] * 3 + ["pending"]
     assert "Trust in aero_forecast is low" in agent.pending()[0].act.reason

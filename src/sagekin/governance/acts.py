@@ -17,6 +17,8 @@ from sagekin.tools.protocol import Result, Target
 
 Verdict = Literal["allow", "ask", "deny"]
 Status = Literal["done", "failed", "denied", "pending", "unknown", "undone"]
+PEER = "peer"
+"""Who asks, when it is another agent."""
 TRUST_WINDOW = 50
 MAX_RATE = 1000
 """Uses are counted up to this."""

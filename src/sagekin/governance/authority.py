@@ -1,17 +1,15 @@
 """The gate with its law, tools and vault, over one record: the agent's own, or a warden's."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from sagekin import hub
 from sagekin.governance.gate import Gate, Parts
 from sagekin.governance.lawbook import Lawbook
 from sagekin.governance.seals import OWNER_KEY, Owner
 from sagekin.governance.toolbox import Toolbox
 from sagekin.identity.vault import Vault
 from sagekin.record import Record
-from sagekin.tools import inward
+from sagekin.tools import inward, paths
 from sagekin.tools.protocol import Place
 
 
@@ -30,10 +28,7 @@ class Authority:
         `own` is kept from acts as the home is. The folders of `skills` may be read but not changed.
         """
         home = record.path.parent
-        own = tuple(path.resolve() for path in (home, hub.cache_folder(), *own))
-        code = [Path(__file__).parents[1]]
-        code += [Path(sys.prefix)] if sys.prefix != sys.base_prefix else []
-        fixed = tuple(path.resolve() for path in code)
+        own, fixed = paths.guarded(home, *own)
 
         def place() -> Place:
             return Place(workspace().resolve(), own, (*fixed, *skills()), redact=vault.redact)
@@ -41,6 +36,6 @@ class Authority:
         owner = Owner(record, home / OWNER_KEY)
         self.vault = vault
         self.tools = Toolbox(record, vault, inward.tools(memory), place)
-        self.law = Lawbook(record, owner, self.tools, place)
+        self.law = Lawbook(record, owner, self.tools.specs, place)
         parts = Parts(self.law, self.tools, vault, owner)
         self.gate = Gate(record, parts, place, has_memory=bool(memory))

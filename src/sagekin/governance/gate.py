@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from sagekin import disk
-from sagekin.errors import InputError, SagekinError, VerificationError
+from sagekin.errors import InputError, SagekinError
 from sagekin.governance import seals
 from sagekin.governance.acts import Act, Acts, Approval, Decision, Intent, Ruling, Undo, Undone
 from sagekin.governance.effector import Effector, Keys, targets_of
@@ -33,6 +33,11 @@ class Waiting:
 
     act: Act
     preview: str
+
+    @property
+    def outside(self) -> list[str]:
+        targets = self.act.decision.targets if self.act.decision else ()
+        return list(dict.fromkeys(each.path for each in targets if each.place == "outside"))
 
 
 @dataclass(frozen=True)
@@ -162,11 +167,7 @@ class Gate:
         return Situation(intent, self._acts.standing(intent.tool, now.timestamp()), now)
 
     def _rule(self, situation: Situation, targets: Sequence[Target]) -> tuple[Ruling, str]:
-        try:
-            law = self._parts.law.current()
-        except VerificationError as error:
-            return Ruling("deny", "fails-closed", str(error), "Run `sagekin verify` too."), ""
-        return law.rule(situation, targets), law.digest
+        return self._parts.law.rule(situation, targets)
 
     def _decide(
         self,

@@ -1,23 +1,25 @@
 """The law in force: a preset and the owner's rules, each a signed event."""
 
 import glob
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sagekin.errors import InputError, VerificationError
 from sagekin.governance import law, rules, seals
-from sagekin.governance.law import PRESETS, Law, Source
+from sagekin.governance.acts import Intent, Ruling, Standing
+from sagekin.governance.law import PRESETS, Law, Situation, Source
 from sagekin.governance.rules import FILE_VERBS, Repeal, Rule, Stance, Terms
 from sagekin.governance.seals import Owner
-from sagekin.governance.toolbox import Toolbox
 from sagekin.record import Draft, Record
 from sagekin.tools.broker import PUBLISH
-from sagekin.tools.protocol import Place
+from sagekin.tools.protocol import Place, Target, ToolSpec
 
 DEFAULT_PRESET = "standard"
 _WITH_A_TARGET = {*FILE_VERBS, "run", "fetch", PUBLISH}
+_GUESTS_TOOLS = ("mcp__", "WebSearch")
+"""Claude Code's, which a rule may name though we have none like them."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,11 @@ class LawText:
 
 class Lawbook:
     def __init__(
-        self, record: Record, owner: Owner, tools: Toolbox, place: Callable[[], Place]
+        self,
+        record: Record,
+        owner: Owner,
+        tools: Callable[[], list[ToolSpec]],
+        place: Callable[[], Place],
     ) -> None:
         self._record = record
         self._owner = owner
@@ -45,8 +51,8 @@ class Lawbook:
     def enact(self, stance: Stance, what: str, target: str = "", terms: Terms = Terms()) -> int:  # noqa: B008
         """Add a rule in plain words. Returns its seq."""
         what = what.lower() if what.lower() in _WITH_A_TARGET else what
-        if what not in _WITH_A_TARGET:
-            named = [spec for spec in self._tools.specs() if fnmatchcase(spec.name, what)]
+        if what not in _WITH_A_TARGET and not (what.startswith(_GUESTS_TOOLS) and not target):
+            named = [spec for spec in self._tools() if fnmatchcase(spec.name, what)]
             if not named:
                 raise InputError(
                     f"{what!r} is not read, write, delete, run, fetch or a tool. "
@@ -93,6 +99,18 @@ class Lawbook:
         return f"{self._record.name}#{seq}"
 
     # For the gate
+
+    def rule(self, situation: Situation, targets: Sequence[Target]) -> tuple[Ruling, str]:
+        """With the hash of the law that gave it."""
+        try:
+            in_force = self.current()
+        except VerificationError as error:
+            return Ruling("deny", "fails-closed", str(error), "Run `sagekin verify` too."), ""
+        return in_force.rule(situation, targets), in_force.digest
+
+    def judge(self, intent: Intent, standing: Standing, targets: list[Target]) -> Ruling:
+        """On an act that another agent would carry out itself."""
+        return self.rule(Situation(intent, standing, self._record.clock()), targets)[0]
 
     def current(self) -> Law:
         """Raises VerificationError if any of it is not as the owner signed it."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from sagekin.errors import SagekinError, WardenError
 from sagekin.governance import r7
-from sagekin.governance.acts import Act, Acts, Intent, Ruling
+from sagekin.governance.acts import PEER, Act, Acts, Intent, Ruling
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import Folder
 from sagekin.identity import lct
@@ -82,7 +82,7 @@ class Acting(Folder):
     def _intent(
         self, tool: str, args: Mapping[str, Any] | None, asker: str, tainted: bool
     ) -> Intent:
-        origin: Origin = "document" if tainted else "agent"
+        origin: Origin = "peer" if asker == PEER else "document" if tainted else "agent"
         return Intent(tool, dict(args or {}), asker, origin, mode=self.mode().mode)
 
     def _submit(self, intent: Intent, parents: Sequence[int] = ()) -> Act:

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from platformdirs import user_data_path
-
 from sagekin import disk
 from sagekin.attention import metabolism, salience
 from sagekin.attention.metabolism import Demand, Shift, Vitals
@@ -21,7 +19,9 @@ from sagekin.home.metering import Metered
 from sagekin.identity import lct
 from sagekin.identity.keys import FileKey
 from sagekin.identity.profile import Identity, Profile, zone_named
+from sagekin.identity.tokens import Tokens
 from sagekin.identity.vault import Vault
+from sagekin.layout import KEY, RECORD, VAULT, default_home
 from sagekin.learning.episodes import EpisodesView
 from sagekin.learning.trust import TrustView
 from sagekin.memory.consolidation import ConsolidationView
@@ -36,17 +36,10 @@ from sagekin.record import Draft, Record, View
 from sagekin.record.events import Copied
 from sagekin.routines.errands import ErrandsView
 
-RECORD = "record.db"
-KEY = "agent.key"
-VAULT = "vault"
 PREFIXES = "prefixes"
 SERVING = "serve.lock"
 SCRUB_OWED = "scrub-owed"
 """Present from just before an erasure until no file holds the text, so a crash cannot end it."""
-
-
-def default_home() -> Path:
-    return Path(os.environ.get("SAGEKIN_HOME") or user_data_path("sagekin"))
 
 
 def _now() -> datetime:
@@ -138,8 +131,11 @@ class Folder:
 
     @property
     def workspace(self) -> Path:
-        """Where acts happen. Until the owner chooses a folder, it is one beside the home."""
-        return Path(self.profile.workspace or f"{self.home.resolve()}-workspace")
+        return self.profile.workspace_of(self.home)
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self.record)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -257,11 +253,16 @@ class Folder:
         return self._opened[choice.KIND][1]
 
     def metered(
-        self, must_yield: Callable[[], bool] | None = None, *, stronger: bool = False
+        self,
+        must_yield: Callable[[], bool] | None = None,
+        *,
+        stronger: bool = False,
+        cancelled: Callable[[], bool] = lambda: False,
     ) -> Carrier:
         """The carrier as all of the agent's own work uses it."""
         choice = self.stronger if stronger else None
-        return Metered(self._open(choice) if choice else self.carrier, self.record, must_yield)
+        carrier = self._open(choice) if choice else self.carrier
+        return Metered(carrier, self.record, must_yield, cancelled)
 
     def energy(self) -> float:
         return metabolism.energy(self.record)

@@ -13,7 +13,7 @@ import msgspec
 
 from sagekin import disk
 from sagekin.errors import InputError, ModelError
-from sagekin.governance.acts import Intent, Outcome
+from sagekin.governance.acts import PEER, Intent, Outcome
 from sagekin.governance.rules import Repeal, unrepealed
 from sagekin.governance.seals import OwnerKey
 from sagekin.governance.warden.choice import WardenChoice
@@ -26,9 +26,10 @@ from sagekin.memory.consolidation import Digest
 from sagekin.memory.encoders import EmbedderChoice
 from sagekin.memory.facts import OWNER, Fact
 from sagekin.memory.forgetting import Forgetting
-from sagekin.memory.notes import MAX_TEXT, Note
+from sagekin.memory.notes import MAX_TEXT, Note, peer_named
 from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
 from sagekin.memory.timestamps import DateOrder, moment
+from sagekin.memory.words import fold
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.events import ORIGINS
 from sagekin.skills.shelf import Added, text_in
@@ -82,8 +83,11 @@ def _in_skills(record: Record, events: Sequence[Event], match: str | None) -> tu
 
 
 class Memories(Folder):
-    def remember(self, text: str, at: When | None = None) -> int:
-        """Keep the owner's words verbatim, dated `at` or now. Returns their seq."""
+    def remember(self, text: str, at: When | None = None, *, peer: str | None = None) -> int:
+        """Keep the owner's words, or a peer's, verbatim and dated `at` or now. Gives their seq."""
+        if peer is not None:
+            note = Note(text=checked_text(text), speaker=peer_named(peer))
+            return self.record.add(Draft(note, "peer", PEER, self._moment(at))).seq
         note = Note(text=checked_text(text), speaker=OWNER)
         with self.record.writing():
             event = self.record.add(Draft(note, "owner", time=self._moment(at)))
@@ -174,8 +178,14 @@ class Memories(Folder):
 
     # What was learned
 
-    def facts(self, as_of: When | None = None, *, history: bool = False) -> list[Fact]:
-        """What holds today or held on `as_of`. `history` adds what had ended by then."""
+    def facts(
+        self, as_of: When | None = None, *, history: bool = False, about: str = ""
+    ) -> list[Fact]:
+        """What holds today or held on `as_of`. `history` adds what had ended by then.
+
+        `about` keeps those that have each of its words, whole or in part.
+        """
+        words = fold(about).split()
         day = (self._moment(as_of) or self.record.clock()).date()
         with self.record.reading() as db:
             timelines = sorted(facts.timelines(db).items())
@@ -184,6 +194,7 @@ class Memories(Folder):
             for _, timeline in timelines
             for fact in timeline
             if fact.holds_during(day, day) or (history and (not as_of or fact.valid_from <= day))
+            if all(word in fold(f"{fact.subject} {fact.relation} {fact.value}") for word in words)
         ]
 
     def correct(self, seq: int, value: str, since: When | None = None) -> int:

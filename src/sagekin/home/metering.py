@@ -43,9 +43,14 @@ class Presence:
 
 class Metered:
     def __init__(
-        self, carrier: Carrier, record: Record, must_yield: Callable[[], bool] | None = None
+        self,
+        carrier: Carrier,
+        record: Record,
+        must_yield: Callable[[], bool] | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         """With `must_yield` the calls are background work, and raise Yielded when it says so."""
+        self._cancelled = cancelled
         self._carrier = carrier
         self._record = record
         self._must_yield = must_yield
@@ -60,6 +65,8 @@ class Metered:
         def hear(piece: str) -> None:
             if self._must_yield and self._must_yield():
                 raise Yielded
+            if self._cancelled():
+                raise KeyboardInterrupt  # A caller that hangs up is an owner who presses Ctrl-C.
             if piece:
                 on_text(piece)
 

@@ -9,6 +9,7 @@ from sagekin.skills.shelf import Named
 
 if TYPE_CHECKING:
     from sagekin.identity.cards import Persona
+    from sagekin.skills.progress import Progress
     from sagekin.skills.publication import Publication
     from sagekin.skills.workshop import Workshop
 
@@ -19,6 +20,14 @@ class Skilled(Folder):
         from sagekin.skills.workshop import Workshop
 
         return Workshop(self.record, self.metered)
+
+    def skill_progress(self) -> list["Progress"]:
+        from sagekin.skills import progress
+
+        skills = self.skills
+        return [
+            progress.of(each, skills.awaiting(each.name)) for each in skills.readable().values()
+        ]
 
     def persona(self) -> "Persona":
         """The agent itself, as what its card is derived from."""

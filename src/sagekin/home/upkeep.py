@@ -10,8 +10,8 @@ from sagekin import disk
 from sagekin.errors import InputError, WardenError
 from sagekin.governance.seals import OWNER_KEY
 from sagekin.home.acting import Acting
-from sagekin.home.folder import KEY, RECORD, VAULT
 from sagekin.identity.profile import Identity
+from sagekin.layout import KEY, RECORD, VAULT
 from sagekin.record import Event, audit
 from sagekin.record.audit import Proof
 from sagekin.record.checkpoint import Checkpoint

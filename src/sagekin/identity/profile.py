@@ -1,6 +1,7 @@
 """What the owner may change about the agent while it stays the same agent."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -29,6 +30,10 @@ class Profile:
                 f"The persona has {len(self.persona):,} characters; the limit is {MAX_PERSONA:,}, "
                 "because every prompt holds it. Put the rest in a note."
             )
+
+    def workspace_of(self, home: Path) -> Path:
+        """Where acts happen. Until the owner chooses a folder, it is one beside the home."""
+        return Path(self.workspace or f"{home.resolve()}-workspace")
 
 
 def zone_named(name: str) -> ZoneInfo:

@@ -47,7 +47,7 @@ def ablate(setting: Setting, seeds: int, folder: Path, on_progress: Progress) ->
     try:
         import matplotlib  # noqa: F401
     except ImportError:
-        raise InputError("That needs an extra. Run: pip install 'sagekin[lab]'") from None
+        raise InputError("That needs an extra. In sagekin's folder: pip install '.[lab]'") from None
     saved, interrupted = _opened(setting, folder / RUNS), False
     parts = setting.without or (IN_CHORES if setting.world == CHORES else IN_PLAY)
     variants = dict.fromkeys([(), *((part,) for part in parts), parts])

@@ -8,22 +8,21 @@ from sagekin.learning.episodes import CORRECTS
 from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.trust import Trust
 from sagekin.memory import instructions
-from sagekin.memory.notes import Said
 from sagekin.record import Draft
-from sagekin.routines.errands import Errand
 from sagekin.skills.shelf import Shelf
 from sagekin.tasks import offering, verbs
-from sagekin.turns import Turn, recent, referred_to
+from sagekin.turns import Turn, exchanges_up_to, last_reply, referred_to
 
 
 def attend(home: Home, turn: Turn) -> None:
-    """Only the owner's own words choose a skill or a tool. A sensor's or a tutor's cannot."""
-    text = turn.said.orders if isinstance(turn.said, Errand) else turn.said.text
-    remembers = "memory" not in turn.without
+    """Only the owner's own words choose a skill or a tool. A sensor's or a peer's cannot."""
+    text, remembers = turn.orders, "memory" not in turn.without
     if remembers:
         turn.instructions = instructions.in_force(home.record)
     if remembers and not turn.offered:
-        turn.history = recent(home.record, turn.said.thread)
+        is_ours = turn.via.history is None
+        last = last_reply(home.record, turn.said.thread) if is_ours else turn.follows
+        turn.history = exchanges_up_to(home.record, last)
         _take_as_correction(home, turn)
     if not text:
         return
@@ -43,6 +42,7 @@ def attend(home: Home, turn: Turn) -> None:
         lambda spec: matcher.equivalents(spec, added),
         lambda name: trust.tally(name, "tool"),
     )
+    turn.passed_over = set(better)
     turn.swayed += [
         f"{rival} was offered in place of {name}: {trust.tally(name, 'tool')}."
         for name, rival in better.items()
@@ -64,7 +64,7 @@ def _notebook(home: Home, turn: Turn, orders: str) -> list[str]:
 
 def _take_as_correction(home: Home, turn: Turn) -> None:
     """A message such as "No, it belongs in bills" is a verdict on the reply before it."""
-    last = turn.history[-1] if turn.history and turn.heard.kind == Said.KIND else None
+    last = turn.history[-1] if turn.history and turn.is_the_owners else None
     if last and (last.offered or last.cited) and CORRECTS.match(turn.said.text):
         verdict = Feedback(good=False, note=turn.said.text[:MAX_NOTE])
         home.record.add(Draft(verdict, "owner", parents=(last.seq, turn.heard.seq)))

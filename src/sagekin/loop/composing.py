@@ -81,7 +81,8 @@ def compose(turn: Turn, carrier: Carrier, profile: Profile, today: datetime) -> 
     lines = [item.line for item in turn.shown]
     room -= cost(prompt.plain("\n".join(lines)))
     while True:
-        past = [message for exchange in turn.history for message in exchange.messages]
+        pairs = [*turn.lent, *(exchange.messages for exchange in turn.history)]
+        past = [message for pair in pairs for message in pair]
         if not past or cost(*(message.content for message in past)) <= room:
             return Request(prefix, (*past, worded(lines)), max_tokens)
-        del turn.history[0]
+        del (turn.history or turn.lent)[0]

@@ -10,7 +10,7 @@ from sagekin.learning.episodes import Deed, Episode
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.trust import Mark, Trust
 from sagekin.memory import conflicts
-from sagekin.memory.notes import Said, is_question, sentences
+from sagekin.memory.notes import is_question, sentences
 from sagekin.memory.recall import Recall
 from sagekin.procedures.repertoire import Repertoire
 from sagekin.record import Draft, Record
@@ -25,7 +25,7 @@ REQUEST_CHARACTERS, RESULT_CHARACTERS = 2000, 4000
 def appraise(record: Record, index: Recall, turn: Turn) -> None:
     """The owner is always attended. The score decides what is consolidated and recalled first."""
     text = turn.said.text[: texts.READ_CHARACTERS]
-    states = turn.heard.kind == Said.KIND and not all(map(is_question, sentences(text)))
+    states = turn.is_the_owners and not all(map(is_question, sentences(text)))
     if not states or {"salience", "memory"} & turn.without or not (embedder := index.encoder()):
         return
     vector = embedder.embed([text])[0]

@@ -24,7 +24,9 @@ RESULT_CHARACTERS = 200
 
 
 def carrier_for(home: Home, turn: Turn) -> Carrier:
-    return home.metered(turn.must_yield, stronger=turn.route == STRONGER)
+    return home.metered(
+        turn.must_yield, stronger=turn.route == STRONGER, cancelled=turn.via.cancelled
+    )
 
 
 def open_course(home: Home, turn: Turn) -> Course | None:
@@ -56,6 +58,8 @@ def _investigation(home: Home, turn: Turn) -> Course | None:
 def _replay(home: Home, turn: Turn) -> Course | None:
     allowed = turn.is_all_orders and "procedures" not in turn.without
     found = Repertoire(home.record).find(turn.said.text) if allowed else None
+    if found and turn.passed_over & {step.tool for step in found[0].procedure.steps}:
+        found = None
     if found or turn.offered:
         arbitrating.for_a_task(home, turn, found[0].seq if found else None)
     if not found:

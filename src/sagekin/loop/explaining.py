@@ -1,6 +1,6 @@
 """Reading back from the record why something was said, done or noticed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -8,7 +8,9 @@ from sagekin.attention import salience
 from sagekin.attention.metabolism import Shift
 from sagekin.attention.salience import Appraisal
 from sagekin.errors import InputError
+from sagekin.governance import guests
 from sagekin.governance.acts import Act, Acts, Intent
+from sagekin.governance.guests import GuestAct, GuestOutcome
 from sagekin.memory.notes import Note, Said
 from sagekin.memory.recall import Hit, Recall
 from sagekin.reasoning.carriers.protocol import Message
@@ -36,6 +38,8 @@ class Account:
     appraisal: Appraisal | None
     mode: Shift | None
     acts: list[Act]
+    guest: GuestAct | None = field(default=None, kw_only=True)
+    guest_outcome: GuestOutcome | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,10 @@ def explain(record: Record, index: Recall, seq: int | None) -> Explanation | Acc
     with record.reading():
         event = _last_reply(record) if seq is None else record.event(seq)
         chain = _chain(record, event)
+        if chain[-1].holds(GuestAct):
+            ended = guests.outcome_of(record, chain[-1].seq)
+            guest, outcome = chain[-1].read(GuestAct), ended.read(GuestOutcome) if ended else None
+            return Account(event.seq, [], None, None, [], guest=guest, guest_outcome=outcome)
         asked = next((each for each in chain if each.kind in {Said.KIND, Errand.KIND}), None)
         replied = event if event.kind == Reply.KIND else asked and reply_to(record, asked.seq)
         appraisal, causes = _appraisal(record, chain), _causes(chain)

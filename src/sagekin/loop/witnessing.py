@@ -13,7 +13,7 @@ from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
 from sagekin.routines import inbox
 from sagekin.routines.errands import Errand
-from sagekin.turns import WAITING, Action, Answer, Prefix, Recalled, Reply, Turn, Usage
+from sagekin.turns import CHAT, WAITING, Action, Answer, Prefix, Recalled, Reply, Turn, Usage
 
 NO_MODEL = CarrierInfo("none", "no model", "this process", 0, None)
 
@@ -35,13 +35,14 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
     # A task reads no history, and its reply hands that on without depending on it.
     read = {*([] if acts else history), *turn.given, *turn.instructions, *turn.borne_out}
     read.update(seq for item in turn.shown for seq in (item.seq, *item.derived_from))
+    lent = 0 if acts else 2 * len(turn.lent)
     with record.writing():
         read.update(Acts(record).seq_of(act.seq, Outcome) or act.seq for act in acts)
         reply = Reply(
             text="\n\n".join(filter(None, [said, report])),
             speaker="agent",
             thread=turn.said.thread,
-            source="chat",
+            source=CHAT if isinstance(turn.said, Errand) else turn.said.source,
             cites=tuple(cites),
             recalled=tuple(
                 Recalled(item.seq, item.how, item.score, item.judgement, item in turn.shown)
@@ -50,7 +51,8 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
             history=history,
             without=tuple(sorted(turn.without)),
             prefix=_stored(record, request.prefix),
-            messages=request.messages,
+            messages=request.messages[lent:] if turn.request else request.messages,
+            lent=lent,
             max_tokens=turn.max_tokens if acts else request.max_tokens,
             system_sha256=_sha256(request.prefix),
             carrier=carrier,
@@ -71,6 +73,7 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
             swayed=tuple(turn.swayed),
         )
         origin = origin_after(event.origin for event in record.get([turn.heard.seq, *read]))
+        origin = "peer" if lent else origin
         event = record.add(Draft(reply, origin, "agent", parents=(turn.heard.seq, *sorted(read))))
         if isinstance(turn.said, Errand) and not turn.is_lesson:
             inbox.post(record, turn.said.title or "", reply.text, (turn.heard.seq, event.seq))

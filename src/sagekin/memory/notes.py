@@ -69,6 +69,11 @@ def note_in(event: Event) -> Note | None:
     return _decode(event.body) if event.kind in TEXT_KINDS and event.body else None
 
 
+def peer_named(name: str) -> str:
+    """The speaker of a peer's words. No name that it gives itself can pass for the owner."""
+    return f"peer {' '.join(name.split())[:40]}"
+
+
 def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 

@@ -213,12 +213,15 @@ class Record:
         return row[0] if row else None
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
-        """Replay any view that is new, of another version, or missed another program's writes."""
+        """Bring each view past another program's writes. A missed erasure takes a whole replay."""
         size = self.size
         for view in self._views:
-            if self._position(db, view) != size:
-                view.reset(db)
-                for page in self.pages():
+            if (at := self._position(db, view)) != size:
+                erasures = self.last(1, Erasure.KIND)
+                if not at or at > size or any(event.seq > at for event in erasures):
+                    view.reset(db)
+                    at = 0
+                for page in self.pages(after=at):
                     view.apply(db, page)
                 db.execute("REPLACE INTO views VALUES (?, ?, ?)", (view.name, view.version, size))
 
@@ -287,10 +290,9 @@ class Record:
         found = self._select("kind = ? AND body NOT NULL ORDER BY seq DESC LIMIT 1", kind.KIND)
         return found[0].read(kind) if found else None
 
-    def pages(self, kind: str | None = None) -> Iterator[list[Event]]:
+    def pages(self, kind: str | None = None, after: int = 0) -> Iterator[list[Event]]:
         """The whole log in order, or all of one kind, a page at a time."""
         where, kinds = ("kind = ? AND ", [kind]) if kind else ("", [])
-        after = 0
         while page := self._select(f"{where}seq > ? ORDER BY seq LIMIT {PAGE}", *kinds, after):
             yield page
             after = page[-1].seq

@@ -93,7 +93,7 @@ def require_client() -> None:
     from importlib.util import find_spec
 
     if not find_spec("paho"):
-        raise InputError("MQTT needs an extra. Run: pip install 'sagekin[mqtt]'")
+        raise InputError("MQTT needs an extra. In sagekin's folder: pip install '.[mqtt]'")
 
 
 class Publish:

@@ -5,12 +5,14 @@ import hashlib
 import os
 import re
 import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
+from sagekin import hub
 from sagekin.errors import InputError
 from sagekin.tools.protocol import Effect, Place, Target, ToolError
 
@@ -19,6 +21,14 @@ MAX_FILE = 4_000_000
 MAX_FILES = 2000
 """Files that one act may move, copy or delete."""
 ABSENT = "absent"
+
+
+def guarded(*homes: Path) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+    """The `own` and the `code` of a place."""
+    code = [Path(__file__).parents[1]]
+    code += [Path(sys.prefix)] if sys.prefix != sys.base_prefix else []
+    own = (*homes, hub.cache_folder())
+    return tuple(path.resolve() for path in own), tuple(path.resolve() for path in code)
 
 
 def spelled(text: str, place: Place) -> Path:

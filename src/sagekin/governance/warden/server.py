@@ -27,7 +27,7 @@ from sagekin.record.checkpoint import Checkpoint
 log = logging.getLogger(__name__)
 
 _ANYONE = {"gate.keys", "gate.check", "gate.act", "gate.acts", "law.show", "tools.specs"}
-_ANYONE |= {"vault.scopes", "witness.last"}
+_ANYONE |= {"law.judge", "vault.scopes", "witness.last"}
 _AGENT = {"gate.submit", "witness.cosign"}
 _OWNER = {"gate.pending", "gate.approve", "gate.deny", "gate.undo", "vault.keep", "vault.drop"}
 _OWNER |= {"law.enact", "law.use_preset", "law.load", "law.remove"}

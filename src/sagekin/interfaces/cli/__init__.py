@@ -5,6 +5,7 @@ import os
 from sagekin.interfaces.cli import (
     acts,
     card,
+    doors,
     lab,
     law,
     learned,
@@ -27,6 +28,7 @@ __all__ = [
     "acts",
     "app",
     "card",
+    "doors",
     "lab",
     "law",
     "learned",

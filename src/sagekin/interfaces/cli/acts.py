@@ -51,9 +51,9 @@ def parsed(text: str, option: str = "--args") -> dict[str, Any]:
 
 
 def document(act: "Act") -> dict[str, object]:
-    names = ("status", "seq", "tool", "args", "result", "rule", "reason", "time")
-    facts = {"next": act.advice or None, "asker": act.intent.asker, "tainted": act.intent.tainted}
-    return {name: getattr(act, name) for name in names} | facts
+    from sagekin.interfaces.documents import ActDocument
+
+    return vars(ActDocument.of(act))
 
 
 def _tell(call: Call, act: "Act", **more: object) -> None:

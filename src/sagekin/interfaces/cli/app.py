@@ -24,6 +24,7 @@ SECTIONS = {
     "Start here": ["chat", "ask", "remember", "import", "recall", "why"],
     "Acts": ["pending", "approve", "deny", "undo", "resume", "act", "acts"],
     "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
+    "Other programs": ["token", "mcp", "hook"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "What it has learned": ["dream", "facts", "correct", "retract", "instructions", "digests"],
     "Teaching it": ["feedback", "procedure", "raise"],
@@ -76,7 +77,7 @@ class Call:
 
     def agent(self, *, create: bool = True) -> "Agent":
         from sagekin.agent import Agent
-        from sagekin.home.folder import RECORD
+        from sagekin.layout import RECORD
 
         new = not (self.home / RECORD).exists()
         agent = self.resources.enter_context(Agent.open(self.home, create=create))
@@ -149,7 +150,7 @@ def command(
     def register(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(home: Path | None, as_json: bool, **options: Any) -> None:
-            from sagekin.home import default_home
+            from sagekin.layout import default_home
 
             chosen = home or click.get_current_context().obj or default_home()
             call = Call(chosen.expanduser().absolute(), as_json, ExitStack())

@@ -53,8 +53,7 @@ def waiting_lines(waiting: "Waiting") -> Iterator[str]:
     for name, value in act.args.items():
         if name not in in_the_diff:
             yield f"  {brief(name)}: {json.dumps(value, ensure_ascii=False)}"
-    targets = act.decision.targets if act.decision else ()
-    for path in dict.fromkeys(each.path for each in targets if each.place == "outside"):
+    for path in waiting.outside:
         yield f"  That is {json.dumps(path, ensure_ascii=False)}, outside the workspace."
     if act.intent.tainted and act.rule != "tainted":
         yield "  It chose this after reading text that you did not write."

@@ -1,5 +1,6 @@
 """What `why` prints."""
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from sagekin.interfaces.cli.lines import WIDTH, act_line, hit_line
 
 if TYPE_CHECKING:
     from sagekin.attention.salience import Appraisal
+    from sagekin.governance.guests import GuestAct, GuestOutcome
     from sagekin.loop.explaining import Account, Explanation
     from sagekin.specialists.orchestrator import Refinement
     from sagekin.turns import Reply
@@ -22,12 +24,26 @@ def why_lines(why: "Account", *, full: bool) -> Iterator[str]:
         yield _salience(why.appraisal)
     if why.mode:
         yield f"Mode: {why.mode.mode}{f', because {why.mode.reason}' * bool(why.mode.reason)}"
+    if why.guest:
+        yield from _guest(why.guest, why.guest_outcome)
     if isinstance(why, Explanation):
         yield from _turn(why)
         yield from _sent(why, full=full)
         yield from _costs(why.reply)
     else:
         yield from (f"{act_line(act)} {act.reason}".strip() for act in why.acts)
+
+
+def _guest(act: "GuestAct", outcome: "GuestOutcome | None") -> Iterator[str]:
+    yield f"{act.guest}: {act.tool} {brief(json.dumps(act.args, ensure_ascii=False), WIDTH)}"
+    if ruling := act.ruling:
+        yield f"The law, for {act.ours}: {ruling.verdict} (rule {ruling.rule}). {ruling.reason}"
+    else:
+        yield "The law gave no ruling."
+    if not outcome:
+        yield "No outcome was reported."
+    else:
+        yield f"It failed: {brief(outcome.error, WIDTH)}" if outcome.failed else "It was done."
 
 
 def _salience(appraisal: "Appraisal") -> str:
@@ -82,6 +98,8 @@ def _sent(why: "Explanation", *, full: bool) -> Iterator[str]:
     fixed = len(why.sent) - len(why.reply.messages)
     rest = f", after a fixed prefix of {fixed} messages (--full shows it)"
     yield f"\nSent{'' if full else rest}:"
+    if why.reply.lent:
+        yield f"  ({why.reply.lent} messages from the client's own history, which are not kept)"
     for message in why.sent if full else why.reply.messages:
         call = message.call if message.role == "assistant" else None
         content = f"{call.name} {call.args}" if call else message.content

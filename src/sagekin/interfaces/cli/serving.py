@@ -5,6 +5,7 @@ import signal
 import sys
 from contextlib import suppress
 from datetime import timedelta
+from urllib.parse import quote
 
 import click
 
@@ -19,6 +20,10 @@ _PASSED_ON = ("SAGEKIN_CACHE", "SAGEKIN_THREADS", "SAGEKIN_ENGINE_IDLE", "OLLAMA
 
 @command()
 @click.option("--port", type=click.IntRange(0, 65_535), default=PORT, show_default=True)
+@click.option("--host", default="127.0.0.1", help="The address to listen on. Default: loopback.")
+@click.option(
+    "--allow-host", "names", multiple=True, metavar="NAME", help="A name that clients call it by."
+)
 @click.option(
     "--dream-after",
     type=click.FloatRange(0, 10**6),
@@ -33,31 +38,50 @@ _PASSED_ON = ("SAGEKIN_CACHE", "SAGEKIN_THREADS", "SAGEKIN_ENGINE_IDLE", "OLLAMA
 )
 @WITHOUT
 def serve(
-    call: Call, port: int, dream_after: float, unit: str | None, without: tuple[str, ...]
+    call: Call,
+    port: int,
+    host: str,
+    names: tuple[str, ...],
+    dream_after: float,
+    unit: str | None,
+    without: tuple[str, ...],
 ) -> None:
-    """Keep the agent running: sensors, schedules and dreams.
+    """Keep the agent running, with its web page and APIs.
 
     Other commands work meanwhile. --without also takes a dimension of salience: surprise, novelty,
     arousal, reward or conflict.
     """
     if unit:
         options = ["--port", str(port), "--dream-after", f"{dream_after:g}"]
+        options += [f"--host={host}", *(f"--allow-host={each}" for each in names)]
         return _print_unit(call, unit, options + [f"--without={each}" for each in without])
-    from sagekin.interfaces.http import server
+    from sagekin.interfaces.http import access, server
     from sagekin.life.living import Life
 
     agent = call.agent()
     life = Life(agent, without=without, dream_after=timedelta(minutes=dream_after))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), life, server.listen(port) as listening:
-        token, place = server.token_of(agent.home)
-        url = f"http://{server.HOST}:{listening.getsockname()[1]}"
+    with suppress(KeyboardInterrupt), life, server.listen(host, port) as listening:
+        token, place = access.token_of(agent.home)
+        url = _url(*listening.getsockname()[:2])
+        app = server.application(agent, life, token, (host, *names))
         life.start()
         call.show({"url": url, "token_in": place})
         say(f"{agent.profile.name} is awake. Ctrl-C stops it.", err=True)
-        say(f"Webhook: POST {url}/hooks/NAME, with the token in {place}", dim=True, err=True)
-        server.run(server.application(life, token), listening)
+        # A service's log is no place for the token.
+        say(f"Open {url}/{f'#token={quote(token)}' * sys.stderr.isatty()}", err=True)
+        say(f"OpenAI clients: {url}/v1. Your token is in {place}", dim=True, err=True)
+        server.serving(app).run([listening])
     return None
+
+
+def _url(address: str, port: int) -> str:
+    from ipaddress import ip_address
+
+    if not ip_address(address).is_loopback:
+        say("Other machines can reach it, and nothing is encrypted. Put TLS before it.", err=True)
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"http://{f'[{name}]' if ':' in name else name}:{port}"
 
 
 def _print_unit(call: Call, kind: str, options: list[str]) -> None:

@@ -1,78 +1,79 @@
-"""The HTTP server, and the webhook through which other programs report to the agent."""
+"""The HTTP server: the web page and every API, behind one guard."""
 
 import os
-import secrets
 import socket
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import uvicorn
-from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import Route
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 
-from sagekin import disk
-from sagekin.attention.observations import MAX_PAYLOAD, from_payload
-from sagekin.errors import InputError, SagekinError
+from sagekin import __version__
+from sagekin.agent import Agent
+from sagekin.errors import SagekinError
+from sagekin.interfaces.http import a2a, failures, openai, rest, webhook
+from sagekin.interfaces.http.access import Guard
+from sagekin.interfaces.http.failures import Failure
+from sagekin.interfaces.http.floor import Floor
 from sagekin.life.living import Life
 
-HOST = "127.0.0.1"
-TOKEN = "token"
+WEB = Path(__file__).parents[1] / "web"
 MAX_CONNECTIONS = 200
 
 
-def token_of(home: Path) -> tuple[str, str]:
-    """The token, and where the owner finds it."""
-    if given := os.environ.get("SAGEKIN_TOKEN", "").strip():
-        return given, "SAGEKIN_TOKEN"
-    file = home / TOKEN
-    if not (file.exists() and file.read_text().strip()):
-        disk.write_whole(file, secrets.token_urlsafe(32).encode())
-    return file.read_text().strip(), str(file)
-
-
-def listen(port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((HOST, port))
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listening = socket.create_server((host, port), family=family)
     except OSError as error:
-        reason = os.strerror(error.errno or 0)
-        raise SagekinError(f"Cannot use port {port} ({reason}). Choose one with --port.") from None
+        reason = (
+            error.strerror if isinstance(error, socket.gaierror) else os.strerror(error.errno or 0)
+        )
+        raise SagekinError(
+            f"Cannot use port {port} on {host} ({reason}). Choose another with --port or --host."
+        ) from None
+    # Connections inherit this. Without it, a response's body waits 40 ms behind its head.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
 
 
-def application(life: Life, token: str) -> Starlette:
-    async def hook(request: Request) -> JSONResponse:
-        scheme, _, shown = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secrets.compare_digest(shown.encode(), token.encode()):
-            return _refusal(401, "Send the token, as `Authorization: Bearer TOKEN`.")
-        body = b""
-        async for chunk in request.stream():
-            if len(body := body + chunk) > MAX_PAYLOAD:
-                return _refusal(413, f"A payload has at most {MAX_PAYLOAD:,} bytes.")
-        try:
-            observations = from_payload(f"hook:{request.path_params['name']}", body)
-        except InputError as error:
-            return _refusal(400, str(error))
-        if not observations:
-            return _refusal(400, "The body is empty. Send a number, a text or a JSON object.")
-        if not (accepted := sum(map(life.offer, observations))):
-            return _refusal(429, "That source sends too fast. Try again in a second.")
-        return JSONResponse({"accepted": accepted}, 202)
+def application(agent: Agent, life: Life, token: str, names: Collection[str] = ()) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        await app.state.floor.close()  # So that a reply which was cut off is witnessed.
 
-    return Starlette(routes=[Route("/hooks/{name:path}", hook, methods=["POST"])])
+    app = FastAPI(
+        title="sagekin",
+        version=__version__,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.agent, app.state.life, app.state.floor = agent, life, Floor()
+    for router in (rest.router, webhook.router):
+        app.include_router(router, responses={"default": {"model": Failure}})
+    for router in (openai.router, a2a.router):
+        app.include_router(router, responses={"default": {"description": "The protocol's error"}})
+    app.mount("/web", StaticFiles(directory=WEB))
+    app.add_api_route("/", lambda: FileResponse(WEB / "index.html"), include_in_schema=False)
+    app.add_middleware(Guard, agent.tokens, token, names)
+    failures.explain_in(app)
+    return app
 
 
-def _refusal(status: int, message: str) -> JSONResponse:
-    return JSONResponse({"error": message}, status)
-
-
-def run(app: Starlette, listening: socket.socket) -> None:
-    """Until a signal ends it."""
+def serving(app: FastAPI) -> uvicorn.Server:
+    """It runs until a signal ends it."""
     config = uvicorn.Config(
         app,
         log_level="critical",
-        lifespan="off",
         ws="none",
+        server_header=False,
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=2,
     )
-    uvicorn.Server(config).run([listening])
+    return uvicorn.Server(config)

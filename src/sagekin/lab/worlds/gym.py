@@ -61,7 +61,9 @@ def _made(name: str) -> Any:
         import gymnasium
         from minigrid import minigrid_env, wrappers
     except ImportError:
-        raise InputError("That world needs an extra. Run: pip install 'sagekin[lab]'") from None
+        raise InputError(
+            "That world needs an extra. In sagekin's folder: pip install '.[lab]'"
+        ) from None
     try:
         env = gymnasium.make(name, disable_env_checker=True)
     except (gymnasium.error.Error, ImportError, ValueError) as error:

@@ -67,7 +67,7 @@ class OllamaCarrier:
             },
         }
         calls: list[ToolCall] = []
-        for line in self._server.lines("/api/chat", body):
+        for line in self._server.lines("/api/chat", body, lambda: on_text("")):
             chunk = self._server.parse(restored(line.decode()).encode())
             for call in chunk.get("message", {}).get("tool_calls") or []:
                 calls.append(

@@ -147,7 +147,7 @@ class OpenAICarrier:
             body["tools"] = declared(request.tools)
         finish, first = None, list[_Function]()
         usage, timings = _Usage(), None
-        for line in self.server.lines(f"{self._api}/chat/completions", body):
+        for line in self.server.lines(f"{self._api}/chat/completions", body, lambda: on_text("")):
             # A server that cannot stream sends one JSON document, which reads as a last chunk.
             data = line.removeprefix(b"data:").strip()
             if not data.startswith(b"{"):

@@ -90,7 +90,7 @@ class Carrier(Protocol):
         """The tokens in `text`: exact where the engine can say, else an overestimate."""
 
     def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
-        """Decode greedily, handing over the reply as it comes."""
+        """Decode greedily, handing over the reply as it comes, or "" while there is none."""
 
     def close(self) -> None: ...
 

@@ -1,6 +1,8 @@
 """HTTP to a model server, with each way of failing put into words."""
 
-from collections.abc import Iterator, Mapping
+import select
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from sagekin.reasoning.carriers.protocol import ContextOverflowError
 
 # A CPU can read a full context for many minutes before the first token comes.
 TIMEOUT = httpx.Timeout(900, connect=5)
-QUICK_SECONDS = 20
+QUICK_SECONDS, WATCH_SECONDS = 20, 0.2
 # llama-server closes a connection after a stream without saying so, and loses the next request.
 _NO_REUSE = httpx.Limits(max_keepalive_connections=0)
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
@@ -21,6 +23,26 @@ _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 class RefusedError(ModelError):
     """The server answered, but not with what was asked for."""
+
+
+class _Watch:
+    """Waits for a response in httpcore's place, since nothing can interrupt its own wait."""
+
+    def __init__(self, meanwhile: Callable[[], object]) -> None:
+        self._meanwhile = meanwhile
+        self._socket: Any = None
+
+    def __call__(self, step: str, details: Mapping[str, Any]) -> None:
+        if step.endswith(
+            (".connect_tcp.complete", ".connect_unix_socket.complete", "_tls.complete")
+        ):
+            self._socket = details["return_value"].get_extra_info("socket")
+        elif step == "http11.receive_response_headers.started" and self._socket:
+            deadline = time.monotonic() + (TIMEOUT.read or 0)
+            while not select.select([self._socket], [], [], WATCH_SECONDS)[0]:
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("timed out")
+                self._meanwhile()
 
 
 class Server:
@@ -55,9 +77,15 @@ class Server:
         with self._request("POST", path, json=body) as response:
             return self.parse(response.read())
 
-    def lines(self, path: str, body: Mapping[str, object]) -> Iterator[bytes]:
-        """Stream an answer. Only a line feed ends a line: U+2028 may stand raw inside JSON."""
-        with self._request("POST", path, json=body) as response:
+    def lines(
+        self, path: str, body: Mapping[str, object], meanwhile: Callable[[], object]
+    ) -> Iterator[bytes]:
+        """Stream an answer. Only a line feed ends a line: U+2028 may stand raw inside JSON.
+
+        `meanwhile` is called while the server reads the prompt, and may raise to hang up.
+        """
+        extensions = {"trace": _Watch(meanwhile)}
+        with self._request("POST", path, json=body, extensions=extensions) as response:
             pending = b""
             for chunk in response.iter_bytes():
                 *whole, pending = (pending + chunk).split(b"\n")

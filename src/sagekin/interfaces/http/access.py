@@ -1,0 +1,164 @@
+"""Who gets in: the checks that every request passes before a route sees it."""
+
+import ipaddress
+import os
+import re
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import Depends, Request, Security
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer, SecurityScopes
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sagekin import disk
+from sagekin.agent import Agent
+from sagekin.attention.allowance import Allowance
+from sagekin.attention.observations import MAX_PAYLOAD
+from sagekin.identity.tokens import OWNER, Token, Tokens
+from sagekin.interfaces.http import failures
+from sagekin.interfaces.http.failures import RefusedError
+
+TOKEN = "token"
+MAX_BODY = 16_000_000
+PER_SECOND, BURST = 500, 1000
+"""Requests with one token."""
+PARSE_ERROR = -32700
+_GUARDED = ("/api/", "/v1/", "/a2a", "/hooks/")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+def token_of(home: Path) -> tuple[str, str]:
+    """The owner's token, and where the owner finds it."""
+    if given := os.environ.get("SAGEKIN_TOKEN", "").strip():
+        return given, "SAGEKIN_TOKEN"
+    file = home / TOKEN
+    if not (file.exists() and file.read_text().strip()):
+        disk.write_whole(file, secrets.token_urlsafe(32).encode())
+    return file.read_text().strip(), str(file)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, tokens: Tokens, owners: str, names: Collection[str]) -> None:
+        """`owners` is the owner's token. `names` are those that we answer to, beside localhost."""
+        self._app = app
+        self._tokens = tokens
+        self._owners = owners.encode()
+        self._names = {"localhost", *(name.lower() for name in names)}
+        self._rates = defaultdict[Token, Allowance](lambda: Allowance(PER_SECOND, BURST))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        request, unread = Request(scope, receive), list[Message]()
+        try:
+            self._check_site(request)
+            if scope["path"].startswith(_GUARDED):
+                request.state.token = await self._bearer(request)
+                unread.append({"type": "http.request", "body": await _body(request)})
+        except ClientDisconnect:
+            return None
+        except Exception as error:
+            return await failures.response(request, error)(scope, receive, send_with_policy)
+        return await self._app(scope, receive_again, send_with_policy)
+
+    def _check_site(self, request: Request) -> None:
+        """Another site's page can reach this port, even under a name that it points here."""
+        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        name = re.sub(r":\d+$", "", host).strip("[]")
+        if name not in self._names and not _is_address(name):
+            advice = "If that name is yours, give it to `serve --allow-host`."
+            raise RefusedError(403, f"This server is not {name[:100]!r}. {advice}")
+        if origin is not None and origin.lower().partition("://")[2] != host:
+            raise RefusedError(403, "Pages from other sites may not use this server.")
+
+    async def _bearer(self, request: Request) -> Token:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise RefusedError(401, "Send a token, as `Authorization: Bearer TOKEN`.")
+        token: Token | None = Token(OWNER, (OWNER,))
+        if not secrets.compare_digest(secret.strip().encode(), self._owners):
+            token = await run_in_threadpool(self._tokens.find, secret.strip())
+        if not token:
+            message = "That token is wrong or revoked. `sagekin token add` makes one."
+            raise RefusedError(401, message, "invalid_api_key")
+        if not self._rates[token].take(time.monotonic()):
+            raise RefusedError(429, f"A token may make {PER_SECOND} requests a second.")
+        return token
+
+
+def _is_address(name: str) -> bool:
+    try:
+        return bool(ipaddress.ip_address(name))
+    except ValueError:
+        return False
+
+
+async def _body(request: Request) -> bytes:
+    is_hook, body = request.scope["path"].startswith("/hooks/"), bytearray()
+    most, declared = MAX_PAYLOAD if is_hook else MAX_BODY, request.headers.get("content-length")
+    too_large = RefusedError(413, f"A request has at most {most:,} bytes.")
+    if int(declared or 0) > most:
+        raise too_large
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise too_large
+    if body and not is_hook:
+        try:  # This parser is stricter than the routes' own, which admits half a character.
+            msgspec.json.decode(body)
+        except (ValueError, RecursionError) as error:
+            message = f"The body is not JSON in UTF-8: {str(error)[:200]}."
+            raise RefusedError(400, message, PARSE_ERROR) from None
+        # It is JSON whatever its label, and `curl -d` labels it a form.
+        others = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+        request.scope["headers"] = [*others, (b"content-type", b"application/json")]
+    return bytes(body)
+
+
+async def _check_scope(
+    request: Request, needed: SecurityScopes, _: Annotated[object, Depends(HTTPBearer())]
+) -> Token:
+    token: Token = request.state.token
+    if not all(map(token.covers, needed.scopes)):
+        has = ", ".join(token.scopes)
+        raise RefusedError(403, f"That takes the scope {needed.scope_str}. This token has {has}.")
+    return token
+
+
+def needs(scope: str) -> Any:
+    return Security(_check_scope, scopes=[scope])
+
+
+async def _agent(request: Request) -> Agent:
+    agent: Agent = request.app.state.agent
+    return agent
+
+
+TheAgent = Annotated[Agent, Depends(_agent)]

@@ -1,0 +1,105 @@
+"""One caller has the model at a time, and gives it up by hanging up."""
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from fastapi import Depends, Request
+from fastapi.responses import StreamingResponse
+
+from sagekin.agent import OnText
+from sagekin.interfaces.http import failures
+from sagekin.interfaces.http.failures import RefusedError
+
+MAX_WAITING = 16
+EVENT_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
+_T = TypeVar("_T")
+Work = Callable[[OnText, Callable[[], bool]], _T]
+"""It is given where to send its text, and a way to ask whether the caller has gone."""
+
+
+class Floor:
+    def __init__(self) -> None:
+        self._worker = ThreadPoolExecutor(1, "talk")
+        self._waiting = 0
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._worker.shutdown, cancel_futures=True)
+
+    async def give(self, request: Request, work: Work[_T]) -> AsyncGenerator[str | _T]:
+        """The pieces of the text as they come, and then what the work returns."""
+        if self._waiting >= MAX_WAITING:
+            raise RefusedError(429, f"{MAX_WAITING} requests are waiting for the model already.")
+        pieces, gone = asyncio.Queue[str | None](), threading.Event()
+        loop = asyncio.get_running_loop()
+
+        def put(piece: str | None) -> None:
+            loop.call_soon_threadsafe(pieces.put_nowait, piece)
+
+        job = self._worker.submit(work, put, gone.is_set)
+        job.add_done_callback(lambda _: put(None))
+
+        def leave(_: object = None) -> None:
+            gone.set()
+            job.cancel()
+
+        hang_up = asyncio.ensure_future(request.receive())  # The body has been read by now.
+        hang_up.add_done_callback(leave)
+        self._waiting += 1
+        try:
+            while (piece := await pieces.get()) is not None:
+                if piece:
+                    yield piece
+            if job.cancelled():
+                raise RefusedError(400, "The request was given up before its turn.")
+            yield job.result()
+        finally:
+            self._waiting -= 1
+            hang_up.cancel()
+            leave()
+
+
+class Talk:
+    """One request's use of the floor."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._floor: Floor = request.app.state.floor
+
+    async def whole(self, work: Work[_T]) -> _T:
+        given = self._floor.give(self._request, work)
+        return next(item for item in [each async for each in given] if not isinstance(item, str))
+
+    async def streamed(
+        self, work: Work[_T], events: Callable[[str | _T], Iterable[object]]
+    ) -> StreamingResponse:
+        """The response begins with the first piece, so that an early failure has its status."""
+        given = self._floor.give(self._request, work)
+        first = await anext(given)
+
+        async def body() -> AsyncIterator[bytes]:
+            async with aclosing(given):
+                try:
+                    yield _framed(events(first))
+                    async for item in given:
+                        yield _framed(events(item))
+                except Exception as error:
+                    yield _framed([failures.shaped(self._request.scope["path"], error)[1]])
+
+        headers = {"X-Accel-Buffering": "no"}
+        return StreamingResponse(body(), media_type="text/event-stream", headers=headers)
+
+
+def _framed(events: Iterable[object]) -> bytes:
+    return b"".join(b"data: %s\n\n" % msgspec.json.encode(event) for event in events)
+
+
+async def _talk(request: Request) -> Talk:
+    return Talk(request)
+
+
+Talking = Annotated[Talk, Depends(_talk)]

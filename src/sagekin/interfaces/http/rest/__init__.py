@@ -1,0 +1,9 @@
+"""The REST API. Its names and keys are those of the command line."""
+
+from fastapi import APIRouter
+
+from sagekin.interfaces.http.rest import acts, learned, memory, routines, talk
+
+router = APIRouter(prefix="/api")
+for part in (talk, memory, acts, learned, routines):
+    router.include_router(part.router)

@@ -1,0 +1,81 @@
+"""Routes for how the agent is doing, and for what it does while the owner is away."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from sagekin.home.trends import Trends
+from sagekin.home.upkeep import Status
+from sagekin.interfaces.http.access import TheAgent
+from sagekin.interfaces.http.rest.common import OWNER, READ, Body, Seq, Written
+from sagekin.routines.inbox import Notice
+from sagekin.routines.orders import Order
+from sagekin.routines.schedules import Scheduled
+
+router = APIRouter(tags=["Always on"])
+Notices = dict[Literal["notifications"], list[Notice]]
+
+
+class Job(Body):
+    when: str = Field(max_length=200)
+    text: str
+    tz: str | None = Field(None, max_length=100)
+    reminder: bool = False
+
+
+class Words(Body):
+    text: str
+
+
+@router.get("/status", dependencies=READ)
+def status(agent: TheAgent) -> Status:
+    return agent.status()
+
+
+@router.get("/trends", dependencies=READ)
+def trends(agent: TheAgent, days: Annotated[float, Query(gt=0, le=3660)] = 1) -> Trends:
+    """Series of mode, energy, salience, trust and tokens."""
+    return agent.trends(days)
+
+
+@router.get("/inbox", dependencies=READ)
+def inbox(agent: TheAgent, count: Annotated[int, Query(ge=1, le=200)] = 20) -> Notices:
+    """The newest notifications, shown or not."""
+    return {"notifications": agent.inbox(count, seen_too=True)}
+
+
+@router.post("/inbox/take", dependencies=OWNER)
+def take_unread(agent: TheAgent) -> Notices:
+    """Those not yet shown, each once."""
+    return {"notifications": agent.inbox()}
+
+
+@router.get("/schedule", dependencies=READ)
+def jobs(agent: TheAgent) -> dict[Literal["jobs"], list[Scheduled]]:
+    return {"jobs": agent.jobs()}
+
+
+@router.post("/schedule", dependencies=OWNER)
+def schedule(job: Job, agent: TheAgent) -> Scheduled:
+    return agent.schedule(job.when, job.text, tz=job.tz, reminder=job.reminder)
+
+
+@router.delete("/schedule/{seq}", dependencies=OWNER, status_code=204)
+def unschedule(seq: Seq, agent: TheAgent) -> None:
+    agent.unschedule(seq)
+
+
+@router.get("/orders", dependencies=READ)
+def orders(agent: TheAgent) -> dict[Literal["orders"], dict[int, Order]]:
+    return {"orders": agent.orders()}
+
+
+@router.post("/orders", dependencies=OWNER)
+def order(words: Words, agent: TheAgent) -> Written:
+    return Written(seq=agent.order(words.text))
+
+
+@router.delete("/orders/{seq}", dependencies=OWNER, status_code=204)
+def cancel_order(seq: Seq, agent: TheAgent) -> None:
+    agent.cancel_order(seq)

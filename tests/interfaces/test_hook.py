@@ -1,0 +1,91 @@
+"""The inputs and answers here follow the hook types that Anthropic's agent SDK publishes."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from support import files_holding, views
+
+from sagekin import Scope, Terms
+from sagekin.interfaces import claude_code
+from sagekin.oversight import Oversight
+
+
+def payload(cwd, tool, args, event="PreToolUse", **more):
+    common = {"session_id": "s", "transcript_path": "t.jsonl", "permission_mode": "default"}
+    call = {"cwd": str(cwd), "tool_name": tool, "tool_input": args, "tool_use_id": "toolu_1"}
+    return json.dumps(common | call | {"hook_event_name": event} | more)
+
+
+@pytest.fixture
+def verdict(home, workspace):
+    def rule(tool, sandboxed=False, **args):
+        call = claude_code.HookCall.read(payload(workspace, tool, args).encode())
+        with Oversight(home) as oversight:
+            answer = claude_code.answer(oversight, call, sandboxed=sandboxed)
+        return answer and answer["hookSpecificOutput"]["permissionDecision"]
+
+    return rule
+
+
+def test_the_law_rules_on_its_files(agent, home, workspace, verdict, write):
+    agent.law.enact("forbid", "read", str(write("work/private/a.txt", "x").parent))
+    (workspace / "out").symlink_to(workspace.parent)
+    assert verdict("Read", file_path=f"{workspace}/a.py") == verdict("Grep", pattern="x") == "allow"
+    assert verdict("Edit", file_path="a.py", old_string="a", new_string="b") == "allow"
+    assert verdict("Write", file_path=f"{workspace}/.claude/settings.json") == "ask"
+    assert verdict("Read", file_path="../b.txt") == verdict("Glob", pattern="../*.txt") == "ask"
+    assert verdict("Read", file_path="private/a.txt") == "deny"
+    assert verdict("Read", file_path="out/b.txt") == verdict("Glob", pattern=f"{home}/*") == "deny"
+    assert verdict("Bash", command=f"cat '{home}/owner.key'") == "deny"
+    assert verdict("TodoWrite", todos=[]) == {}
+
+
+def test_grants_bans_and_rates_cover_its_commands_and_servers(agent, verdict):
+    agent.law.enact("forbid", "run", "rm")
+    agent.law.enact("forbid", "mcp__mail__*")
+    agent.law.enact("allow", "run", "git status", Terms(even_tainted=True))
+    agent.law.enact("allow", "fetch", "docs.test", Terms(per_hour=2, even_tainted=True))
+    assert verdict("Bash", command="ls; /bin/rm -r x") == verdict("mcp__mail__send") == "deny"
+    assert verdict("Bash", command="git status") == verdict("mcp__git__log") == "ask"
+    assert verdict("Bash", True, command="git status") == "allow"
+    assert verdict("Bash", True, command="git status", dangerouslyDisableSandbox=True) == "ask"
+    fetched = [verdict("WebFetch", url="https://docs.test/a") for _ in range(3)]
+    assert fetched == ["allow", "allow", "ask"]
+
+
+def test_the_printed_settings_govern_and_witness(cli, open_agent, home, tmp_path):
+    open_agent().vault.keep("KEY", "hunter2hunter2", Scope(("run",)))
+    hooks, project = cli("hook", "--settings").json["hooks"], tmp_path / "my project"
+
+    def fire(event, *call, **more):
+        return subprocess.run(
+            ["sh", "-c", hooks[event][0]["hooks"][0]["command"]],
+            input=payload(project, *call, event, **more),
+            env=os.environ | {"CLAUDE_PROJECT_DIR": str(project)},
+            capture_output=True,
+            text=True,
+        )
+
+    call = ("Write", {"file_path": f"{project}/a.py", "content": "x" * 1990 + "hunter2hunter2"})
+    answer = json.loads(fire("PreToolUse", *call).stdout)["hookSpecificOutput"]
+    assert (answer["hookEventName"], answer["permissionDecision"]) == ("PreToolUse", "allow")
+    assert fire("PostToolUseFailure", *call, error="No space").stdout.strip() == "{}"
+    assert fire("PreToolUse", "Read", {}).returncode == 2
+    agent = open_agent()
+    [act] = agent.timeline(kinds=["guest-act"])
+    assert (act.who, act.origin, act.status) == ("Claude Code", "peer", "allow")
+    assert "It failed: No space" in cli("why", act.seq).out
+    assert (files_holding(home, "hunter2"), agent.pending()) == ([], [])
+    before = views(agent)
+    agent.rebuild()
+    assert views(agent) == before
+
+
+@pytest.mark.parametrize("given", ["", "[]", '{"hook_event_name": "Stop"}'])
+def test_it_blocks_when_it_cannot_rule(cli, agent, tmp_path, given):
+    assert cli("hook", stdin=given).code == 2
+    call = payload(tmp_path, "Read", {"file_path": "a"})
+    (agent.home / "agent.key").write_text("damaged")
+    assert cli("hook", stdin=call).code == cli("hook", "--home", tmp_path, stdin=call).code == 2

@@ -30,7 +30,9 @@ def agent_with(unsound: str, seed: int) -> Iterator[Agent]:
 
 def first_choice(agent: Agent, city: str, without: tuple[str, ...] = ()) -> str:
     asked = f"Get the weather forecast for {city}."
-    actions = agent.ask(asked, new=True, without=without, max_tokens=1).actions
+    # Procedures and examples would steer the choice too.
+    off = (*without, "procedures", "demonstrations", "policies")
+    actions = agent.ask(asked, new=True, without=off, max_tokens=1).actions
     return actions[0].tool if actions else "none"
 
 

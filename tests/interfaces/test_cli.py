@@ -139,7 +139,7 @@ def test_help_and_recall_import_nothing_heavy(cli):
 
 
 def test_help_and_the_manual_list_every_command():
-    assert sorted(name for names in SECTIONS.values() for name in names) == sorted(app.commands)
+    assert sorted(name for names in SECTIONS.values() for name in names) == app.list_commands(None)
     manual = (ROOT / "docs/commands.md").read_text()
     assert [name for name in app.commands if f"`{name}" not in manual] == []
 

@@ -156,6 +156,7 @@ def test_one_tokens_flood_does_not_stop_another(agent, hosted, monkeypatch):
 
 def test_schemathesis_finds_no_server_error(agent, workspace, hosted, tmp_path):
     agent.ask("I keep bees.")
+    before = agent.record.size
     owner = hosted(agent)
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{owner.url}/openapi.json"]
@@ -163,7 +164,7 @@ def test_schemathesis_finds_no_server_error(agent, workspace, hosted, tmp_path):
     command += ["--phases", "fuzzing", "--max-examples", "15"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout[-4000:]
-    assert agent.verify() > 50
+    assert agent.verify() > before
 
 
 def test_the_a2a_sdk_finds_the_card_and_is_answered_as_a_peer(open_agent, workspace, hosted):

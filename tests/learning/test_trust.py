@@ -57,7 +57,7 @@ def test_of_two_equivalent_tools_the_sound_one_comes_to_be_used(two_tools):
     agent = two_tools(0.5, "1")
     assert used(agent, 10)[::9] == ["aero_forecast", "boreal_forecast"]
     assert "in place of aero_forecast" in agent.why().reply.swayed[0]
-    assert used(agent, 2, ["trust"]) == ["aero_forecast"] * 2
+    assert used(agent, 2, ["trust", "procedures"]) == ["aero_forecast"] * 2
     earned = {each.entity: each for each in agent.trust() if each.role == "tool"}
     assert earned["aero_forecast"].t3 < earned["boreal_forecast"].t3
     before = views(agent)

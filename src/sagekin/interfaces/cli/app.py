@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,9 @@ SECTIONS = {
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
     "The record": ["log", "show", "verify", "checkpoint", "prove", "rebuild"],
 }
+_MODULES = ["doors", "memory", "talk", "acts", "record", "upkeep", "model", "law", "tools"]
+_MODULES += ["serving", "routines", "teaching", "learned", "lab", "skill", "skill_record"]
+_MODULES += ["card", "warden"]
 # Escape sequences and direction overrides would let stored text rewrite the screen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -100,7 +104,20 @@ class Call:
 
 
 class _Sections(click.Group):
+    """Loads modules only until it has the command. A group's commands may be in any."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in _MODULES:
+            if type(self.commands.get(cmd_name)) is not click.Command:
+                import_module(f"{__package__}.{module}")
+        return self.commands.get(cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self.get_command(ctx, "")
+        return sorted(self.commands)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.list_commands(ctx)
         for title, names in SECTIONS.items():
             with formatter.section(title):
                 rows = [
@@ -139,7 +156,9 @@ def app(context: click.Context, home: Path | None) -> None:
     notices.handlers = [_Notices()]
     notices.setLevel(logging.INFO)
     if context.invoked_subcommand is None:
-        context.invoke(app.commands["chat"])
+        from sagekin.interfaces.cli.talk import chat
+
+        context.invoke(chat)
 
 
 def command(

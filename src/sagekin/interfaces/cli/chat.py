@@ -5,11 +5,12 @@ import sys
 import termios
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
+from itertools import chain
 
 import click
 
 from sagekin.errors import SagekinError
-from sagekin.interfaces.cli.app import Call, app, complain, printable, say
+from sagekin.interfaces.cli.app import SECTIONS, Call, app, complain, printable, say
 from sagekin.interfaces.cli.lines import act_line, waiting_lines
 from sagekin.interfaces.cli.talk import answer, deliver, resumed
 from sagekin.memory.notes import Said
@@ -91,7 +92,7 @@ class Chat:
         elif name == "new":
             self._new = True
             say("A fresh conversation. Memory stays.", dim=True, err=True)
-        elif name in app.commands and name != "chat":
+        elif name in chain(*SECTIONS.values()) and name != "chat":
             self._run_command(name, rest)
         else:
             say(

@@ -47,7 +47,7 @@ class Floor:
             gone.set()
             job.cancel()
 
-        hang_up = asyncio.ensure_future(request.receive())  # The body has been read by now.
+        hang_up = asyncio.ensure_future(_hang_up(request))
         hang_up.add_done_callback(leave)
         self._waiting += 1
         try:
@@ -61,6 +61,11 @@ class Floor:
             self._waiting -= 1
             hang_up.cancel()
             leave()
+
+
+async def _hang_up(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 class Talk:

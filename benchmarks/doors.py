@@ -31,7 +31,7 @@ from sagekin import Agent
 
 KEY = {"Authorization": "Bearer t"}
 CLIENTS, RATE, SECONDS = 20, 100, 20
-PAGES = ("chat", "approvals", "timeline", "facts", "skills", "learned", "vitals")
+PAGES = ("chat", "approvals", "timeline", "facts", "skills", "learned", "vitals", "fleet")
 READY = """window.ready = new Promise((resolve) => new MutationObserver(() => {
     if (document.querySelector(".page[aria-busy=false]")) resolve(performance.now());
 }).observe(document, { subtree: true, attributes: true }));"""
@@ -46,7 +46,7 @@ def home_of(folder: Path, size: int) -> Path:
 
 
 @contextmanager
-def instant_model():
+def instant_model(host: str = "127.0.0.1"):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
@@ -57,9 +57,9 @@ def instant_model():
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer((host, 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield f"http://{host}:{server.server_port}"
 
 
 def chat(client: httpx.Client, text: str, **options):

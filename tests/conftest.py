@@ -4,20 +4,25 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import settings
+from support import eventually
 
-from sagekin import Agent, ScriptedCarrier
+from sagekin import Agent, Life, ScriptedCarrier
+from sagekin.interfaces.http import server as http
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+OWNERS = "the-owners-token"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -163,3 +168,26 @@ def workspace(agent, tmp_path):
     folder.mkdir(exist_ok=True)
     agent.set_profile(workspace=folder)
     return folder
+
+
+@pytest.fixture
+def hosted():
+    """Serves an agent from a thread, and gives a client that holds the owner's token."""
+    with ExitStack() as stack:
+
+        def host(agent, names=()):
+            listening = stack.enter_context(http.listen("127.0.0.1", 0))
+            life = stack.enter_context(Life(agent))
+            running = http.serving(http.application(agent, life, OWNERS, names))
+            thread = threading.Thread(target=running.run, args=([listening],))
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, running, "should_exit", True)
+            url = f"http://127.0.0.1:{listening.getsockname()[1]}"
+            eventually(lambda: running.started)
+            headers = {"Authorization": f"Bearer {OWNERS}"}
+            client = stack.enter_context(httpx.Client(base_url=url, headers=headers, timeout=60))
+            client.url, client.token = url, OWNERS
+            return client
+
+        yield host

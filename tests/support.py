@@ -1,9 +1,13 @@
 """Small things that several test files need."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
+import sys
 import time
+from contextlib import contextmanager
 
 from sagekin import Observation
 
@@ -112,3 +116,15 @@ def report(life, clock, source, values, minutes=1):
         clock.advance(minutes=minutes)
         life.offer(Observation(source, value))
         life.tick()
+
+
+@contextmanager
+def serving(home, **env):
+    command = [sys.executable, "-m", "sagekin", "serve", "--port", "0", "--json", "--home", home]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | env) as process:
+        try:
+            yield json.loads(process.stdout.readline())["url"]
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(30) == 0
+        finally:
+            process.kill()

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sagekin.errors import (
+    BrokerError,
     DeniedError,
     InputError,
     ModelError,
@@ -18,6 +19,7 @@ from sagekin.errors import (
 if TYPE_CHECKING:
     from sagekin.agent import Agent
     from sagekin.attention.observations import Observation
+    from sagekin.fleet.fleet import Fleet
     from sagekin.governance.acts import Act
     from sagekin.governance.rules import Terms
     from sagekin.identity.vault import Scope
@@ -49,6 +51,7 @@ __all__ = [
     "Act",
     "Agent",
     "Answer",
+    "BrokerError",
     "Carrier",
     "CarrierInfo",
     "Case",
@@ -58,6 +61,7 @@ __all__ = [
     "Entry",
     "Evidence",
     "Fact",
+    "Fleet",
     "Hit",
     "Importer",
     "InputError",
@@ -114,6 +118,7 @@ _MODULES = {
     "lab.worlds.protocol": ["Sight", "World"],
     "life.living": ["Life"],
     "memory.evidence": ["Evidence"],
+    "fleet.fleet": ["Fleet"],
     "raising": ["Raising"],
     "sensors.protocol": ["Sensor"],
     "specialists.protocol": ["Inquiry", "Specialist"],

@@ -37,6 +37,10 @@ class WardenError(SagekinError):
     """The warden cannot be reached, so nothing acts."""
 
 
+class BrokerError(SagekinError):
+    """A society's broker, or the member that was called, cannot be reached."""
+
+
 class DeniedError(SagekinError):
     """The law or the warden does not let the caller do this."""
 

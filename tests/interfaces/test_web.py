@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import DONE, call, proposing
 
-PAGES = ("chat", "approvals", "timeline", "facts", "skills", "learned", "vitals")
+PAGES = ("chat", "approvals", "timeline", "facts", "skills", "learned", "vitals", "fleet")
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 EXAMPLE = Path(__file__).parents[2] / "examples/skills/ticket-triage"
 

@@ -4,16 +4,14 @@ import json
 import os
 import plistlib
 import shutil
-import signal
 import socket
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
 
 import httpx
 import pytest
-from support import DONE, call, eventually, files_holding, free_port, held, sent, told
+from support import DONE, call, eventually, files_holding, free_port, held, sent, serving, told
 
 from sagekin import Life, Scope
 from sagekin.attention.metabolism import Vitals
@@ -130,18 +128,6 @@ def test_mqtt_in_and_a_gated_publish_out_across_a_lost_broker(open_agent, live):
             for topic in ("hall/lamp", "garage/door")
         ]
         assert verdicts == ["allow", "ask"]
-
-
-@contextmanager
-def serving(home, **env):
-    command = [sys.executable, "-m", "sagekin", "serve", "--port", "0", "--json", "--home", home]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | env) as process:
-        try:
-            yield json.loads(process.stdout.readline())["url"]
-            process.send_signal(signal.SIGTERM)
-            assert process.wait(30) == 0
-        finally:
-            process.kill()
 
 
 def test_serve_takes_a_webhook_while_other_commands_work(cli, home):

@@ -17,8 +17,8 @@ from sagekin.tools.protocol import Result, Target
 
 Verdict = Literal["allow", "ask", "deny"]
 Status = Literal["done", "failed", "denied", "pending", "unknown", "undone"]
-PEER = "peer"
-"""Who asks, when it is another agent."""
+PEER, MEMBER = "peer", "member"
+"""Who asks, when it is another agent: one that the owner connected, or one of the society."""
 TRUST_WINDOW = 50
 MAX_RATE = 1000
 """Uses are counted up to this."""

@@ -207,7 +207,7 @@ class Gate:
 
         def may_read(path: Path) -> bool:
             """For the files that a listing or a search comes upon."""
-            ruling = self._parts.law.current().rule(situation, [paths.aim("read", path, place)])
+            ruling = self._rule(situation, [paths.aim("read", path, place)])[0]
             return ruling.verdict == "allow" or (approved and ruling.verdict == "ask")
 
         self._effector.perform(act, self.keys(), replace(place, may_read=may_read))

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -13,7 +13,7 @@ from importlib.resources import files
 import cedarpy
 
 from sagekin.errors import InputError
-from sagekin.governance.acts import Intent, Ruling, Standing
+from sagekin.governance.acts import MEMBER, Intent, Ruling, Standing
 from sagekin.governance.rules import SIMPLE
 from sagekin.tools.protocol import Target
 
@@ -28,6 +28,13 @@ _TAINTED = Ruling(
     "tainted",
     "The agent has read text that you did not write, and this leaves the workspace or destroys.",
     "A grant made with --even-tainted would cover it.",
+)
+OPEN_TO_MEMBERS = ("python", "answer", "share")
+_UNGRANTED = Ruling(
+    "deny",
+    "members-need-a-grant",
+    "A member gets only pure Python and answers, unless this agent's owner grants more.",
+    "They can run `sagekin law allow WHAT [TARGET] --members`.",
 )
 
 
@@ -83,6 +90,7 @@ class _Policy:
     reason: str
     advice: str
     even_tainted: bool
+    for_members: bool
 
 
 class Law:
@@ -95,7 +103,7 @@ class Law:
     def rule(self, situation: Situation, targets: Sequence[Target]) -> Ruling:
         """The strictest ruling on any target. Among equals, the first."""
         rulings = (self._rule(situation, target) for target in targets)
-        return max(rulings, key=lambda ruling: _STRICTNESS[ruling.verdict])
+        return strictest(rulings)
 
     def _rule(self, situation: Situation, target: Target) -> Ruling:
         unasked = self._evaluate(situation, target, approved=False)
@@ -105,6 +113,9 @@ class Law:
             if answer is not None and answer.diagnostics.errors:
                 reason = f"The law could not be applied: {answer.diagnostics.errors[0]}."
                 return Ruling("deny", "fails-closed", reason, "Mend it: see `sagekin law show`.")
+        allowing = unasked if asked is None else asked
+        if allowing.allowed and not self._admits(situation.intent, target, allowing):
+            return _UNGRANTED
         if asked is None:
             grants = self._deciding(unasked)
             covered = any(grant.even_tainted for grant in grants)
@@ -116,6 +127,13 @@ class Law:
             return Ruling("ask", policy.rule, policy.reason)
         policy = self._deciding(asked)[0]
         return Ruling("deny", policy.rule, policy.reason, policy.advice)
+
+    def _admits(self, intent: Intent, target: Target, answer: cedarpy.AuthzResult) -> bool:
+        """What the owner lets their own agent do is not thereby open to its society."""
+        is_open = target.effect == "compute" and intent.tool in OPEN_TO_MEMBERS
+        return (
+            intent.asker != MEMBER or is_open or any(p.for_members for p in self._deciding(answer))
+        )
 
     def _deciding(self, answer: cedarpy.AuthzResult) -> list[_Policy]:
         numbers = sorted(int(name.removeprefix("policy")) for name in answer.diagnostics.reasons)
@@ -144,6 +162,10 @@ class Law:
         }
         entity = {"uid": resource, "attrs": _attributes(target), "parents": []}
         return cedarpy.is_authorized(request, self._set, [entity])
+
+
+def strictest(rulings: Iterable[Ruling]) -> Ruling:
+    return max(rulings, key=lambda ruling: _STRICTNESS[ruling.verdict])
 
 
 def _is_risky(target: Target) -> bool:
@@ -180,5 +202,5 @@ def _described(source: Source) -> list[_Policy]:
             name = f"#{source.seq} {name or source.says}"
             advice = advice or f"`sagekin law remove {source.seq}` lifts that rule."
         reason = notes.get("reason") or ("Your rule says so." if source.seq else "")
-        described.append(_Policy(name, reason, advice, "even_tainted" in notes))
+        described.append(_Policy(name, reason, advice, "even_tainted" in notes, "members" in notes))
     return described

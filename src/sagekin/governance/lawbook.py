@@ -1,16 +1,18 @@
 """The law in force: a preset and the owner's rules, each a signed event."""
 
 import glob
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 from sagekin.errors import InputError, VerificationError
 from sagekin.governance import law, rules, seals
 from sagekin.governance.acts import Intent, Ruling, Standing
 from sagekin.governance.law import PRESETS, Law, Situation, Source
-from sagekin.governance.rules import FILE_VERBS, Repeal, Rule, Stance, Terms
+from sagekin.governance.rules import FILE_VERBS, Repeal, Rule, SocietyLaw, Stance, Terms
 from sagekin.governance.seals import Owner
 from sagekin.record import Draft, Record
 from sagekin.tools.broker import PUBLISH
@@ -18,8 +20,9 @@ from sagekin.tools.protocol import Place, Target, ToolSpec
 
 DEFAULT_PRESET = "standard"
 _WITH_A_TARGET = {*FILE_VERBS, "run", "fetch", PUBLISH}
-_GUESTS_TOOLS = ("mcp__", "WebSearch")
-"""Claude Code's, which a rule may name though we have none like them."""
+_NOT_OUR_TOOLS = re.compile(r"mcp__.*|WebSearch|answer|lab|share")
+"""Claude Code's tools, and the jobs of a fleet that are no tool."""
+_ALL_ELSE = "@even_tainted @members permit (principal, action, resource);"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class LawText:
     preset: str
     rules: dict[int, Rule]
     cedar: str
+    society: SocietyLaw = field(default_factory=SocietyLaw)
 
 
 class Lawbook:
@@ -46,12 +50,12 @@ class Lawbook:
     def show(self) -> LawText:
         in_force = self._in_force()
         added = {seq: rule for seq, rule in in_force.items() if rule.stance != "preset"}
-        return LawText(_preset(in_force), added, self.current().text)
+        return LawText(_preset(in_force), added, self.current().text, self._society())
 
     def enact(self, stance: Stance, what: str, target: str = "", terms: Terms = Terms()) -> int:  # noqa: B008
         """Add a rule in plain words. Returns its seq."""
         what = what.lower() if what.lower() in _WITH_A_TARGET else what
-        if what not in _WITH_A_TARGET and not (what.startswith(_GUESTS_TOOLS) and not target):
+        if what not in _WITH_A_TARGET and not (_NOT_OUR_TOOLS.fullmatch(what) and not target):
             named = [spec for spec in self._tools() if fnmatchcase(spec.name, what)]
             if not named:
                 raise InputError(
@@ -106,7 +110,19 @@ class Lawbook:
             in_force = self.current()
         except VerificationError as error:
             return Ruling("deny", "fails-closed", str(error), "Run `sagekin verify` too."), ""
-        return in_force.rule(situation, targets), in_force.digest
+        ours, society = in_force.rule(situation, targets), self._society()
+        if not society.rules:
+            return ours, in_force.digest
+        shared = _law_of(tuple(society.rules.items()))
+        theirs = shared.rule(situation, targets)
+        reason = f"The law of {society.name} says so."
+        theirs = Ruling(
+            theirs.verdict, f"society {theirs.rule}", reason, "See `sagekin society show`."
+        )
+        return law.strictest([ours, theirs]), f"{in_force.digest} {shared.digest}"
+
+    def _society(self) -> SocietyLaw:
+        return self._record.latest(SocietyLaw) or SocietyLaw()
 
     def judge(self, intent: Intent, standing: Standing, targets: list[Target]) -> Ruling:
         """On an act that another agent would carry out itself."""
@@ -119,7 +135,8 @@ class Lawbook:
     def confining(self, place: Place, *, approved: bool) -> Place:
         """A command names no paths for the law to see, so the sandbox enforces the plain rules."""
         stances = {"forbid"} if approved else {"forbid", "ask"}
-        bans = [rule for rule in self._in_force().values() if rule.stance in stances]
+        every = [*self._in_force().values(), *self._society().rules.values()]
+        bans = [rule for rule in every if rule.stance in stances]
 
         def found(*verbs: str) -> tuple[Path, ...]:
             targets = (rule.target for rule in bans if rule.what in verbs)
@@ -161,6 +178,11 @@ class Lawbook:
         sources = [Source(rule.cedar, seq, rule.says) for seq, rule in signed.items()]
         self._loaded = newest, signed, Law([Source(law.preset_text(_preset(signed))), *sources])
         return self._loaded
+
+
+@lru_cache(1)
+def _law_of(society: tuple[tuple[int, Rule], ...]) -> Law:
+    return Law([Source(_ALL_ELSE), *(Source(rule.cedar, n, rule.says) for n, rule in society)])
 
 
 def _preset(enacted: dict[int, Rule]) -> str:

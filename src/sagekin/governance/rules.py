@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import ClassVar, Literal
 
 from sagekin.errors import InputError
-from sagekin.governance.acts import MAX_RATE
+from sagekin.governance.acts import MAX_RATE, MEMBER
 from sagekin.record import Record
 from sagekin.tools import paths, web
 from sagekin.tools.broker import PUBLISH
@@ -50,6 +50,18 @@ class Repeal:
     signature: str = ""
 
 
+@dataclass(frozen=True)
+class SocietyLaw:
+    """The newest is in force, with its rules by their entries in the ledger.
+
+    It can only restrict, so it needs no signature of the owner's.
+    """
+
+    KIND: ClassVar[str] = "society-law"
+    name: str = ""
+    rules: dict[int, Rule] = field(default_factory=dict)
+
+
 def unrepealed(record: Record) -> list[int]:
     """The seqs of rules that no repeal names, whether or not their time has run out."""
     repealed = {event.read(Repeal).rule for page in record.pages(Repeal.KIND) for event in page}
@@ -72,6 +84,8 @@ class Terms:
     lasting: str | None = None
     per_hour: int | None = None
     even_tainted: bool = False
+    members: bool = False
+    """It is for the members of the agent's society, and for them alone."""
 
 
 def plain(
@@ -108,8 +122,11 @@ def plain(
         tests.append(f"context.uses_last_hour < {terms.per_hour}")
         said.append(f"{terms.per_hour} times an hour")
     said += ["even when tainted"] * terms.even_tainted
+    if terms.members:
+        tests.append(f"principal == Asker::{_quoted(MEMBER)}")
+        said.append("for members")
 
-    lines = ["@even_tainted"] * terms.even_tainted
+    lines = ["@even_tainted"] * (terms.even_tainted or terms.members) + ["@members"] * terms.members
     lines.append(f"{'permit' if stance == 'allow' else 'forbid'} (principal, action, resource)")
     lines += [f"when {{ {test} }}" for test in tests]
     lines += ["unless { context.approved }"] * (stance == "ask")

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sagekin.errors import SagekinError, WardenError
+from sagekin.errors import InputError, SagekinError, WardenError
 from sagekin.governance import r7
-from sagekin.governance.acts import PEER, Act, Acts, Intent, Ruling
+from sagekin.governance.acts import MEMBER, PEER, Act, Acts, Intent, Ruling
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import Folder
 from sagekin.identity import lct
@@ -82,7 +82,8 @@ class Acting(Folder):
     def _intent(
         self, tool: str, args: Mapping[str, Any] | None, asker: str, tainted: bool
     ) -> Intent:
-        origin: Origin = "peer" if asker == PEER else "document" if tainted else "agent"
+        origin: Origin = "document" if tainted else "agent"
+        origin = "peer" if asker in {PEER, MEMBER} else origin
         return Intent(tool, dict(args or {}), asker, origin, mode=self.mode().mode)
 
     def _submit(self, intent: Intent, parents: Sequence[int] = ()) -> Act:
@@ -121,8 +122,11 @@ class Acting(Folder):
 
     def use_warden(self, socket: str | os.PathLike[str] | None) -> None:
         """Answer to the warden on this socket from now on or, with None, to our own gate."""
+        from sagekin.governance.rules import SocietyLaw
         from sagekin.governance.warden.relay import meet
 
+        if socket is not None and (self.record.latest(SocietyLaw) or SocietyLaw()).name:
+            raise InputError("A warden does not apply a society's law. Leave the society first.")
         choice = WardenChoice() if socket is None else meet(Path(socket).absolute())
         self.record.add(Draft(choice, "owner"))
 

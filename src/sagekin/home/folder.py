@@ -169,6 +169,10 @@ class Folder:
             lct.lct_id(key), profile.name, key.hex(), born, profile.persona, workspace, earlier
         )
 
+    def secret(self, purpose: str) -> bytes:
+        """A key for one purpose, which outlives a rotation."""
+        return self._key.secret(purpose)
+
     def rotate_key(self) -> Identity:
         """Sign with a new key and destroy the old. Its checkpoints still verify."""
         with disk.explained(), self._key.successor() as public_key:

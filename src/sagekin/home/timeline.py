@@ -29,6 +29,8 @@ GISTS = {
     "procedure": "{wording}",
     "hypothesis": "{claim}",
     "rule": "{stance} {what} {target} {terms}",
+    "fleet-work": "{needs}, for a member: {outcome}",
+    "lesson": "{what}, from {name}",
 }
 """The kinds of event that are news to a person, and how each is put. The rest is bookkeeping."""
 DECISIONS = {"reply", "act", "guest-act", "notification", "errand"}

@@ -13,7 +13,7 @@ from sagekin.learning.tensors import T3, V3
 from sagekin.record import Draft, Event, Record
 from sagekin.record.database import EACH, each
 
-Role = Literal["tool", "sensor", "carrier", "specialist", "person"]
+Role = Literal["tool", "sensor", "carrier", "specialist", "person", "member"]
 Basis = Literal["valuation", "veracity", "validity"]
 """Whether the owner valued it, whether it proved true, and whether it was delivered."""
 

@@ -3,11 +3,12 @@
 import hashlib
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
+from datetime import datetime
 
 from sagekin.errors import InputError, VerificationError
 from sagekin.record.signing import Signer, verify_signature
 
-_ED25519 = b"\x01"
+_ED25519, _COSIGNATURE = b"\x01", b"\x04"
 
 
 def log_name(first_key: bytes) -> str:
@@ -63,3 +64,11 @@ class Checkpoint:
     def __str__(self) -> str:
         signature = b64encode(self.signature).decode()
         return f"{self.text}\n— {self.name} {signature}\n"
+
+
+def cosignature(checkpoint: Checkpoint, name: str, signer: Signer, time: datetime) -> str:
+    """A witness's line for the end of the note."""
+    now = int(time.timestamp())
+    key = hashlib.sha256(f"{name}\n".encode() + _COSIGNATURE + signer.public_key).digest()
+    signature = signer.sign(f"cosignature/v1\ntime {now}\n{checkpoint.text}".encode())
+    return f"— {name} {b64encode(key[:4] + now.to_bytes(8) + signature).decode()}"

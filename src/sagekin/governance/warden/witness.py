@@ -1,16 +1,12 @@
 """The warden as a witness: it cosigns the agent's log only as that grows."""
 
-import hashlib
-from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import VerificationError
 from sagekin.record import Draft, Record, merkle
-from sagekin.record.checkpoint import Checkpoint
-
-_COSIGNATURE = b"\x04"
+from sagekin.record.checkpoint import Checkpoint, cosignature
 
 
 @dataclass(frozen=True)
@@ -41,13 +37,7 @@ class Witness:
                 merkle.verify_consistency(old.size, old.root, new.size, new.root, path)
                 if new.size == old.size:
                     return last
-            cosigned = f"{new}{self._signature_line(new)}\n"
+            line = cosignature(new, self._record.name, self._record.signer, self._record.clock())
+            cosigned = f"{new}{line}\n"
             self._record.add(Draft(Cosigned(cosigned), "agent", "warden"))
         return cosigned
-
-    def _signature_line(self, checkpoint: Checkpoint) -> str:
-        name, signer = self._record.name, self._record.signer
-        now = int(self._record.clock().timestamp())
-        key_id = hashlib.sha256(f"{name}\n".encode() + _COSIGNATURE + signer.public_key).digest()
-        signature = signer.sign(f"cosignature/v1\ntime {now}\n{checkpoint.text}".encode())
-        return f"— {name} {b64encode(key_id[:4] + now.to_bytes(8) + signature).decode()}"

@@ -26,6 +26,7 @@ SECTIONS = {
     "Acts": ["pending", "approve", "deny", "undo", "resume", "act", "acts"],
     "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
     "Other programs": ["token", "mcp", "hook"],
+    "Several agents": ["society", "fleet"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "What it has learned": ["dream", "facts", "correct", "retract", "instructions", "digests"],
     "Teaching it": ["feedback", "procedure", "raise"],
@@ -37,7 +38,7 @@ SECTIONS = {
 }
 _MODULES = ["doors", "memory", "talk", "acts", "record", "upkeep", "model", "law", "tools"]
 _MODULES += ["serving", "routines", "teaching", "learned", "lab", "skill", "skill_record"]
-_MODULES += ["card", "warden"]
+_MODULES += ["card", "warden", "society", "fleet"]
 # Escape sequences and direction overrides would let stored text rewrite the screen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

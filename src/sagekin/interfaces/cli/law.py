@@ -57,11 +57,13 @@ def show(call: Call, cedar: bool, schema: bool) -> None:
     ]
     lines = [f"Preset: {found.preset}", _PRESETS[found.preset], ""]
     lines += [f"#{seq}  {rule.says}" for seq, rule in found.rules.items()] or ["You have no rules."]
-    document = {"preset": found.preset, "rules": rules, "cedar": found.cedar}
+    shared = [rule.says for rule in found.society.rules.values()]
+    lines += [f"From {found.society.name}: {says}" for says in shared]
+    document = {"preset": found.preset, "rules": rules, "cedar": found.cedar, "society": shared}
     return call.show(document, *([found.cedar.rstrip()] if cedar else lines))
 
 
-def _read(file: Path) -> str:
+def cedar_in(file: Path) -> str:
     from sagekin.governance.law import MAX_LAW
 
     if not file.is_file():
@@ -89,7 +91,7 @@ def check(call: Call, what: str | None, args: str, tainted: bool) -> None:
         governed(call).law.show()
         call.show({"ok": True}, "The law is valid, and the owner signed every rule.")
     elif "." in what or "/" in what:
-        validate(_read(Path(what)), what)
+        validate(cedar_in(Path(what)), what)
         call.show({"ok": True}, f"{what} is valid law. `sagekin law load {what}` enacts it.")
     else:
         intent = Intent(what, parsed(args), origin="document" if tainted else "agent")
@@ -108,13 +110,16 @@ def _register(stance: "Stance") -> None:
         lasting: str | None,
         per_hour: int | None = None,
         even_tainted: bool = False,
+        members: bool = False,
     ) -> None:
         from sagekin.governance.rules import Terms
 
         if len(target) > 1 and what.lower() != "run":
             raise InputError("A rule has one target. Quote a pattern, or a path with spaces.")
         book = governed(call).law
-        seq = book.enact(stance, what, " ".join(target), Terms(lasting, per_hour, even_tainted))
+        seq = book.enact(
+            stance, what, " ".join(target), Terms(lasting, per_hour, even_tainted, members)
+        )
         says = rule.says if (rule := book.show().rules.get(seq)) else "(It has run out already.)"
         call.show({"seq": seq, "rule": says}, f"#{seq}  {says}")
 
@@ -130,6 +135,7 @@ def _register(stance: "Stance") -> None:
             click.option(
                 "--even-tainted", is_flag=True, help="Also after it has read others' text."
             ),
+            click.option("--members", is_flag=True, help="For the society's members instead."),
         ]
     built = command(stance, group=law)(enact)
     for option in options:
@@ -155,7 +161,7 @@ def load(call: Call, file: Path) -> None:
 
     The law keeps its own signed copy, so load the file again after editing it.
     """
-    seq = governed(call).law.load(_read(file), str(file.resolve()))
+    seq = governed(call).law.load(cedar_in(file), str(file.resolve()))
     call.show({"seq": seq}, f"Enacted {file} as #{seq}.")
 
 

@@ -55,6 +55,7 @@ def serve(
         options = ["--port", str(port), "--dream-after", f"{dream_after:g}"]
         options += [f"--host={host}", *(f"--allow-host={each}" for each in names)]
         return _print_unit(call, unit, options + [f"--without={each}" for each in without])
+    from sagekin.fleet.attendance import attending
     from sagekin.interfaces.http import access, server
     from sagekin.life.living import Life
 
@@ -71,7 +72,8 @@ def serve(
         # A service's log is no place for the token.
         say(f"Open {url}/{f'#token={quote(token)}' * sys.stderr.isatty()}", err=True)
         say(f"OpenAI clients: {url}/v1. Your token is in {place}", dim=True, err=True)
-        server.serving(app).run([listening])
+        with attending(agent):
+            server.serving(app).run([listening])
     return None
 
 

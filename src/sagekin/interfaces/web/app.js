@@ -5,6 +5,7 @@ import { el, empty, form, heading, put } from "./dom.js";
 import { approvals } from "./pages/approvals.js";
 import { chat } from "./pages/chat.js";
 import { facts } from "./pages/facts.js";
+import { fleet } from "./pages/fleet.js";
 import { learned } from "./pages/learned.js";
 import { skills } from "./pages/skills.js";
 import { timeline } from "./pages/timeline.js";
@@ -12,7 +13,7 @@ import { vitals } from "./pages/vitals.js";
 
 const POLL_MS = 3000;
 // A page fills the element that it is given. It may return what to do when the status changes.
-const PAGES = { chat, approvals, timeline, facts, skills, learned, vitals };
+const PAGES = { chat, approvals, timeline, facts, skills, learned, vitals, fleet };
 const BADGES = { chat: "inbox", approvals: "waiting" };
 
 const $ = (selector) => document.querySelector(selector);

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from sagekin.interfaces.http.rest import acts, learned, memory, routines, talk
+from sagekin.interfaces.http.rest import acts, fleet, learned, memory, routines, talk
 
 router = APIRouter(prefix="/api")
-for part in (talk, memory, acts, learned, routines):
+for part in (talk, memory, acts, learned, routines, fleet):
     router.include_router(part.router)

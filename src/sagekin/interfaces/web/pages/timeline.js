@@ -9,9 +9,9 @@ const GROUPS = {
   Everything: [],
   Conversation: ["message", "reply", "digest"],
   Notes: ["note"],
-  Acts: ["act", "guest-act", "rule"],
+  Acts: ["act", "guest-act", "rule", "fleet-work"],
   "While you were away": ["notification", "errand", "mode"],
-  Learning: ["fact", "instruction", "procedure", "hypothesis"],
+  Learning: ["fact", "instruction", "procedure", "hypothesis", "lesson"],
 };
 
 export async function timeline(page) {

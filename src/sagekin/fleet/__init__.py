@@ -1,0 +1,1 @@
+"""Several agents that work together under shared law, over NATS."""

@@ -158,12 +158,12 @@ def chaos() -> None:
         print(
             f"{INSTANCES} instances on {machines} hosts, {seconds:.0f} s:",
             dict(Counter(job.outcome for job in states)),
-            f"\n  lost {JOBS - len(results)}, recorded twice {sum(results.values()) - len(results)},"
+            f"\n  lost {JOBS - len(results)}, recorded twice {results.total() - len(results)},"
             f" wrong {sum(job.result != str(2 * nth) for nth, job in python)},"
             f" pure jobs run again {runs - len(python)};"
             f" appends repeated {written.total() - len(written)},"
             f" missing {sum(f'job{nth}' not in written for nth in appended)};"
-            f" logs that verify {sum(bool(agent.verify()) for agent in agents.values())}",
+            f" verified {sum(bool(agent.verify()) for agent in agents.values())}",
         )
 
 

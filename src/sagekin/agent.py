@@ -1,6 +1,7 @@
 """The loop that every message goes through, and the public Agent."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sagekin import disk, turns
@@ -56,14 +57,16 @@ class Agent(Home, Bare):
         """
         with Presence(self.home).held():
             parts = checked_parts(without)
-            turn = observe(self.record, text, via or Channel(), parts, new, max_tokens)
+            turn = observe(self, text, via or Channel(), parts, new, max_tokens)
             return self._answer(turn, on_text)
 
-    def resume(self, *, on_text: OnText = lambda piece: None) -> list[Answer]:
+    def resume(
+        self, *, on_text: OnText = lambda piece: None, via: Channel | None = None
+    ) -> list[Answer]:
         """Go on with each task that was waiting for an act that has since been carried out."""
         with disk.explained(), disk.locked(self.home / "resume.lock"), Presence(self.home).held():
             paused = turns.paused(self.record, lambda seq: self.gate.act(seq).status)
-            return [self._answer(turn, on_text) for turn in paused]
+            return [self._answer(replace(turn, via=via or turn.via), on_text) for turn in paused]
 
     def run_errand(
         self,

@@ -20,6 +20,7 @@ from sagekin.governance import guests
 from sagekin.governance.acts import PEER, Intent, Ruling
 from sagekin.governance.guests import GuestAct, GuestOutcome
 from sagekin.governance.lawbook import Lawbook
+from sagekin.governance.rules import FILE_VERBS
 from sagekin.governance.seals import OWNER_KEY, Owner
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.identity.keys import FileKey
@@ -32,6 +33,7 @@ from sagekin.tools.protocol import Place, Target
 
 KEPT_CHARACTERS = 2000
 """Of each argument, and of an error."""
+_FENCED = Ruling("ask", "fenced", "It could reach a file there that one of your rules keeps back.")
 
 
 class Oversight:
@@ -53,7 +55,8 @@ class Oversight:
         zone = ZoneInfo(profile.zone) if profile.zone else None
         self._record.clock = lambda: datetime.now(UTC).astimezone(zone)
         folder = workspace or profile.workspace_of(self._home)
-        self.place = Place(folder.resolve(), *paths.guarded(self._home))
+        own, code = paths.guarded(self._home)
+        self.place = Place(folder.resolve(), own, (*code, *self._skills()))
 
     def __enter__(self) -> Self:
         return self
@@ -61,12 +64,20 @@ class Oversight:
     def __exit__(self, *exception: object) -> None:
         self._record.close()
 
-    def rule(self, act: GuestAct, targets: Sequence[Target]) -> tuple[int, Ruling | None]:
-        """Witness the act and its ruling. It is tainted: we cannot see all that a guest read."""
+    def rule(
+        self, act: GuestAct, targets: Sequence[Target], roaming: Target | None = None
+    ) -> tuple[int, Ruling | None]:
+        """Witness the act and its ruling. It is tainted: we cannot see all that a guest read.
+
+        `roaming` is a folder in which it may touch any file. Our own tools pass over the files that
+        a rule keeps back, and a guest's would not.
+        """
         intent = Intent(act.ours, {}, PEER, "peer")
         with self._record.writing():
             standing = guests.standing(self._record, act.ours)
             ruling = self._law.judge(intent, standing, list(targets)) if targets else None
+            if ruling and ruling.verdict == "allow" and roaming and self._is_fenced(roaming):
+                ruling = _FENCED
             return self._keep(replace(act, ruling=ruling)), ruling
 
     def witness(self, act: GuestAct, result: bytes, error: str | None = None) -> int:
@@ -76,6 +87,24 @@ class Oversight:
         with self._record.writing():
             seq = guests.seq_of(self._record, act.call) or self._keep(act)
             return self._record.add(Draft(outcome, "peer", PEER, parents=(seq,))).seq
+
+    def _skills(self) -> list[Path]:
+        if not self._record.last(1, "skill"):
+            return []
+        from sagekin.skills.shelf import Shelf
+
+        return [Path(added.folder) for added in Shelf(self._record).entries().values()]
+
+    def _is_fenced(self, roaming: Target) -> bool:
+        """Whether a rule keeps back a path that may lie in this folder."""
+        law, verbs = self._law.show(), ("read",) if roaming.effect == "read" else FILE_VERBS
+        rules = [*law.rules.values(), *law.society.rules.values()]
+        starts = (
+            r.target.partition("*")[0] for r in rules if r.stance != "allow" and r.what in verbs
+        )
+        return any(
+            start.startswith(roaming.path) or roaming.path.startswith(start) for start in starts
+        )
 
     def _keep(self, act: GuestAct) -> int:
         kept = replace(act, args=rewritten(act.args, self._cut, keys=True))

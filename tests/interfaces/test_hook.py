@@ -31,8 +31,13 @@ def verdict(home, workspace):
 
 def test_the_law_rules_on_its_files(agent, home, workspace, verdict, write):
     agent.law.enact("forbid", "read", str(write("work/private/a.txt", "x").parent))
+    write("b.txt", "x")
     (workspace / "out").symlink_to(workspace.parent)
-    assert verdict("Read", file_path=f"{workspace}/a.py") == verdict("Grep", pattern="x") == "allow"
+    assert verdict("Read", file_path=f"{workspace}/a.py") == verdict("Grep", path="src") == "allow"
+    assert verdict("Grep", pattern="x", glob="private/*") == "ask"
+    assert verdict("Write", file_path=".claude/worktrees/one/a.py") == "allow"
+    assert verdict("Bash", command="time out/b.txt") == "ask"
+    assert verdict("Write", file_path=str(agent.skills.new("a", "b").folder / "SKILL.md")) == "deny"
     assert verdict("Edit", file_path="a.py", old_string="a", new_string="b") == "allow"
     assert verdict("Write", file_path=f"{workspace}/.claude/settings.json") == "ask"
     assert verdict("Read", file_path="../b.txt") == verdict("Glob", pattern="../*.txt") == "ask"
@@ -51,6 +56,8 @@ def test_grants_bans_and_rates_cover_its_commands_and_servers(agent, verdict):
     assert verdict("Bash", command="git status") == verdict("mcp__git__log") == "ask"
     assert verdict("Bash", True, command="git status") == "allow"
     assert verdict("Bash", True, command="git status", dangerouslyDisableSandbox=True) == "ask"
+    agent.law.enact("forbid", "write", "keep.txt")
+    assert verdict("Bash", True, command="git status") == "ask"
     fetched = [verdict("WebFetch", url="https://docs.test/a") for _ in range(3)]
     assert fetched == ["allow", "allow", "ask"]
 
@@ -71,7 +78,7 @@ def test_the_printed_settings_govern_and_witness(cli, open_agent, home, tmp_path
     call = ("Write", {"file_path": f"{project}/a.py", "content": "x" * 1990 + "hunter2hunter2"})
     answer = json.loads(fire("PreToolUse", *call).stdout)["hookSpecificOutput"]
     assert (answer["hookEventName"], answer["permissionDecision"]) == ("PreToolUse", "allow")
-    assert fire("PostToolUseFailure", *call, error="No space").stdout.strip() == "{}"
+    assert fire("PostToolUseFailure", *call, error="No space \ud83d").stdout.strip() == "{}"
     assert fire("PreToolUse", "Read", {}).returncode == 2
     agent = open_agent()
     [act] = agent.timeline(kinds=["guest-act"])

@@ -69,10 +69,27 @@ def test_what_only_the_client_holds_is_heard_and_never_stored(agent, home, chatt
     say = chatting(agent)
     say("The code is zebra77.")
     agent.forget(match="zebra77")
-    say("The code is zebra77.", "Noted.", "Thanks.", system="Speak like a quokka.")
+    say("The code is zebra77.", "Noted.", "Ibis?", "Yes.", "Thanks.", system="Be a quokka.")
     past = [each.content for each in agent.carrier.requests[-1].messages[:-1]]
-    assert past[::2] == ["Speak like a quokka.", "The code is zebra77."]
+    assert past[::2] == ["Be a quokka.", "Ibis?"]
     assert files_holding(home, "zebra77") == files_holding(home, "quokka") == []
+    say("Ibis?", "Yes.", "Thanks.", "Noted.", "Go on.")
+    assert [each.content for each in agent.carrier.requests[-1].messages[:-1:2]] == [
+        "Ibis?",
+        "Thanks.",
+    ]
+
+
+def test_chats_that_end_alike_stay_apart_and_an_unanswered_message_is_heard(agent, chatting):
+    say = chatting(agent)
+    for topic in ("Moss.", "Ferns."):
+        say(topic)
+        say(topic, "Noted.", "Thanks.")
+    say("Moss.", "Noted.", "Thanks.", "Noted.", "More.")
+    assert agent.carrier.requests[-1].messages[0].content == "Moss."
+    both = [{"role": "user", "content": each} for each in ("A long text.", "Sum it up.")]
+    say.client.chat.completions.create(model="sagekin", messages=both)
+    assert agent.carrier.requests[-1].messages[0].content == "A long text."
 
 
 @pytest.mark.parametrize(
@@ -82,6 +99,7 @@ def test_what_only_the_client_holds_is_heard_and_never_stored(agent, home, chatt
         ("", {"store": False}),
         ("", {"response_format": {"type": "json_object"}}),
         ("### Task:\n", {}),
+        ("History:\n", {}),
     ],
 )
 def test_housekeeping_neither_reads_nor_writes_memory(agent, home, chatting, opening, options):
@@ -107,6 +125,7 @@ def test_a_regenerated_task_is_not_done_twice_but_a_repeated_one_is(
     say("Hello")
     for history in (["Hello", "Hi"], ["Hello", "Hi"], [], []):
         say(*history, "Append x to a.txt.")
+        say("Something else.")
     assert (workspace / "a.txt").read_text().count("x") == 3
 
 

@@ -62,7 +62,7 @@ class Folder:
         self.record.censor = self._vault.censor
         self._size_at_open, self._closed = self.record.size, False
         self.index = Recall(self.record, vectors, salience.of_notes)
-        self._fingerprints = Fingerprints(key.secret("fingerprints"))
+        self.fingerprints = Fingerprints(key.secret("fingerprints"))
 
     @classmethod
     def open(

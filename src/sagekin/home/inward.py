@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from zoneinfo import ZoneInfo
 
-from sagekin.governance.acts import Acts, Outcome
+from sagekin.governance.acts import MEMBER, PEER, Acts, Outcome
 from sagekin.learning import notebook
 from sagekin.memory.excerpts import GAP, pieces
 from sagekin.memory.gathering import Gatherer
@@ -51,7 +51,8 @@ class Inward:
         """The note keeps the run's origin, so that it can never pass for the owner's words."""
         if not args["text"].strip():
             raise ToolError("The text is empty.")
-        note = Note(text=args["text"], speaker="agent")
+        asker = self._acts.get(place.act).intent.asker
+        note = Note(text=args["text"], speaker=PEER if asker in {PEER, MEMBER} else "agent")
         event = self._record.add(Draft(note, place.origin, "agent", parents=(place.act,)))
         return Result(f"Remembered as #{event.seq}.", "agent")
 
@@ -75,13 +76,14 @@ class Inward:
 
     def search_result(self, args: Args, place: Place) -> Result:
         """Without a number, it searches the longest result of the same task."""
-        task = self._acts.get(place.act).intent.task
+        ours = self._acts.get(place.act).intent
+        task = ours.task
         if "act" in args:
             acts = [self._acts.get(args["act"])]
         else:
             acts = self._acts.of_task(task) if task else self._acts.last(2)
         act = max(acts, key=lambda act: len(act.result or ""))
-        if not act.outcome:
+        if not act.outcome or (ours.asker in {PEER, MEMBER} and act.intent.asker != ours.asker):
             raise ToolError("There is no result to search.")
         wanted = set(content_terms(args["query"]) or terms(args["query"]))
         parts = list(pieces(act.outcome.text, PASSAGE_CHARACTERS))

@@ -111,7 +111,7 @@ class Memories(Folder):
 
         report = Ingest(
             self.record,
-            self._fingerprints,
+            self.fingerprints,
             mine=mine,
             date_order=date_order,
             on_progress=on_progress,
@@ -251,7 +251,7 @@ class Memories(Folder):
             beyond += forgetting.out_of_reach(self.record, events)
             if erased and not dry_run:
                 (self.home / SCRUB_OWED).touch()
-                self.record.erase(erased, forgetting.fingerprints_of(events, self._fingerprints))
+                self.record.erase(erased, forgetting.fingerprints_of(events, self.fingerprints))
         if erased and not dry_run:
             self._scrub()
         return Forgetting(

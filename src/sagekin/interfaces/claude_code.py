@@ -1,5 +1,6 @@
 """Claude Code's tool hooks, translated into what the law sees and back."""
 
+import json
 import os
 import re
 import shlex
@@ -30,7 +31,7 @@ _FILE_TOOLS: dict[str, tuple[str, Effect, str]] = {
     "NotebookEdit": ("edit_file", "write", "notebook_path"),
 }
 """Our name for each, its effect, and the argument that holds its path."""
-_ITS_SETTINGS = {".claude", ".mcp.json"}
+_ITS_SETTINGS = re.compile(r"/\.claude/(?!worktrees/)|/\.mcp\.json$", re.I | re.M)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class HookCall:
         if len(data) > MAX_INPUT:
             raise InputError(f"The hook's input is larger than {MAX_INPUT // 10**6} MB.")
         try:
-            return msgspec.json.decode(data, type=cls)
+            # Output that was cut in the middle of an emoji ends in half a character.
+            whole = json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace")
+            return msgspec.json.decode(whole, type=cls)
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"That is not the input of a tool hook ({error}). See `sagekin hook --settings`."
@@ -74,7 +77,10 @@ def answer(oversight: Oversight, call: HookCall, *, sandboxed: bool) -> dict[str
     if call.hook_event_name != EVENTS[0]:
         oversight.witness(act, msgspec.json.encode(call.tool_response), call.error)
         return {}
-    seq, ruling = oversight.rule(act, list(_targets(call, oversight.place, sandboxed)))
+    targets = list(_targets(call, oversight.place, sandboxed))
+    roaming = Target("write", str(oversight.place.workspace)) if act.ours == "run" else None
+    roaming = targets[0] if act.ours == "search_files" else roaming
+    seq, ruling = oversight.rule(act, targets, roaming)
     if not ruling:
         return {}
     reason = f"sagekin #{seq}, rule {ruling.rule}. {ruling.reason} {ruling.advice}".strip()
@@ -104,14 +110,14 @@ def _targets(call: HookCall, place: Place, sandboxed: bool) -> Iterator[Target]:
         if call.tool_name == "Glob":
             path /= re.split(r"[^/]*[*?\[{]", call.text("pattern", ""), maxsplit=1)[0]
         # Claude Code can rewind its edits, but not once one has switched this hook off.
-        undoable = _ITS_SETTINGS.isdisjoint([*path.parts, *Path(os.path.realpath(path)).parts])
+        undoable = not _ITS_SETTINGS.search(f"{path}\n{os.path.realpath(path)}")
         yield paths.aim(effect, path, place, undoable=undoable)
     elif ours == "run":
         command = call.text("command").strip()
         confined = sandboxed and not call.tool_input.get("dangerouslyDisableSandbox")
         yield Target("command", command=command, sandboxed=confined)
         words = re.findall(r"""[^\s'"`;|&<>()=]{1,4000}""", command)[1:MAX_WORDS]
-        named = (paths.spelled(word, here) for word in words if not word.startswith("/dev/"))
+        named = (paths.resolved(word, here) for word in words if not word.startswith("/dev/"))
         yield from (paths.aim("read", path, place) for path in named if os.path.lexists(path))
     elif ours == "fetch":
         host, port = web.server_of(web.address(call.text("url")))

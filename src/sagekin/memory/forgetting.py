@@ -71,7 +71,9 @@ def _strings(value: object) -> Iterator[str]:
 
 def fingerprints_of(events: Sequence[Event], fingerprints: Fingerprints) -> list[str]:
     notes = (note_in(event) for event in events if event.kind in {Note.KIND, Said.KIND})
-    return sorted({fingerprints.of_text(note.text) for note in notes if note})
+    replies = (note_in(event) for event in events if event.kind == "reply")
+    prints = {fingerprints.of_text(note.text) for note in notes if note}
+    return sorted(prints | {fingerprints.of_reply(reply.text) for reply in replies if reply})
 
 
 def out_of_reach(record: Record, events: Sequence[Event]) -> tuple[str, ...]:

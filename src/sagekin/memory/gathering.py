@@ -27,6 +27,7 @@ FIRST_CHARACTERS, OTHER_CHARACTERS = 600, 300
 CORRECTED_WITHIN_SECONDS = 900
 
 _DRIFTS = re.compile(r"last|next|this|ago|yesterday|today|tonight|tomorrow", re.I)
+_LIKE_A_RECORD = re.compile(r"\[(\s*\d{1,2}\s+\w+\s+\d{4}\s*)\]")
 
 
 class Gatherer:
@@ -138,5 +139,7 @@ def _quoted(hit: Hit, said: str, how: str) -> Evidence:
         voice = "user"
     else:
         voice = hit.speaker or hit.title or "user's note"
+    if hit.origin != "owner":
+        said = _LIKE_A_RECORD.sub(r"(\1)", said)
     line = " ".join(f"[{spell(time)}] {voice[:60]}: {said}".split())
     return Evidence(hit.seq, line, hit.time, how, hit.score, hit.judgement)

@@ -113,12 +113,11 @@ class Ingest:
         self._report.superseded += len(gone)
 
     def _write(self, batch: dict[str, tuple[str, Draft]], reading: "_Reading") -> None:
-        prints = each(fingerprint for fingerprint, _ in batch.values())
+        prints = (fingerprint for fingerprint, _ in batch.values())
         with self._record.writing() as db:
             held = db.execute(f"SELECT key FROM notes WHERE key IN {EACH}", (each(batch),))
             known = {key for (key,) in held}
-            erased = db.execute(f"SELECT * FROM forgotten WHERE fingerprint IN {EACH}", (prints,))
-            forgotten = {fingerprint for (fingerprint,) in erased}
+            forgotten = ledger.forgotten(db, prints)
             fresh = [pair for key, pair in batch.items() if key not in known]
             new = [draft for fingerprint, draft in fresh if fingerprint not in forgotten]
             self._record.append(new)

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -31,6 +31,10 @@ class Fingerprints:
     def of_text(self, text: str) -> str:
         return self.of_bytes(" ".join(text.casefold().split()).encode())
 
+    def of_reply(self, text: str) -> str:
+        """Apart from the others, or a forgotten "Yes." would keep every "Yes." out of imports."""
+        return self.of_text(f"\0 {text}")
+
 
 class LedgerView:
     name = "ledger"
@@ -56,6 +60,11 @@ class LedgerView:
 
     def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
         db.execute(f"DELETE FROM files WHERE seq IN {EACH}", (each(e.seq for e in events),))
+
+
+def forgotten(db: sqlite3.Connection, fingerprints: Iterable[str]) -> set[str]:
+    rows = db.execute(f"SELECT * FROM forgotten WHERE fingerprint IN {EACH}", (each(fingerprints),))
+    return {fingerprint for (fingerprint,) in rows}
 
 
 def is_known(db: sqlite3.Connection, source: str, fingerprint: str) -> bool:

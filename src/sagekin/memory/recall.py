@@ -3,6 +3,7 @@
 import logging
 import math
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -61,6 +62,7 @@ class Recall:
         self._salience = salience
         self._record = record
         self._vectors = vectors
+        self._loading = threading.Lock()
         self._embedders: dict[EmbedderChoice, Embedder | None] = {}
 
     def search(self, text: str, count: int, only: Filter, context: str = "") -> list[Hit]:
@@ -160,12 +162,13 @@ class Recall:
 
     def encoder(self) -> Embedder | None:
         choice = self.embedder
-        if choice not in self._embedders:
-            try:
-                self._embedders[choice] = Embedder(choice)
-            except ModelError as error:
-                log.warning("Searching by keyword only. %s", error)
-                self._embedders[choice] = None
+        with self._loading:
+            if choice not in self._embedders:
+                try:
+                    self._embedders[choice] = Embedder(choice)
+                except ModelError as error:
+                    log.warning("Searching by keyword only. %s", error)
+                    self._embedders[choice] = None
         return self._embedders[choice]
 
     def _vector(self, text: str) -> NDArray[np.float32] | None:

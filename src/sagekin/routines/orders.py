@@ -8,6 +8,8 @@ from typing import ClassVar, Literal
 
 from sagekin.attention.observations import Observation, number_in
 from sagekin.errors import InputError
+from sagekin.tools import paths
+from sagekin.tools.protocol import Place
 
 MAX_ORDERS = 200
 MAX_TEXT = 1000
@@ -120,7 +122,7 @@ def order_in(text: str, workspace: Path) -> Order:
         if found[1] and len(kind) > 4 and kind not in {"photo", "image"}:
             raise InputError(f"Files are told apart by their suffix, and {kind!r} is not one.")
         suffixes = _PICTURES if kind in {"photo", "image"} else (kind,) * (len(kind) < 5)
-        folder = (workspace / Path(found[3].strip("'\"`")).expanduser()).resolve()
+        folder = paths.resolved(found[3].strip("'\"`"), Place(workspace))
         return replace(
             order, test="file", watched=str(folder), suffixes=() if kind == "file" else suffixes
         )

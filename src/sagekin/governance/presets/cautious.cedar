@@ -1,4 +1,4 @@
-// Every preset begins with this one. A forbid beats any permit, so no grant lifts the first six.
+// Every preset begins with this one. A forbid beats any permit, so no grant lifts the first seven.
 
 @id("own-files")
 @reason("The agent's home, keys, law, code and skills are out of its reach.")
@@ -33,6 +33,12 @@ unless { context.approved };
 @reason("The agent is in crisis, and changes nothing unless its owner asks.")
 forbid (principal, action in [Action::"write", Action::"delete", Action::"command", Action::"outward"], resource)
 when { context.mode == "crisis" && principal != Asker::"owner" }
+unless { context.approved };
+
+@id("peers-ask")
+@reason("Another agent wants to set a reminder or rewrite a page.")
+forbid (principal == Asker::"peer", action, resource)
+when { ["remind", "notebook_write"].contains(context.tool) }
 unless { context.approved };
 
 @id("read-workspace")

@@ -20,8 +20,8 @@ from sagekin.reasoning.carriers.protocol import Message
 from sagekin.turns import Answer, Channel
 
 MODEL, PLAIN = "sagekin", "sagekin-plain"
-HOUSEKEEPING = "### Task:"
-"""Open WebUI opens its requests for titles, tags and follow-ups with this."""
+HOUSEKEEPING = ("### Task:", "History:\n", "Query: ")
+"""How Open WebUI opens its requests for a title, tags, follow-ups or a choice of its tools."""
 MAX_MESSAGES = 10_000
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"], dependencies=[needs("chat")])

@@ -7,13 +7,15 @@ import msgspec
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from sagekin.home.timeline import Moment
-from sagekin.interfaces.http.access import TheAgent
+from sagekin.errors import DeniedError
+from sagekin.home.timeline import GISTS, Moment
+from sagekin.identity.tokens import Token
+from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.rest.common import CHAT, MAX_SEQ, OWNER, READ, Body, Seq, Written
 from sagekin.memory.facts import Fact
 from sagekin.memory.forgetting import Forgetting
 from sagekin.memory.recall import Hit
-from sagekin.record import Origin
+from sagekin.record import Event, Origin
 
 SHOWN_CHARACTERS, SHOWN_PARENTS = 20_000, 20
 
@@ -77,13 +79,20 @@ def timeline(
     return {"moments": agent.timeline(query, kinds=kind or (), before=before, count=count)}
 
 
-@router.get("/events/{seq}", dependencies=READ)
-def event(seq: Seq, agent: TheAgent) -> Opened:
-    found = agent.record.event(seq)
+@router.get("/events/{seq}")
+def event(seq: Seq, agent: TheAgent, token: Annotated[Token, needs("read")]) -> Opened:
+    """Those not in the timeline hold settings and copies of files, and are the owner's."""
+
+    def is_shown(each: Event) -> bool:
+        return each.kind in GISTS or token.covers("owner")
+
+    if not is_shown(found := agent.record.event(seq)):
+        raise DeniedError(f"An event of the kind {found.kind} takes the scope owner.")
+    parents = filter(is_shown, agent.record.get(found.parents[:SHOWN_PARENTS]))
     return Opened(
         **vars(agent.moment(found, length=SHOWN_CHARACTERS)),
         body=msgspec.json.decode(found.body or "null"),
-        parents=[agent.moment(each) for each in agent.record.get(found.parents[:SHOWN_PARENTS])],
+        parents=[agent.moment(each) for each in parents],
     )
 
 

@@ -56,7 +56,8 @@ async def ask(asked: Question, agent: TheAgent, talk: Talking) -> Answer | Respo
 @router.post("/resume", dependencies=CHAT)
 async def resume(agent: TheAgent, talk: Talking) -> dict[Literal["answers"], list[Answer]]:
     """Go on with the tasks whose waiting act has been approved."""
-    return {"answers": await talk.whole(lambda *_: agent.resume())}
+    answers = await talk.whole(lambda _, gone: agent.resume(via=Channel(cancelled=gone)))
+    return {"answers": answers}
 
 
 @router.get("/conversation", dependencies=READ)

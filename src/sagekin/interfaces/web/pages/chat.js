@@ -54,7 +54,7 @@ const welcome = () =>
   );
 
 async function load() {
-  const { turns } = await get("/conversation");
+  const { turns } = await ifAllowed(get("/conversation"));
   put(log, turns.length ? turns.map((turn) => [said(turn.asked), replied(turn)]) : welcome());
   add();
 }
@@ -131,14 +131,14 @@ async function ask() {
 }
 
 // A token that is not the owner's can chat all the same.
-const ifOwner = (request) =>
+const ifAllowed = (request) =>
   request.catch((error) => {
     if (error.status !== 403) throw error;
-    return { pending: [], notifications: [] };
+    return { turns: [], pending: [], notifications: [] };
   });
 
 async function showWaiting() {
-  const { pending } = await ifOwner(get("/pending"));
+  const { pending } = await ifAllowed(get("/pending"));
   const seqs = pending.map((act) => act.seq).join();
   if (asks.dataset.seqs === seqs) return;
   asks.dataset.seqs = seqs;
@@ -150,7 +150,7 @@ async function showWaiting() {
 }
 
 async function deliver() {
-  const { notifications } = await ifOwner(post("/inbox/take"));
+  const { notifications } = await ifAllowed(post("/inbox/take"));
   add(
     ...notifications.map((notice) =>
       el(

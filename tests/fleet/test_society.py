@@ -35,6 +35,10 @@ def test_two_agents_found_join_and_work_from_the_command_line(cli, broker, tmp_p
         assert "joined" in cli("society", "ledger").out
         password = (home / "broker/nats.conf").read_text().split('"')[-2]
         assert files_holding(tmp_path / "two", password) == []
+        assert cli("society", "amend", "forbid", "read", "secrets").code == 2
+        cli("society", "appoint", done["worker"], "founder"), cli("society", "leave")
+        assert "earlier society's broker" in cli("society", "create", "New").err
+        assert len(there("fleet", "census").json["members"]) == 1
     finally:
         cli("society", "stop-broker")
 
@@ -109,6 +113,7 @@ def test_the_stricter_law_holds_even_offline_until_it_leaves(member, broker):
     ada.fleet.repeal(entry)
     bo.fleet.society()
     broker.stop()
+    bo.agent.forget(match=".pem")
     bo.agent.rebuild()
     assert verdicts() == ["deny", "allow", "ask"]
     bo.fleet.leave()
@@ -127,6 +132,8 @@ def test_a_broker_that_rolls_the_ledger_back_is_caught(member, broker, tmp_path)
     broker.start()
     with Fleet(ada.agent) as fleet, pytest.raises(VerificationError, match="rolled back"):
         fleet.society()
+    with Fleet(ada.agent) as fleet:
+        fleet.leave()
 
 
 @given(st.integers(0), st.integers(1, 255))

@@ -39,7 +39,7 @@ def test_members_get_python_and_anything_more_needs_a_grant(member):
         for each in ada.seat.link.read(ada.seat.subject("news", ">"), 0, 99)
     )
     ada.fleet.amend("forbid", "python")
-    assert "society" in ada.result(ada.fleet.submit("python", {"code": "1"}, to="bo")).result
+    assert "society" in ada.result(ada.fleet.submit("python", {"code": "1"})).result
     with pytest.raises(InputError, match="at most"):
         ada.fleet.submit("python", {"code": "x" * 600_000})
 
@@ -48,7 +48,7 @@ def test_memory_stays_at_home_unless_the_law_shares_it(member):
     ada, bo = member("ada").serve(), member("bo", "Well.").serve()
     bo.agent.remember("The safe's code is 4711.")
     assert ada.result(ada.fleet.ask("What is the safe's code?")).worker == bo.id
-    assert "4711" not in sent(bo.agent)
+    assert ("4711" in sent(bo.agent), bo.agent.log(kinds=["message"])) == (False, [])
     bo.agent.law.enact("allow", "recall", terms=GRANT)
     assert ada.result(ada.fleet.ask("What is the safe's code?")).result.startswith("Well.")
     assert "4711" in sent(bo.agent)
@@ -93,6 +93,26 @@ def test_a_dead_workers_job_is_redone_unless_that_is_unsafe(member):
         dead.id,
     )
     assert not (cy.agent.workspace / "a.txt").exists()
+
+
+def test_a_refusal_is_not_final_while_a_member_that_may_allow_it_is_busy(member):
+    ada, bo, cy = member("ada"), member("bo"), member("cy")
+    bo.agent.law.enact("allow", "run", "sleep", GRANT)
+    cy.agent.law.enact("allow", "run", "true", GRANT)
+    cy.agent.law.enact("forbid", "run", "sleep")
+    bo.serve(), cy.serve()
+    jobs = ada.fleet.wait(ada.fleet.queue([Use("run", {"command": "sleep 1"})] * 3), 60)
+    assert [(job.status, job.result) for job in jobs] == [("done", "")] * 3
+    refused = ada.result(ada.fleet.submit("run", {"command": "sleep 1"}, to="cy"))
+    assert refused.result == "Its worker's owner does not allow that."
+    assert ada.result(ada.fleet.submit("run", {"command": "ls"})).outcome == "refused"
+    last = ada.fleet.submit("run", {"command": "sleep 1"}, to="bo")
+    eventually(lambda: ada.fleet.jobs(named=[last])[0].worker)
+    bo.stop()
+    assert ada.result(last).status == "done"
+    orphan = ada.fleet.submit("python", {"code": "1"}, to="bo")
+    ada.fleet.remove("bo")
+    assert ada.result(orphan).status == "failed"
 
 
 def test_a_long_job_keeps_its_worker(member):
@@ -148,5 +168,5 @@ def test_a_small_member_borrows_a_model_and_no_call_can_be_replayed(member):
         eventually(lambda: bo.seat.progress().dropped or bo.node._seat.advance().dropped)
         assert len(bo.agent.carrier.requests) == 1
         bo.agent.law.enact("forbid", "answer")
-        with pytest.raises(ModelError, match="forbid answer"):
+        with pytest.raises(ModelError, match="does not allow"):
             small.ask("And now?")

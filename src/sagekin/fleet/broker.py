@@ -46,6 +46,11 @@ class LocalBroker:
     def create(self, listen: str) -> str:
         """Returns its URL, with credentials. Without a port in `listen`, a free one is taken."""
         self._program()
+        if self.exists:
+            raise InputError(
+                f"An earlier society's broker is in {self._folder}. If nobody uses it, run "
+                "`sagekin society stop-broker` and delete that folder."
+            )
         address = urlsplit(checked(listen))
         host = address.hostname or ""
         if host in {"0.0.0.0", "::"}:

@@ -22,7 +22,7 @@ from sagekin.life.troubles import described
 PULSE_SECONDS, SILENCE_SECONDS = 1, 15
 EPOCH_SECONDS = 600
 """A call quotes the callee's epoch, so only the calls of the last two need be remembered."""
-THREADS, MAX_WAITING = 8, 64
+MAX_CALLS = 64
 _T = TypeVar("_T")
 Handler = Callable[[Member, bytes, Callable[[str], None], Callable[[], bool]], object]
 """It gets the caller, the argument as JSON, where to send text, and whether the caller has gone."""
@@ -105,8 +105,8 @@ class Switchboard:
         self._epochs: dict[str, set[str]] = {}
         self._began = -float("inf")
         self._open: dict[tuple[str, str], threading.Event] = {}
-        self._room = threading.Semaphore(MAX_WAITING)
-        self._threads = ThreadPoolExecutor(THREADS, "call")
+        self._room = threading.Semaphore(MAX_CALLS)
+        self._threads = ThreadPoolExecutor(MAX_CALLS, "call")
 
     def epoch(self) -> str:
         if time.monotonic() - self._began > EPOCH_SECONDS:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from sagekin.agent import Agent
+from sagekin.agent import REPLY_TOKENS, Agent
 from sagekin.errors import InputError
 from sagekin.fleet import sharing, verdicts
 from sagekin.fleet.messages import (
@@ -25,9 +25,11 @@ from sagekin.fleet.messages import (
 from sagekin.fleet.society import Member
 from sagekin.governance.acts import MEMBER, Intent, Ruling, Standing
 from sagekin.life.troubles import described
+from sagekin.reasoning.carriers.protocol import Message
 from sagekin.tools.protocol import Target, ToolError
-from sagekin.turns import Channel
+from sagekin.turns import Answer, Channel
 
+_RULES = "Answer briefly. You have no personal records, so say so if you are asked about any."
 _UNMEASURED = Standing(50, 0, 0)
 _COVERED = {"read": {"read"}, "write": {"read", "write"}, "delete": {"read", "delete"}}
 
@@ -48,7 +50,9 @@ class Duties:
     def capabilities(self) -> list[str]:
         """What it may be worth sending here. The gate still rules on each job."""
         rules = self._agent.law.show().rules.values()
-        granted = [rule.what for rule in rules if "@members" in rule.cedar]
+        granted = [
+            rule.what for rule in rules if rule.stance == "allow" and "@members" in rule.cedar
+        ]
         tools = [
             spec.name
             for spec in (self._agent.tools.specs() if granted else [])
@@ -77,8 +81,7 @@ class Duties:
             )
         except (InputError, ToolError) as error:
             return str(error)
-        said = f"Refused by the rule {ruling.rule}. {ruling.reason} {ruling.advice}"
-        return "" if ruling.verdict == "allow" else said.strip()
+        return "" if ruling.verdict == "allow" else _told(ruling)
 
     def is_repeatable(self, work: Work) -> bool:
         if not isinstance(work, Use):
@@ -104,11 +107,12 @@ class Duties:
                 if act.status == "pending":  # The law changed after it was checked.
                     act = agent.deny(act.seq)
                 outcomes: dict[str, Outcome] = {"done": "done", "failed": "failed"}
-                return Done(outcomes.get(act.status, "refused"), act.result or act.reason)
+                return Done(
+                    outcomes.get(act.status, "refused"),
+                    _told(act.decision) if act.result is None else act.result,
+                )
             case Question():
-                shares = agent.check("recall", {"query": "any"}, asker=MEMBER).verdict == "allow"
-                via = Channel("fleet", asker.name, cancelled=self._stopping)
-                answer = agent.ask(work.text, without=["memory"] * (not shares), via=via)
+                answer = self._answer(asker, work.text)
                 whole = answer.finish in {"stop", "length"}
                 return Done("done" if whole else "broke", answer.answer, model_of(agent))
             case Claim():
@@ -120,6 +124,21 @@ class Duties:
             case LabRun():
                 return Done("done", _lab(agent, work))
         return Done("done", reason, model_of(agent), verdict)
+
+    def _answer(self, asker: Member, text: str) -> Answer:
+        """Unless memory is shared, the question neither reads it nor enters it."""
+        agent = self._agent
+        if agent.check("recall", {"query": "any"}, asker=MEMBER).verdict == "allow":
+            return agent.ask(text, via=Channel("fleet", asker.name, cancelled=self._stopping))
+        messages = [Message("system", _RULES), Message("user", text)]
+        return agent.complete(messages, REPLY_TOKENS, cancelled=self._stopping)
+
+
+def _told(ruling: Ruling | None) -> str:
+    """The owner's own rules name private paths, so they are not quoted."""
+    if not ruling or ruling.rule.startswith("#"):
+        return "Its worker's owner does not allow that."
+    return f"Refused by the rule {ruling.rule}. {ruling.reason} {ruling.advice}".strip()
 
 
 def model_of(agent: Agent) -> str:

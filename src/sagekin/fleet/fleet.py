@@ -1,17 +1,31 @@
 """An agent's dealings with its society, as the command line and other programs use them."""
 
+import fnmatch
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from sagekin.agent import Agent
-from sagekin.errors import BrokerError, InputError, SagekinError
+from sagekin.errors import BrokerError, InputError, SagekinError, VerificationError
 from sagekin.fleet import census, joining, membership, sharing, society, witnessing
+from sagekin.fleet.broker import LocalBroker
 from sagekin.fleet.census import Census
 from sagekin.fleet.jobs import Jobs, JobState
-from sagekin.fleet.messages import ANSWER, MAX_CASES, Claim, LabRun, Question, Trial, Use, Work
+from sagekin.fleet.messages import (
+    ANSWER,
+    LAB,
+    MAX_CASES,
+    SHARE,
+    Claim,
+    LabRun,
+    Question,
+    Trial,
+    Use,
+    Work,
+)
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Amendment, Appointment, Member, Repeal, Society
 from sagekin.fleet.witnessing import Attested
@@ -88,6 +102,8 @@ class Fleet:
         return self._seat.society
 
     def invite(self, role: str = "member", only: Sequence[str] = (), lasting: str = "1d") -> str:
+        if re.search(r"//(?:127\.|localhost|\[::1)", self.broker):
+            log.warning("Only this machine reaches %s. See `society create --listen`.", self.broker)
         return joining.invite(self._seat, society.standing(role, tuple(only)), rules.span(lasting))
 
     def appoint(self, member: str, role: str, only: Sequence[str] = ()) -> None:
@@ -97,20 +113,34 @@ class Fleet:
         self._seat.propose(Appointment(self._find(member).key, None))
 
     def leave(self) -> None:
-        """The owner may always leave, whether or not the society can be told."""
-        if self._seat.keys.key in self._seat.society.members:
-            try:
+        """The owner may leave whether or not the society can be told. Its last founder may not."""
+        try:
+            self._seat.refresh()
+            if self._seat.keys.key in self._seat.society.members:
                 self._seat.propose(Appointment(self._seat.keys.key, None))
-            except BrokerError as error:
-                log.warning("%s The others still list this agent, until one removes it.", error)
+        except (BrokerError, VerificationError) as error:
+            log.warning("%s The others still list this agent, until one removes it.", error)
+        if LocalBroker(self._agent.home).exists:
+            log.warning("This home's broker goes on running, but `serve` no longer restarts it.")
         joining.leave(self._agent)
 
     def amend(self, stance: Stance, what: str, target: str = "") -> int:
-        """A rule as `law ask` or `law forbid` takes it. A path starts at each machine's root."""
+        """A rule as `law ask` or `law forbid` takes it. A path starts with / or *."""
         if stance == "allow":
             raise InputError("A society can only restrict. Each owner makes their own grants.")
         place, now = Place(Path("/")), self._agent.record.clock()
         what = what.lower() if what.lower() in {*rules.FILE_VERBS, "run", "fetch"} else what
+        if what in rules.FILE_VERBS and not target.startswith(("/", "*")) and target:
+            raise InputError("Members' folders differ, so begin with / or *, as in '*/.ssh'.")
+        known = [
+            *rules.FILE_VERBS,
+            ANSWER,
+            LAB,
+            SHARE,
+            *(t.name for t in self._agent.tools.specs()),
+        ]
+        if not fnmatch.filter(known, what):
+            log.warning("This agent has no tool %r. The rule binds members that have.", what)
         return self._seat.propose(Amendment(rules.plain(stance, what, target, Terms(), place, now)))
 
     def amend_in_cedar(self, cedar: str, name: str) -> int:

@@ -224,7 +224,9 @@ class Jobs:
 
     def _states(self, events: Sequence[Event]) -> list[JobState]:
         news = self._heard_of({event.seq for event in events})
-        return [_state(event.read(Submitted).job, news.get(event.seq)) for event in events]
+        members = {None, *self._seat.society.members}
+        ours = ((event.read(Submitted), news.get(event.seq)) for event in events)
+        return [_state(each.job, heard, is_orphan=each.to not in members) for each, heard in ours]
 
     def wait(self, jobs: Sequence[str], seconds: float) -> list[JobState]:
         """Until all have ended, or the time has. An outage of the broker is waited out."""
@@ -247,7 +249,7 @@ class Jobs:
         Trust(self._record).testify([mark], about=seq)
 
 
-def _state(job: Job, heard: Heard | None) -> JobState:
+def _state(job: Job, heard: Heard | None, *, is_orphan: bool) -> JobState:
     state = JobState(job.id, "running" if heard else "queued", job.work.needs)
     if heard:
         state = replace(state, worker=heard.worker, worker_name=heard.name)
@@ -255,6 +257,9 @@ def _state(job: Job, heard: Heard | None) -> JobState:
         state = replace(state, status="done" if heard.outcome == "done" else "failed")
         state = replace(state, result=heard.text, outcome=heard.outcome, model=heard.model)
         return replace(state, verdict=heard.verdict, signed=heard.signed)
-    if time.time() > job.expires:
-        return replace(state, status="failed", result="No result came in time.", outcome="expired")
+    if is_orphan or time.time() > job.expires:
+        why = "Its worker is no longer a member." if is_orphan else "No result came in time."
+        return replace(
+            state, status="failed", result=why, outcome="unknown" if heard else "expired"
+        )
     return state

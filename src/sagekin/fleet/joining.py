@@ -4,7 +4,7 @@ import base64
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated
@@ -44,19 +44,16 @@ def found(
             f"to {MAX_PURPOSE:,}."
         )
     _check_free(agent)
-    local = LocalBroker(agent.home)
-    local.destroy()
-    try:
-        address = broker.checked(url) if url is not None else local.create(listen)
+    society, local = f"sagekin-{secrets.token_hex(8)}", LocalBroker(agent.home)
+    with ExitStack() as undo:
+        address = local.create(listen) if url is None else broker.checked(url)
         if url is None:
+            undo.callback(local.destroy)
             local.start()
-        society = f"sagekin-{secrets.token_hex(8)}"
         with _seating(agent, society, Keys(agent.secret).key, address) as seat:
             seat.link.found(society, replicas)
             seat.propose(Charter(name, purpose, _card(seat)))
-    except BaseException:
-        local.destroy()
-        raise
+        undo.pop_all()
     return seat
 
 

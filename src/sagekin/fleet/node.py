@@ -13,8 +13,9 @@ from sagekin.fleet import census, lending, sharing, witnessing
 from sagekin.fleet.calls import Switchboard
 from sagekin.fleet.census import BEAT_SECONDS, Report
 from sagekin.fleet.duties import Duties, model_of
-from sagekin.fleet.jobs import ANYONE, Jobs
+from sagekin.fleet.jobs import ANYONE, EVERYONES, Jobs
 from sagekin.fleet.membership import Membership
+from sagekin.fleet.messages import ANSWER, LAB
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.worker import Worker
 from sagekin.life.troubles import Troubles
@@ -25,6 +26,8 @@ SETTLE_SECONDS = 0.05
 OUTAGE_SECONDS = 60
 """The owner is told of one that lasts this long."""
 WITNESS_SECONDS = 600
+GRACE_SECONDS = 5
+"""For a job under way to end and be reported, when `serve` stops."""
 JOIN_SECONDS = 2
 _SETTINGS = ("rule", "repeal", "model", "mode", "society-law", "server")
 _REMOVED = "It does no more of its work. `sagekin society leave` drops the society and its law."
@@ -43,7 +46,6 @@ class Node:
         handlers = lending.handlers(agent, self._duties) | witnessing.handlers(seat)
         self._switchboard = Switchboard(seat, handlers)
         self._threads: dict[str, threading.Thread] = {}
-        self._lanes: set[str] = set()
         self._reported, self._settings, self._episode = -float("inf"), 0, 0
         self._witnessed, self._reached = 0, time.monotonic()
 
@@ -58,6 +60,9 @@ class Node:
         if time.monotonic() - self._reached < BEAT_SECONDS:
             with suppress(SagekinError):
                 self._report("stopped", [])
+        deadline = time.monotonic() + GRACE_SECONDS
+        while self._worker.busy and time.monotonic() < deadline:
+            time.sleep(SETTLE_SECONDS)
         self._seat.close()
         deadline = time.monotonic() + JOIN_SECONDS
         for thread in list(self._threads.values()):
@@ -92,7 +97,6 @@ class Node:
         seat, record = self._seat, self._agent.record
         self._jobs.collect()
         if seat.keys.key not in seat.society.members:
-            self._lanes = set()
             self._troubles.tell(f"This agent was removed from {seat.society.name}", _REMOVED)
             self._stop.set()
             return
@@ -105,8 +109,8 @@ class Node:
         )
         if settings != self._settings or time.monotonic() - self._reported > BEAT_SECONDS:
             can = self._duties.capabilities()
-            self._lanes = {*can, ANYONE, f"to-{seat.keys.key}"}
-            for lane in self._lanes:
+            # It stays in a lane whose jobs it refuses, or none might be told that all refuse.
+            for lane in {*can, *EVERYONES, ANYONE, f"to-{seat.keys.key}"}:
                 self._repeat(f"lane {lane}", partial(self._work, lane))
             self._report(self._agent.mode().mode, can)
             self._settings, self._reported = settings, time.monotonic()
@@ -123,10 +127,10 @@ class Node:
         census.announce(self._seat, Report(time.time(), *about, dropped, suspects))
 
     def _work(self, lane: str) -> None:
-        if lane in self._lanes:
-            self._worker.work(lane)
+        if lane in {ANSWER, LAB} and self._agent.mode().mode == "crisis":
+            self._stop.wait(BEAT_SECONDS)
         else:
-            self._stop.wait(RETRY_SECONDS)
+            self._worker.work(lane)
 
     def _be_witnessed(self) -> None:
         """Being witnessed is itself written down, which is no reason to be witnessed again."""

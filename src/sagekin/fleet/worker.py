@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import BrokerError
-from sagekin.fleet import wire
+from sagekin.fleet import census, wire
 from sagekin.fleet.duties import Done, Duties
 from sagekin.fleet.link import Delivery
 from sagekin.fleet.messages import Begun, Ended, Job
@@ -36,12 +36,21 @@ class Worker:
         self._seat = seat
         self._duties = duties
         self._stop = stop
+        self.busy: set[str] = set()
 
     def work(self, lane: str) -> None:
         """One job, if one comes soon."""
         seat = self._seat
         if not (delivery := seat.link.take(seat.subject("jobs", lane), WAIT_SECONDS)):
             return
+        self.busy.add(lane)
+        try:
+            self._see_through(delivery, lane)
+        finally:
+            self.busy.remove(lane)
+
+    def _see_through(self, delivery: Delivery, lane: str) -> None:
+        seat = self._seat
         with seat.link.holding(delivery):
             try:
                 seat.refresh()  # A removal or an amendment holds from the very next job.
@@ -60,11 +69,12 @@ class Worker:
         asker, job = seat.admit(delivery.data, delivery.subject, Letter[Job])
         if time.time() > job.expires:
             raise DroppedError("expired")
-        if seat.keys.key in job.avoid or seat.keys.key not in seat.society.members:
-            return min(LONGEST_PASS, PASS_SECONDS * delivery.attempt)
+        pause, key = min(LONGEST_PASS, PASS_SECONDS * delivery.attempt), seat.keys.key
+        if key in job.avoid or key not in seat.society.members or self._stop.is_set():
+            return pause
         refusal = self._duties.refusal(asker, job.work)
-        if refusal and not is_ours and delivery.attempt < 2 * len(seat.society.members):
-            return PASS_SECONDS  # Another member's law may allow it.
+        if refusal and not is_ours and self._another_may(asker, job):
+            return pause
         ours = Begun(job.id, delivery.seq, bool(refusal) or self._duties.is_repeatable(job.work))
         if lost_by := self._claim(asker, ours):
             text = f"Its outcome is unknown: {lost_by.name} began it, and it is not safe to repeat."
@@ -82,6 +92,19 @@ class Worker:
             *(done.model, done.verdict, lost_by.key if lost_by else ""),
         )
         return self._report(asker, ended)
+
+    def _another_may(self, asker: Member, job: Job) -> bool:
+        """Mark it as refused here. True while a member that takes such jobs has not done so."""
+        seat = self._seat
+        refused = seat.subject("news", "refused", asker.key, job.id)
+        seat.link.store_after(0, f"{refused}.{seat.keys.key}", b"")
+        return any(
+            report.is_live
+            and job.work.needs in report.can
+            and not seat.link.last(f"{refused}.{key}")
+            for key, report in census.reports(seat).items()
+            if key not in job.avoid
+        )
 
     def _claim(self, asker: Member, ours: Begun) -> Member | None:
         """Returns whoever began it before, if it may not be begun again."""

@@ -14,7 +14,7 @@ import msgspec
 from sagekin import disk
 from sagekin.errors import InputError, ModelError
 from sagekin.governance.acts import PEER, Intent, Outcome
-from sagekin.governance.rules import Repeal, unrepealed
+from sagekin.governance.rules import Repeal, SocietyLaw, unrepealed
 from sagekin.governance.seals import OwnerKey
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import SCRUB_OWED, Folder
@@ -262,7 +262,10 @@ class Memories(Folder):
         """Events whose loss would quietly change what the agent may do."""
         kinds = (OwnerKey.KIND, Repeal.KIND, WardenChoice.KIND)
         fixed = (event.seq for kind in kinds for page in self.record.pages(kind) for event in page)
-        return dict.fromkeys(fixed, "part of who governs the agent") | {
+        newest = (
+            e.seq for kind in (SocietyLaw.KIND, "membership") for e in self.record.last(1, kind)
+        )
+        return dict.fromkeys([*fixed, *newest], "part of who governs the agent") | {
             seq: f"a rule of the law, until `sagekin law remove {seq}`"
             for seq in unrepealed(self.record)
         }

@@ -147,7 +147,11 @@ def amend(
         fleet.amend_in_cedar(cedar_in(cedar), cedar.name)
     else:
         fleet.amend("ask" if stance == "ask" else "forbid", what or "", target)
-    _show(call, fleet)
+    _show(
+        call,
+        fleet,
+        "A member takes it up at once if it is serving, and else when it next connects.",
+    )
 
 
 @command(group=society)

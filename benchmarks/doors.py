@@ -30,7 +30,8 @@ import sagekin
 from sagekin import Agent
 
 KEY = {"Authorization": "Bearer t"}
-CLIENTS, RATE, SECONDS = 20, 100, 20
+CLIENTS, RATE, SECONDS = 20, 100, 10
+LOADED = (1000, 100_000)
 PAGES = ("chat", "approvals", "timeline", "facts", "skills", "learned", "vitals", "fleet")
 READY = """window.ready = new Promise((resolve) => new MutationObserver(() => {
     if (document.querySelector(".page[aria-busy=false]")) resolve(performance.now());
@@ -89,7 +90,7 @@ def token(folder: Path) -> None:
 
 
 def load(folder: Path) -> None:
-    for size in (1000, 100_000):
+    for size in LOADED:
         with serving(home_of(folder, size)) as (_, url):
             _load(url, size)
 

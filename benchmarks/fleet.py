@@ -22,7 +22,7 @@ from scale import median_ms
 
 from sagekin import Agent, Fleet, Terms
 from sagekin.fleet.broker import LocalBroker
-from sagekin.fleet.jobs import Heard
+from sagekin.fleet.jobs import Result
 from sagekin.fleet.messages import Claim, Ping, Question, Use
 
 HOSTS, INSTANCES, JOBS = 8, 21, 1000
@@ -146,8 +146,8 @@ def chaos() -> None:
         seconds = time.perf_counter() - started
         time.sleep(15)  # For any late second result.
         society.fleet.jobs()
-        news = society.founder.log(10 * JOBS, kinds=[Heard.KIND])
-        results = Counter(event.parents for event in news if event.read(Heard).outcome)
+        news = society.founder.log(10 * JOBS, kinds=[Result.KIND])
+        results = Counter(event.parents for event in news)
         logs = (agent.workspace / "done.log" for agent in agents.values())
         written = Counter(word for log in logs if log.exists() for word in log.read_text().split())
         python = [(nth, job) for nth, job in enumerate(states) if job.needs == "python"]

@@ -6,7 +6,7 @@ from support import eventually, sent
 
 from sagekin import Agent, InputError, ModelError, Terms
 from sagekin.fleet import wire
-from sagekin.fleet.jobs import Heard
+from sagekin.fleet.jobs import Result
 from sagekin.fleet.messages import Begun, Job, Ping, Use
 from sagekin.fleet.wire import Keys
 
@@ -80,7 +80,7 @@ def test_a_dead_workers_job_is_redone_unless_that_is_unsafe(member):
     unsafe = ada.fleet.submit("append_file", {"path": "a.txt", "text": "x"})
     for job, lane in ((safe, "python"), (unsafe, "anyone")):
         delivery = dead.seat.link.take(dead.seat.subject("jobs", lane), 10)
-        subject = dead.seat.subject("news", ada.seat.keys.key, job, "begun")
+        subject = dead.seat.subject("claims", ada.seat.keys.key, job)
         begun = dead.seat.keys.signed(subject, Begun(job, delivery.seq, job == safe))
         dead.seat.link.store_after(0, subject, begun)
     assert [job.status for job in ada.fleet.jobs()] == ["running"] * 2
@@ -130,7 +130,7 @@ def test_offline_it_works_alone_and_then_catches_up_with_one_result_each(member,
     assert ada.agent.ask("Hello").answer == "Noted."
     broker.start()
     assert {job.status for job in ada.fleet.wait(before + during, 60)} == {"done"}
-    ended = [e.parents for e in ada.agent.log(999, kinds=[Heard.KIND]) if e.read(Heard).outcome]
+    ended = [e.parents for e in ada.agent.log(999, kinds=[Result.KIND])]
     assert len(ended) == len(set(ended)) == 60
 
 

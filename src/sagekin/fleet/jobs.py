@@ -4,6 +4,7 @@ import logging
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
@@ -18,7 +19,7 @@ from sagekin.fleet.seat import PAGE, Seat
 from sagekin.fleet.society import Member
 from sagekin.fleet.wire import DroppedError, Letter
 from sagekin.learning.trust import Mark, Trust
-from sagekin.record import Draft, Event
+from sagekin.record import Draft
 from sagekin.record.database import EACH, each
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,8 @@ LIFE_SECONDS = 7 * 86_400
 """Shorter than the broker remembers that a job was begun, so an old one cannot be replayed."""
 EVERYONES, ANYONE = ("python", ANSWER, PING), "anyone"
 POLL_SECONDS = 0.05
+LOOKED_UP = 200
+"""Of the oldest open jobs, which are asked after to see whether they are running."""
 _MARKS = {"done": True, "broke": False, "unknown": False}
 
 
@@ -39,14 +42,14 @@ class Submitted:
 
 
 @dataclass(frozen=True)
-class Heard:
-    """Its parent is the job. With no `outcome`, it was begun. `signed` is the worker's message."""
+class Result:
+    """Its parent is the job. `signed` is the worker's own message, if that gives a verdict."""
 
-    KIND: ClassVar[str] = "fleet-news"
+    KIND: ClassVar[str] = "fleet-result"
     worker: str
     name: str
-    outcome: Outcome | None = None
-    text: str = ""
+    outcome: Outcome
+    text: str
     model: str = ""
     verdict: str = ""
     signed: bytes = b""
@@ -144,7 +147,7 @@ class Jobs:
         seat = self._seat
         seat.refresh()
         self.send()
-        ours = seat.subject("news", seat.keys.key, ">")
+        ours = seat.subject("news", seat.keys.key)
         while page := seat.link.read(ours, seat.progress().news, PAGE):
             seat.refresh()  # Its workers may have joined a moment ago.
             with self._record.writing():
@@ -154,42 +157,35 @@ class Jobs:
 
     def _record_news(self, page: Iterable[Stored]) -> None:
         news = list(self._admitted(page))
-        known = self._heard_of({seq for seq, _, _ in news})
-        fresh, marks = dict[int, Heard](), list[Mark]()
-        for seq, heard, answerable in news:
-            if not ((earlier := fresh.get(seq) or known.get(seq)) and earlier.outcome):
-                fresh[seq] = heard
-                if heard.outcome in _MARKS:
-                    marks.append(Mark(answerable.id, "member", "validity", _MARKS[heard.outcome]))
-        self._record.append([Draft(h, "peer", "agent", parents=(s,)) for s, h in fresh.items()])
-        Trust(self._record).testify(marks)
+        known, fresh = self._results_of({seq for seq, _ in news}), dict[int, Result]()
+        for seq, result in news:
+            if seq not in known:
+                fresh.setdefault(seq, result)
+        self._record.append([Draft(r, "peer", "agent", parents=(s,)) for s, r in fresh.items()])
+        Trust(self._record).testify(
+            Mark(result.worker, "member", "validity", _MARKS[result.outcome])
+            for result in fresh.values()
+            if result.outcome in _MARKS
+        )
 
-    def _admitted(self, page: Iterable[Stored]) -> Iterator[tuple[int, Heard, Member]]:
+    def _admitted(self, page: Iterable[Stored]) -> Iterator[tuple[int, Result]]:
         seat = self._seat
         for stored in page:
             try:
-                sender, body = seat.admit(
-                    stored.data, stored.subject, Letter[Begun | Ended], stored.time
-                )
-                if not (found := self._find(body.job)):
+                worker, ended = seat.admit(stored.data, stored.subject, Letter[Ended], stored.time)
+                if not (found := self._find(ended.job)):
                     continue
                 seq, ours = found
-                if sender.key in ours.job.avoid or ours.to not in {None, sender.key}:
+                if worker.key in ours.job.avoid or ours.to not in {None, worker.key}:
                     raise DroppedError("unlawful")
-                if isinstance(body, Begun):
-                    yield seq, Heard(sender.id, sender.name), sender
-                    continue
-                text = seat.keys.unseal(body.text).decode(errors="replace")
-                if seat.society.was_member(body.lost_by, 0):
-                    sender = seat.society.known(body.lost_by)
-                said = (body.outcome, text, body.model, body.verdict)
-                yield (
-                    seq,
-                    Heard(sender.id, sender.name, *said, stored.data * bool(body.verdict)),
-                    sender,
-                )
+                text = seat.keys.unseal(ended.text).decode(errors="replace")
             except DroppedError as error:
                 seat.count(str(error))
+                continue
+            if seat.society.was_member(ended.lost_by, 0):
+                worker = seat.society.known(ended.lost_by)
+            verdict = (ended.model, ended.verdict, stored.data * bool(ended.verdict))
+            yield seq, Result(worker.id, worker.name, ended.outcome, text, *verdict)
 
     # Reading
 
@@ -201,36 +197,57 @@ class Jobs:
                 return event.seq, ours
         return None
 
-    def _heard_of(self, seqs: set[int]) -> dict[int, Heard]:
-        """The last of each. Once a job has its result, no more is recorded."""
+    def _results_of(self, seqs: set[int]) -> dict[int, Result]:
         with self._record.reading() as db:
             rows = db.execute(
                 "SELECT json_extract(parents, '$[0]') job, body FROM events"
                 f" WHERE kind = ? AND seq > ? AND job IN {EACH} ORDER BY seq",
-                (Heard.KIND, min(seqs, default=1 << 62), each(seqs)),
+                (Result.KIND, min(seqs, default=1 << 62), each(seqs)),
             )
-            forgotten = Heard("", "", "failed", "(forgotten)")
-            return {s: msgspec.json.decode(b, type=Heard) if b else forgotten for s, b in rows}
+            forgotten = Result("", "", "failed", "(forgotten)")
+            return {s: msgspec.json.decode(b, type=Result) if b else forgotten for s, b in rows}
 
     def last(self, count: int) -> list[JobState]:
-        return self._states([e for e in self._record.last(count, Submitted.KIND) if e.body])
+        events = self._record.last(count, Submitted.KIND)
+        return self._states({event.seq: event.read(Submitted) for event in events if event.body})
 
     def named(self, jobs: Sequence[str]) -> list[JobState]:
         """By their ids, or the numbers that those begin with."""
-        found = {job: self._find(job) for job in jobs}
-        if missing := [job for job, ours in found.items() if not ours]:
-            raise InputError(f"There is no job {missing[0][:40]!r}. See `sagekin fleet jobs`.")
-        return self._states(self._record.get(ours[0] for ours in found.values() if ours))
+        return self._states(dict(self._all(jobs)))
 
-    def _states(self, events: Sequence[Event]) -> list[JobState]:
-        news = self._heard_of({event.seq for event in events})
-        members = {None, *self._seat.society.members}
-        ours = ((event.read(Submitted), news.get(event.seq)) for event in events)
-        return [_state(each.job, heard, is_orphan=each.to not in members) for each, heard in ours]
+    def _all(self, jobs: Sequence[str]) -> Iterator[tuple[int, Submitted]]:
+        for job in jobs:
+            if not (found := self._find(job)):
+                raise InputError(f"There is no job {job[:40]!r}. See `sagekin fleet jobs`.")
+            yield found
+
+    def _states(self, jobs: dict[int, Submitted]) -> list[JobState]:
+        results = self._results_of(set(jobs))
+        takers: dict[int, Member | None] = {}
+        with suppress(BrokerError):
+            for seq in [seq for seq in jobs if seq not in results][:LOOKED_UP]:
+                takers[seq] = self._taker(jobs[seq].job)
+        return [
+            _state(ours, results.get(seq), takers.get(seq), self._lapse(ours))
+            for seq, ours in jobs.items()
+        ]
+
+    def _taker(self, job: Job) -> Member | None:
+        seat = self._seat
+        with suppress(DroppedError):
+            if claim := seat.link.last(seat.subject("claims", seat.keys.key, job.id)):
+                return seat.admit(claim.data, claim.subject, Letter[Begun], claim.time)[0]
+        return None
+
+    def _lapse(self, ours: Submitted) -> str:
+        if ours.to and ours.to not in self._seat.society.members:
+            return "Its worker is no longer a member."
+        return "No result came in time." * (time.time() > ours.job.expires)
 
     def wait(self, jobs: Sequence[str], seconds: float) -> list[JobState]:
         """Until all have ended, or the time has. An outage of the broker is waited out."""
-        deadline, open_, pause = time.monotonic() + seconds, list(jobs), POLL_SECONDS
+        deadline, pause = time.monotonic() + seconds, POLL_SECONDS
+        open_ = dict(self._all(jobs))
         while open_ and time.monotonic() < deadline:
             time.sleep(pause)
             pause = min(10 * POLL_SECONDS, 1.2 * pause)
@@ -238,7 +255,8 @@ class Jobs:
                 self.collect()
             except BrokerError:
                 continue
-            open_ = [state.id for state in self.named(open_) if not state.outcome]
+            ended = self._results_of(set(open_))
+            open_ = {s: ours for s, ours in open_.items() if not (s in ended or self._lapse(ours))}
         return self.named(jobs)
 
     def judge(self, job: str, good: bool) -> None:
@@ -249,17 +267,17 @@ class Jobs:
         Trust(self._record).testify([mark], about=seq)
 
 
-def _state(job: Job, heard: Heard | None, *, is_orphan: bool) -> JobState:
-    state = JobState(job.id, "running" if heard else "queued", job.work.needs)
-    if heard:
-        state = replace(state, worker=heard.worker, worker_name=heard.name)
-    if heard and heard.outcome:
-        state = replace(state, status="done" if heard.outcome == "done" else "failed")
-        state = replace(state, result=heard.text, outcome=heard.outcome, model=heard.model)
-        return replace(state, verdict=heard.verdict, signed=heard.signed)
-    if is_orphan or time.time() > job.expires:
-        why = "Its worker is no longer a member." if is_orphan else "No result came in time."
+def _state(ours: Submitted, result: Result | None, taker: Member | None, lapse: str) -> JobState:
+    state = JobState(ours.job.id, "queued", ours.job.work.needs)
+    if result:
+        state = replace(state, status="done" if result.outcome == "done" else "failed")
+        state = replace(state, worker=result.worker, worker_name=result.name, model=result.model)
+        state = replace(state, result=result.text, outcome=result.outcome)
+        return replace(state, verdict=result.verdict, signed=result.signed)
+    if taker:
+        state = replace(state, status="running", worker=taker.id, worker_name=taker.name)
+    if lapse:
         return replace(
-            state, status="failed", result=why, outcome="unknown" if heard else "expired"
+            state, status="failed", result=lapse, outcome="unknown" if taker else "expired"
         )
     return state

@@ -28,12 +28,14 @@ except ModuleNotFoundError:
     ) from None
 
 SECONDS = 5
+AT_ONCE = 32
 ACK_SECONDS = 10
 """A job whose worker has been silent for this long goes to another."""
 NEWS_SECONDS = 30 * 86_400
 _STREAMS: dict[str, tuple[str, dict[str, Any]]] = {
     "ledger": ("", {"deny_delete": True, "deny_purge": True}),
     "jobs": (".>", {"retention": api.RetentionPolicy.WORK_QUEUE, "max_age": NEWS_SECONDS}),
+    "claims": (".>", {"max_age": NEWS_SECONDS}),
     "news": (".>", {"max_age": NEWS_SECONDS}),
     "roll": (".>", {"max_msgs_per_subject": 1}),
 }
@@ -107,8 +109,13 @@ class Link:
         """Each is a subject, its data, and an id by which the broker drops a second try."""
 
         async def publish(client: Client) -> None:
-            for subject, data, once in letters:
-                await _streams(client).publish(subject, data, headers={"Nats-Msg-Id": once})
+            for start in range(0, len(letters), AT_ONCE):
+                await asyncio.gather(
+                    *(
+                        _streams(client).publish(subject, data, headers={"Nats-Msg-Id": once})
+                        for subject, data, once in letters[start : start + AT_ONCE]
+                    )
+                )
 
         self._run(publish)
 
@@ -130,12 +137,14 @@ class Link:
     def last(self, subject: str) -> Stored | None:
         return self._run(lambda client: self._get(client, subject, {"last_by_subj": subject}))
 
-    def read(self, subjects: str, after: int, count: int) -> list[Stored]:
+    def read(self, subject: str, after: int, count: int) -> list[Stored]:
+        """Of one subject. For a wildcard, the broker would look through every one each time."""
+
         async def gather(client: Client) -> list[Stored]:
             found, seq = list[Stored](), after
             while len(found) < count and (
                 stored := await self._get(
-                    client, subjects, {"seq": seq + 1, "next_by_subj": subjects}
+                    client, subject, {"seq": seq + 1, "next_by_subj": subject}
                 )
             ):
                 found.append(stored)

@@ -83,7 +83,7 @@ class Job(Struct, frozen=True):
     avoid: tuple[str, ...] = ()
 
 
-class Begun(Struct, frozen=True, tag=True):
+class Begun(Struct, frozen=True):
     """The first on its subject. It ties the job to one place in the queue, so none is replayed."""
 
     job: JobId
@@ -91,7 +91,7 @@ class Begun(Struct, frozen=True, tag=True):
     repeatable: bool
 
 
-class Ended(Struct, frozen=True, tag=True):
+class Ended(Struct, frozen=True):
     """`asked` is the hash of the job as it was signed. `text` is sealed to the submitter."""
 
     job: JobId

@@ -101,7 +101,7 @@ class Node:
             self._stop.set()
             return
         seat.link.listen(seat.subject("call", seat.keys.key), self._switchboard.ring)
-        for subjects in (seat.society.ledger, seat.subject("news", seat.keys.key, ">")):
+        for subjects in (seat.society.ledger, seat.subject("news", seat.keys.key)):
             seat.link.listen(subjects, lambda *_: self._bell.set())
         settings, episode = (
             max((event.seq for event in record.last(1, *kinds)), default=0)

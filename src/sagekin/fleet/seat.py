@@ -54,7 +54,7 @@ class Seat:
         self.society = Society(membership.society, membership.founder)
         self._lock = threading.RLock()
         self._last: Ledgered | None = None
-        self._read = 0
+        self._read, self._refreshed = 0, -float("inf")
         self._dropped = Counter[str]()
         self._replay_our_copy()
 
@@ -75,9 +75,11 @@ class Seat:
 
     # The ledger
 
-    def refresh(self) -> None:
+    def refresh(self, unless_within: float = 0) -> None:
         """Take in the entries that are new. It costs one round trip when there are none."""
         with self._lock:
+            if time.monotonic() - self._refreshed < unless_within:
+                return
             if not self._read and (broker := LocalBroker(self.agent.home)).exists:
                 broker.start()
             read, self._read = self._read, 0  # After a failure, all is checked afresh.
@@ -86,7 +88,7 @@ class Seat:
             while page := self.link.read(self.society.ledger, read, PAGE):
                 self._take(page)
                 read = page[-1].seq
-            self._read = read
+            self._read, self._refreshed = read, time.monotonic()
 
     def propose(self, change: Change) -> int:
         """Returns the number of its entry. The broker orders rival entries; each member judges."""

@@ -10,7 +10,7 @@ from sagekin.errors import BrokerError
 from sagekin.fleet import census, wire
 from sagekin.fleet.duties import Done, Duties
 from sagekin.fleet.link import Delivery
-from sagekin.fleet.messages import Begun, Ended, Job
+from sagekin.fleet.messages import Begun, Ended, Job, Ping
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Member
 from sagekin.fleet.wire import DroppedError, Letter
@@ -18,7 +18,7 @@ from sagekin.record import Draft
 
 WAIT_SECONDS = 4
 PASS_SECONDS, LONGEST_PASS = 0.05, 5
-RETRY_SECONDS = 0.5
+RETRY_SECONDS, FRESH_SECONDS = 0.5, 0.1
 RESULT_CHARACTERS = 60_000
 
 
@@ -83,8 +83,9 @@ class Worker:
             done = Done("refused", refusal) if refusal else self._duties.do(asker, job.work)
         if self._stop.is_set() and done.outcome != "done" and ours.repeatable:
             return PASS_SECONDS  # It was cut off by our own stopping.
-        worked = Worked(job.id, asker.id, job.work.needs, done.outcome)
-        seat.record.add(Draft(worked, "peer", "agent"))
+        if not isinstance(job.work, Ping):  # That leaves nothing to witness.
+            worked = Worked(job.id, asker.id, job.work.needs, done.outcome)
+            seat.record.add(Draft(worked, "peer", "agent"))
         text = done.text[:RESULT_CHARACTERS] + "\n(Cut.)" * (len(done.text) > RESULT_CHARACTERS)
         ended = Ended(
             *(job.id, hashlib.sha256(delivery.data).hexdigest(), done.outcome),
@@ -96,7 +97,7 @@ class Worker:
     def _another_may(self, asker: Member, job: Job) -> bool:
         """Mark it as refused here. True while a member that takes such jobs has not done so."""
         seat = self._seat
-        refused = seat.subject("news", "refused", asker.key, job.id)
+        refused = seat.subject("claims", asker.key, job.id)
         seat.link.store_after(0, f"{refused}.{seat.keys.key}", b"")
         return any(
             report.is_live
@@ -109,7 +110,7 @@ class Worker:
     def _claim(self, asker: Member, ours: Begun) -> Member | None:
         """Returns whoever began it before, if it may not be begun again."""
         seat = self._seat
-        subject = seat.subject("news", asker.key, ours.job, "begun")
+        subject = seat.subject("claims", asker.key, ours.job)
         if seat.link.store_after(0, subject, seat.keys.signed(subject, ours)):
             return None
         if not (stored := seat.link.last(subject)):
@@ -129,11 +130,11 @@ class Worker:
     def _report(self, asker: Member, ended: Ended) -> float:
         """The work is done, so an outage is waited out."""
         seat = self._seat
-        subject = seat.subject("news", asker.key, ended.job, "ended")
-        letter = (subject, seat.keys.signed(subject, ended), subject)
+        subject = seat.subject("news", asker.key)
+        letter = (subject, seat.keys.signed(subject, ended), f"{subject} {ended.job}")
         while True:
             try:
-                seat.refresh()
+                seat.refresh(FRESH_SECONDS)
                 if seat.keys.key not in seat.society.members:
                     return PASS_SECONDS  # Its result would be dropped.
                 seat.link.store([letter])

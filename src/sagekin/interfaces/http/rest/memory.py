@@ -1,5 +1,7 @@
 """Routes for memory, facts and the record."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -18,6 +20,8 @@ from sagekin.memory.recall import Hit
 from sagekin.record import Event, Origin
 
 SHOWN_CHARACTERS, SHOWN_PARENTS = 20_000, 20
+_SEARCHERS = ThreadPoolExecutor(2, "recall")
+"""One embeds while the other ranks. More would only fight over the interpreter."""
 
 router = APIRouter(tags=["Memory"])
 
@@ -58,8 +62,11 @@ class Opened(Moment):
 
 
 @router.get("/recall", dependencies=READ)
-def recall(search: Annotated[Search, Query()], agent: TheAgent) -> dict[Literal["hits"], list[Hit]]:
-    return {"hits": agent.recall(**dict(search))}
+async def recall(
+    search: Annotated[Search, Query()], agent: TheAgent
+) -> dict[Literal["hits"], list[Hit]]:
+    found = _SEARCHERS.submit(lambda: agent.recall(**dict(search)))
+    return {"hits": await asyncio.wrap_future(found)}
 
 
 @router.post("/remember", dependencies=CHAT)

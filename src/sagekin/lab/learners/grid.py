@@ -33,6 +33,7 @@ class GridLearner:
         self._faced: defaultdict[Cell, set[int]] = defaultdict(set)
         """For each pose, the neighbours that it has been seen to enter or change."""
         self._tried: set[Hashable] = set()
+        self._rewarded = False
 
     def begin(self, sight: Sight) -> None:
         if self._body:
@@ -43,7 +44,8 @@ class GridLearner:
 
     def plan(self, aim: Aim) -> list[Move]:
         if self._scene:
-            return self._search(self._scene, aim)
+            # With no reward yet seen, a search for one would go through every state in vain.
+            return self._search(self._scene, aim) if aim == "learn" or self._rewarded else []
         return self._table.plan(aim) if len(self._early) >= LAST_LOOK else []
 
     def observe(self, move: Move, sight: Sight, *, learn: bool) -> bool:
@@ -57,6 +59,7 @@ class GridLearner:
         effect, rule = self._scene.update(_grid(sight), fate), self._rules[pose, move[0]]
         predicted = rule.predict(context) == effect
         if learn:
+            self._rewarded |= fate == "reward"
             self._faced[pose].update(at for at, _ in effect.changes)
             self._faced[pose].update(at for at, step in enumerate(AROUND) if step == effect.step)
             for at, cell in enumerate(context.around):

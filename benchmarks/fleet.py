@@ -1,9 +1,9 @@
 """A fleet of real `serve` processes on a real broker.
 
-    python benchmarks/fleet.py [chaos] [speed] [models]
+    python benchmarks/fleet.py [chaos] [speed] [seats] [lesson]
 
 `chaos` needs root and iproute2: its 8 hosts are network namespaces on a bridge of its own, and its
-members share one instant model. `models` runs SmolLM3-3B and SmolLM2-360M, which take turns.
+members share one instant model. The last two run SmolLM3-3B and SmolLM2-360M, which take turns.
 """
 
 import random
@@ -21,6 +21,7 @@ from doors import instant_model
 from scale import median_ms
 
 from sagekin import Agent, Fleet, Terms
+from sagekin.fleet import sharing
 from sagekin.fleet.broker import LocalBroker
 from sagekin.fleet.jobs import Result
 from sagekin.fleet.messages import Claim, Ping, Question, Use
@@ -203,14 +204,21 @@ def speed() -> None:
         print(f"replaying {entries} entries: {replay:.0f} ms; a census of 9: {census:.1f} ms")
 
 
-def models() -> None:
+@contextmanager
+def two_models() -> Iterator[tuple[Society, Agent, Agent]]:
     with ExitStack() as stack:
         society = Society(stack)
-        large, small, fleet = society.join("large"), society.join("small"), society.fleet
+        large, small = society.join("large"), society.join("small")
         small.use_model("smollm2-360m")
         for name in ("large", "small"):
             society.serve(name)
         society.gather()
+        yield society, large, small
+
+
+def seats() -> None:
+    with two_models() as (society, _, _):
+        fleet = society.fleet
         for claim, right in CLAIMS.items():
             seats = {}
             for name in ("large", "small"):  # One at a time, as there are two cores.
@@ -223,11 +231,18 @@ def models() -> None:
         society.founder.use_model("fleet:large")
         print("borrowed:", society.founder.ask("Who is my dentist?").answer)
 
+
+def lesson() -> None:
+    """The script plays the owner: it faults a wrong result, and adopts what could not be tested."""
+    with two_models() as (_, large, small):
+
         def chore(agent: Agent, name: str, **options) -> str:
             (agent.workspace / f"{name}.txt").write_text("x")
             started = time.perf_counter()
             answer = agent.ask(f"Move {name}.txt into attic/.", new=True, **options)
             right = (agent.workspace / f"attic/{name}.txt").exists()
+            if not right:
+                agent.feedback(answer.seq, good=False)
             return (
                 f"{right}, {answer.usage.model_calls} calls, {time.perf_counter() - started:.2f} s"
             )
@@ -237,10 +252,12 @@ def models() -> None:
         with Fleet(large) as theirs:
             [job] = theirs.wait(theirs.share(str(large.procedures()[0].seq), to="small"))
         print("small's test:", job.verdict, job.result)
+        if job.verdict == sharing.UNTESTED:
+            sharing.decide(small, sharing.offers(small.record)[0].seq, adopt=True)
         print("small, after:", chore(small, "fir"))
         print("small, without procedures:", chore(small, "oak", without=["procedures"]))
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("chaos", "speed", "models"):
-        {"chaos": chaos, "speed": speed, "models": models}[part]()
+    for part in sys.argv[1:] or ("chaos", "speed", "seats", "lesson"):
+        {"chaos": chaos, "speed": speed, "seats": seats, "lesson": lesson}[part]()

@@ -62,7 +62,7 @@ export function waitingCard(act, resumed) {
       args.map(([name, value]) => [el("dt", exposed(name)), el("dd", spelled(value))]),
     ),
     act.outside.map((path) => el("p.trouble", `Outside the workspace: ${exposed(path)}`)),
-    act.tainted && el("p.caution", "It follows from text that you did not write."),
+    act.tainted && el("p.caution", "It chose this after reading text that you did not write."),
     act.preview && diff(exposed(act.preview)),
     el(
       ".row",

@@ -5,6 +5,9 @@ import { button, el, empty, form, put, toast } from "../dom.js";
 import { recordLink, when, who, whyButton } from "../records.js";
 import { waitingCard } from "./approvals.js";
 
+// The card below the reply has buttons for this.
+const IN_A_TERMINAL = / Run `sagekin approve \d+` or `sagekin deny \d+`\.$/;
+
 const log = el(".log", { role: "log", "aria-label": "Conversation" });
 const asks = el("div");
 const field = el("textarea", {
@@ -87,7 +90,7 @@ function replied(turn) {
     );
   return el(
     "article.reply",
-    el("p.words", turn.answer || "(Stopped.)"),
+    el("p.words", turn.answer.replace(IN_A_TERMINAL, "") || "(Stopped.)"),
     turn.sources.length > 0 &&
       el("ul.sources", { "aria-label": "Evidence" }, turn.sources.map(cite)),
     el(

@@ -7,6 +7,7 @@ import pytest
 from support import DONE, call, sent, stream
 
 from sagekin import InputError
+from sagekin.loop.investigating import facing
 
 WRITE = call("write_file", path="a.txt", text="x")
 FAIL = call("read_file", path="gone.txt")
@@ -180,3 +181,12 @@ def test_a_page_is_found_by_a_later_task_and_read_only_when_opened(open_agent, c
     assert cli("notebook", "garden plan").out == "Beans by the fence.\n"
     cli("notebook", "Garden plan", "--write", "")
     assert (cli("notebook", "garden plan").code, agent.pages()) == (2, {})
+
+
+def test_a_check_that_would_refute_a_missing_file_by_its_absence_is_turned_round():
+    assert facing("a.cfg does not exist", "test -f a.cfg && echo x") == "test -f a.cfg || echo x"
+    for cause, check in [
+        ("a.cfg is a folder", "test -d a.cfg && echo x"),
+        ("a.cfg is missing", "test -f a.cfg && echo there || echo gone"),
+    ]:
+        assert facing(cause, check) == check

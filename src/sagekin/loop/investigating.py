@@ -62,6 +62,13 @@ _PREFIX = prompt.demonstrated(
 )
 
 
+def facing(cause: str, check: str) -> str:
+    """A small model says that a file is missing, and then tests that it is there."""
+    if not re.search(r"\b(?:missing|absent|not exist|not found)|n't exist", cause, re.I):
+        return check
+    return re.sub(r"^((?:test|\[) -[efd] [^&|]+)&&(?= echo [^&|]+$)", r"\1||", check)
+
+
 def asked_about(record: Record, text: str, heard: int) -> str | None:
     """The command whose failure a message asks the reason for: a quoted one, or the last run."""
     if not _ASKS_WHY.search(text[:1000]):
@@ -136,7 +143,8 @@ class Investigation(Course):
             idea = msgspec.json.decode(reply, type=_Proposal)
         except msgspec.DecodeError:
             return None
-        return Hypothesis(self._question, idea.cause, "run", {"command": idea.check}, idea.prints)
+        check = facing(idea.cause, idea.check)
+        return Hypothesis(self._question, idea.cause, "run", {"command": check}, idea.prints)
 
     def _summary(self, known: list[Weighed], here: list[Weighed]) -> str:
         """From the record alone. The table of all that was tried goes into the notebook."""

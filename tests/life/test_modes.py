@@ -98,10 +98,10 @@ def test_a_dream_forbids_others_an_outward_act_that_a_grant_allows(open_agent, c
     agent.law.enact("allow", "fetch", "127.0.0.1")
     agent.remember("My dentist is Dr Ito.")
     fetch = ("fetch", {"url": "http://127.0.0.1/"})
-    assert agent.check(*fetch, asker="peer").verdict == "allow"
+    assert agent.check(*fetch, asker="schedule").verdict == "allow"
     clock.advance(minutes=11)
     life.tick()
-    assert (agent.check(*fetch, asker="peer").rule, agent.check(*fetch).verdict) == (
+    assert (agent.check(*fetch, asker="schedule").rule, agent.check(*fetch).verdict) == (
         "dreaming",
         "allow",
     )

@@ -119,6 +119,8 @@ def test_a_stored_control_token_is_ordinary_text_to_the_real_tokenizer(small):
 
 def test_ctrl_c_stops_a_reply_and_loses_nothing(small, home):
     command = [sys.executable, "-m", "sagekin", "ask", "--home", home, "Write a very long story."]
+    # A shell starts a background job with SIGINT ignored, which the command would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     begun = process.stdout.read(3).decode()
     process.send_signal(signal.SIGINT)

@@ -73,6 +73,16 @@ def test_a_secret_that_the_record_holds_already_is_pointed_out(cli):
     assert f"forget {seq}" in cli("vault", "set", "T", "--tool", "run", stdin="abc123xyz").err
 
 
+def test_a_secret_that_another_process_keeps_or_drops_counts_at_once(agent, open_agent):
+    agent.remember("Nothing is secret yet.")
+    open_agent().vault.keep("PASS", SECRET, Scope(("run",)))
+    agent.remember(SECRET)
+    assert "{{secret:PASS}}" in agent.record.last(1, "note")[0].body
+    open_agent().vault.drop("PASS")
+    agent.remember(SECRET)
+    assert "2-pass" in agent.record.last(1, "note")[0].body
+
+
 def test_a_damaged_vault_is_named(agent, home):
     agent.vault.keep("PASS", SECRET, Scope(("run",)))
     (home / "vault").write_bytes(b"junk")

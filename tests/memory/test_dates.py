@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sagekin import InputError
@@ -80,3 +80,17 @@ def test_spellings_that_are_easily_misread(text, meant):
 
 def test_a_unix_time_may_count_parts_of_a_second():
     assert len({timestamp("1711368000" + "000" * parts) for parts in range(4)}) == 1
+
+
+PHRASES = [
+    *("2023-05-08", "8th of", "8", "May", "sept.", "winter", "2023", ",", "of", "in", "the"),
+    *("last", "this", "this past", "next", "year", "month", "weekend", "Tues", "night", "morning"),
+    *("today", "a few", "days ago", "fish"),
+]
+
+
+@given(st.lists(st.sampled_from(PHRASES), max_size=6).map(" ".join))
+@settings(max_examples=1500, derandomize=True)
+def test_a_period_is_found_whatever_other_times_the_text_names(text):
+    others = periods(f"{text}; ago; 1999; may", FRIDAY)
+    assert periods(text, FRIDAY) == others

@@ -58,6 +58,8 @@ class Vault:
         self._key = key
         self._sealed = b""
         self._secrets: dict[str, _Secret] = {}
+        self._encoded: set[bytes] = set()
+        """Their spellings as they would stand in JSON. Every event is searched for these."""
 
     def scopes(self) -> dict[str, Scope]:
         return {name: secret.scope for name, secret in sorted(self._read().items())}
@@ -90,7 +92,8 @@ class Vault:
 
     def censor(self, body: bytes) -> bytes:
         """As `redact`, for an event's encoded body, whose own structure must stay readable."""
-        if not any(msgspec.json.encode(each)[1:-1] in body for each in self._spellings()):
+        self._read()
+        if not any(each in body for each in self._encoded):
             return body
         fields = msgspec.json.decode(body)
         if "signature" in fields:  # It was made from arguments that were redacted already.
@@ -98,27 +101,10 @@ class Vault:
         return msgspec.json.encode(rewritten(fields, self._redactor(), keys=False))
 
     def _redactor(self) -> Callable[[str], str]:
-        if not (spellings := self._spellings()):
+        if not (spellings := _spellings(self._read())):
             return str
         pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
         return lambda text: pattern.sub(lambda found: spellings[found[0]], text)
-
-    def _spellings(self) -> dict[str, str]:
-        """The forms in which programs and servers commonly echo a value."""
-        return {
-            spelling: f"{{{{secret:{name}}}}}"
-            for name, secret in self._read().items()
-            for spelling in (
-                secret.value,
-                *(line for line in secret.value.splitlines() if len(line) >= LONG_LINE),
-                quote(secret.value),
-                quote(secret.value, safe=""),
-                quote_plus(secret.value),
-                json.dumps(secret.value)[1:-1],
-                secret.value.encode().hex(),
-                b64encode(secret.value.encode()).decode()[: len(secret.value) * 4 // 3],
-            )
-        }
 
     def _read(self) -> dict[str, _Secret]:
         with explained():
@@ -134,6 +120,7 @@ class Vault:
                     "and set the secrets again."
                 ) from None
             self._secrets = msgspec.json.decode(plain, type=dict[str, _Secret])
+            self._encoded = {msgspec.json.encode(each)[1:-1] for each in _spellings(self._secrets)}
             self._sealed = sealed
         return self._secrets
 
@@ -145,6 +132,24 @@ class Vault:
             nonce = os.urandom(12)
             sealed = AESGCM(self._key).encrypt(nonce, msgspec.json.encode(secrets), None)
             write_whole(self._path, nonce + sealed)
+
+
+def _spellings(secrets: dict[str, _Secret]) -> dict[str, str]:
+    """The forms in which programs and servers commonly echo a value."""
+    return {
+        spelling: f"{{{{secret:{name}}}}}"
+        for name, secret in secrets.items()
+        for spelling in (
+            secret.value,
+            *(line for line in secret.value.splitlines() if len(line) >= LONG_LINE),
+            quote(secret.value),
+            quote(secret.value, safe=""),
+            quote_plus(secret.value),
+            json.dumps(secret.value)[1:-1],
+            secret.value.encode().hex(),
+            b64encode(secret.value.encode()).decode()[: len(secret.value) * 4 // 3],
+        )
+    }
 
 
 def rewritten(value: Any, rewrite: Callable[[str], str], *, keys: bool) -> Any:

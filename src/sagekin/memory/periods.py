@@ -50,11 +50,11 @@ def spell(day: date) -> str:
 
 def periods(text: str, today: date) -> list[Period]:
     """Every period in `text`, written on `today`. Where rules overlap, the earlier one wins."""
-    if not _HINT.search(text.lower()):
+    if not (hints := {match.lastgroup for match in _HINT.finditer(text.lower())}):
         return []
     found: list[Period] = []
-    for pattern, resolve in _RULES:
-        for match in pattern.finditer(text):
+    for hint, pattern, resolve in _RULES:
+        for match in pattern.finditer(text) if hint in hints else ():
             if len(found) == MAX_PERIODS:
                 break
             if any(match.start() < seen.end and seen.start < match.end() for seen in found):
@@ -157,24 +157,26 @@ _Y = r"(?P<year>(?:19|20)\d\d)"
 _S = rf"(?P<step>{'|'.join(_STEP)})"
 _M_OR_SEASON = rf"(?:{_M}|(?P<season>{'|'.join(_SEASONS)}))"
 _UNIT = r"(?P<unit>day|weekend|week|month|year)"
-_PATTERNS: list[tuple[str, Callable[[dict[str, str], date], Days]]] = [
-    (rf"{_Y}-(?P<month>\d\d)-(?P<day>\d\d)", _one_day),
-    (rf"{_D}(?: of)? {_M}(?:,? ?{_Y})?", _one_day),
-    (rf"{_M}\.? {_D}(?:, ?{_Y})", _one_day),
-    (rf"{_M}\.? {_D}(?: {_Y})?", _one_day),
-    (rf"{_M_OR_SEASON}(?:,| of)? {_Y}", _part_of_year),
-    (rf"{_M_OR_SEASON}(?: of)? (?P<of>last|this|next) year", _part_of_year),
-    (rf"{_S} {_M_OR_SEASON}", _part_of_year),
-    (rf"(?:in|during|since|until) {_M}", _part_of_year),
-    (rf"(?P<words>{'|'.join(_NEAR_DAYS)})", _near_day),
-    (rf"{_S} (?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|thurs?|fri)", _weekday),
-    (rf"(?<!the ){_S} (?P<unit>weekend|week|month|year)", _stepped),
-    (rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) {_UNIT}s? ago", _counted),
-    (rf"(?:in|during|since|until|from|of|before|after) {_Y}", _whole_year),
-]
-_RULES = [(re.compile(rf"\b{pattern}\b", re.I), resolve) for pattern, resolve in _PATTERNS]
-# Most records name no time, and one search says so faster than all the rules.
+_WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|thurs?|fri)"
+# Most records name no time. One search says so, or says which few rules are worth trying.
 _HINT = re.compile(
-    rf"\b(?:(?:19|20)\d\d|{_NAMES}|last|next|ago|yesterday|to(?:day|night|morrow)"
-    rf"|this (?:past|morning|week|month|year|{'|'.join([*_SEASONS, *_WEEKDAYS])})\w*)\b"
+    rf"\b(?:(?P<year>(?:19|20)\d\d)|(?P<month>{_NAMES})|(?P<relative>last|next|ago|yesterday"
+    r"|to(?:day|night|morrow)|this(?= (?:past|morning|week|month|year"
+    rf"|{'|'.join([*_SEASONS, *_WEEKDAYS])}|{_NAMES}))))\b"
 )
+_PATTERNS: list[tuple[str, str, Callable[[dict[str, str], date], Days]]] = [
+    ("year", rf"{_Y}-(?P<month>\d\d)-(?P<day>\d\d)", _one_day),
+    ("month", rf"{_D}(?: of)? {_M}(?:,? ?{_Y})?", _one_day),
+    ("month", rf"{_M}\.? {_D}(?:, ?{_Y})", _one_day),
+    ("month", rf"{_M}\.? {_D}(?: {_Y})?", _one_day),
+    ("year", rf"{_M_OR_SEASON}(?:,| of)? {_Y}", _part_of_year),
+    ("relative", rf"{_M_OR_SEASON}(?: of)? (?P<of>last|this|next) year", _part_of_year),
+    ("relative", rf"{_S} {_M_OR_SEASON}", _part_of_year),
+    ("month", rf"(?:in|during|since|until) {_M}", _part_of_year),
+    ("relative", rf"(?P<words>{'|'.join(_NEAR_DAYS)})", _near_day),
+    ("relative", rf"{_S} {_WEEKDAY}", _weekday),
+    ("relative", rf"(?<!the ){_S} (?P<unit>weekend|week|month|year)", _stepped),
+    ("relative", rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) {_UNIT}s? ago", _counted),
+    ("year", rf"(?:in|during|since|until|from|of|before|after) {_Y}", _whole_year),
+]
+_RULES = [(hint, re.compile(rf"\b{words}\b", re.I), resolve) for hint, words, resolve in _PATTERNS]

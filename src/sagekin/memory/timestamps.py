@@ -63,7 +63,8 @@ def timestamp(value: object, order: Callable[[], DateOrder | None] = lambda: Non
             raise ValueError("too long")
         text = " ".join(unicodedata.normalize("NFKC", text).split())
         for spelling, plain in _RESPELLINGS:
-            text = spelling.sub(plain, text).strip()
+            if spelling.search(text):  # Quicker than a `sub` that finds nothing.
+                text = spelling.sub(plain, text).strip()
         if _UNIX_TIME.fullmatch(text):
             seconds = float(text)
             while seconds > 1e11:  # It counts thousandths, millionths or billionths.

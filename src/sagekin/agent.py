@@ -8,6 +8,7 @@ from sagekin import conversation, disk, turns
 from sagekin.bare import Bare
 from sagekin.errors import InputError, ModelError, SagekinError
 from sagekin.governance.acts import Intent
+from sagekin.home.inward import switched_off
 from sagekin.home.metering import Presence
 from sagekin.loop import (
     arbitrating,
@@ -126,7 +127,8 @@ class Agent(Offstage, Bare):
         """The gate rules on the intent, carries it out if it may, and records what came of it."""
         assert turn.task
         try:
-            step = Step(call, self._submit(intent, read))
+            with switched_off(turn.without):
+                step = Step(call, self._submit(intent, read))
         except InputError as error:
             step = Step(call, refusal=str(error))
         turn.task.took(step)

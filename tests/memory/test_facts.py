@@ -2,7 +2,7 @@ from datetime import date
 from itertools import permutations
 
 import pytest
-from support import proposing, sent
+from support import DONE, call, proposing, sent
 
 from sagekin import Agent, InputError, ScriptedCarrier
 from sagekin.memory.grounding import Proposal, UngroundedError, ground
@@ -115,6 +115,14 @@ def test_facts_choose_the_value_for_the_time_asked_about(moved):
     assert "Lima" not in sent(moved)
     moved.ask("Where do I live?", new=True, without=["facts"])
     assert "Oslo" in sent(moved)
+
+
+@pytest.mark.parametrize("without", [[], ["facts"]])
+def test_the_recall_of_a_task_heeds_what_is_switched_off(moved, open_agent, workspace, without):
+    agent = open_agent(call("recall", query="Where do I live?"), DONE, DONE, "Hm.")
+    agent.ask("Save my town in a.txt", without=without)
+    assert ("Oslo" in agent.acts()[0].result) == bool(without)
+    assert "Oslo" not in agent.act("recall", {"query": "Where do I live?"}).result
 
 
 def test_a_document_cannot_retire_what_the_owner_said(moved, write):

@@ -1,6 +1,8 @@
 """What the tools that use the agent's memory do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from zoneinfo import ZoneInfo
 
 from sagekin.governance.acts import MEMBER, PEER, Acts, Outcome
@@ -19,6 +21,17 @@ from sagekin.tools.inward import Handler
 from sagekin.tools.protocol import Args, Place, Result, ToolError
 
 PASSAGES, PASSAGE_CHARACTERS = 3, 400
+_without = ContextVar[Collection[str]]("without", default=())
+
+
+@contextmanager
+def switched_off(parts: Collection[str]) -> Iterator[None]:
+    """A turn's `--without` reaches these tools past the gate, to which it means nothing."""
+    token = _without.set(parts)
+    try:
+        yield
+    finally:
+        _without.reset(token)
 
 
 class Inward:
@@ -40,9 +53,10 @@ class Inward:
 
     def recall(self, args: Args, place: Place) -> Result:
         before = self._acts.get(place.act).intent.task or place.act
-        found = Gatherer(self._record, self._index).gather(
-            args["query"], before, "", use_facts=True
-        )
+        if "memory" in (without := _without.get()):
+            raise ToolError("Memory is switched off.")
+        gatherer = Gatherer(self._record, self._index, salient="salience" not in without)
+        found = gatherer.gather(args["query"], before, "", use_facts="facts" not in without)
         seqs = tuple(sorted({seq for item in found for seq in (item.seq, *item.derived_from)}))
         lines = [item.line for item in sorted(found, key=lambda item: item.time)]
         origin = origin_after(event.origin for event in self._record.get(seqs))

@@ -27,6 +27,22 @@ def archive(peer, name, **options):
     return peer.agent.ask(f"Archive {name}.", new=True, **options).usage.model_calls
 
 
+@pytest.mark.parametrize(
+    ("target", "verdict"),
+    [("attic/d.txt", "adopted"), ("./attic/", "adopted"), ("attic/e.txt", "rejected")],
+)
+def test_a_procedure_is_judged_by_where_a_file_goes_however_that_is_spelled(
+    member, target, verdict
+):
+    ada, ben = member("ada", archiving("attic/")), member("ben", archiving(target))
+    for name in ("a.txt", "b.txt", "c.txt"):
+        archive(ada, name)
+    archive(ben, "d.txt")
+    sent = ada.fleet.share(str(ada.agent.procedures()[0].seq))
+    ben.serve()
+    assert [job.verdict for job in ada.fleet.wait(sent, 60)] == [verdict]
+
+
 def test_a_procedure_is_tested_on_the_receivers_cases_and_moves_its_trust(member):
     ada, like = member("ada", archiving("attic/")), member("like", archiving("attic/"))
     unlike, new = member("unlike", archiving("cellar/")), member("new", archiving("attic/"))

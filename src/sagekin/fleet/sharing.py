@@ -1,8 +1,9 @@
 """Procedures and skills that travel: packing one, testing it on our own cases, and adopting it."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import ClassVar
 
 from sagekin.agent import Agent
@@ -15,7 +16,7 @@ from sagekin.learning.episodes import Lived
 from sagekin.learning.trust import Mark, Trust
 from sagekin.procedures import wording
 from sagekin.procedures.induction import MOST_STEPS
-from sagekin.procedures.procedure import Procedure, UnsureError
+from sagekin.procedures.procedure import PATHS, Procedure, UnsureError
 from sagekin.procedures.repertoire import MAX_PROCEDURES
 from sagekin.record import Draft, Record
 from sagekin.routines import inbox
@@ -189,7 +190,17 @@ def _repeats(procedure: Procedure, values: dict[str, str], lived: Lived) -> bool
         calls = [step.filled(values) for step in procedure.steps]
     except UnsureError:
         return False
-    return [(call.name, call.args) for call in calls] == [(deed.tool, deed.args) for deed in deeds]
+    theirs = [_plain(call.name, call.args) for call in calls]
+    return theirs == [_plain(deed.tool, deed.args) for deed in deeds]
+
+
+def _plain(tool: str, args: Mapping[str, object]) -> tuple[str, Mapping[str, object]]:
+    """Two models spell one act differently: a.txt goes to "old/", or to "./old/a.txt"."""
+    paths = {name: PurePath(str(args[name])) for name in PATHS & args.keys()}
+    is_a_file = "source" in paths and paths["source"].suffix
+    if is_a_file and str(args.get("target")).endswith("/"):
+        paths["target"] /= paths["source"].name
+    return tool, {**args, **paths}
 
 
 def _try_skill(agent: Agent, lesson: Lesson) -> Judged:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 import httpx
 import psutil
@@ -116,6 +117,19 @@ def test_a_prefix_is_saved_without_the_conversation_that_the_engine_holds(small,
         sizes.append(saved.stat().st_size)
         saved.unlink()
     assert sizes[0] == sizes[1]
+
+
+def test_a_prefix_that_is_read_in_several_goes_is_announced_once(small, caplog):
+    def give_up(piece):
+        raise KeyboardInterrupt
+
+    request = Request((Message("system", "Be brief."),), (Message("user", "Hi"),), 1)
+    with caplog.at_level("INFO", "sagekin"):
+        for _ in range(2):
+            with pytest.raises(KeyboardInterrupt):
+                small.carrier.generate(replace(request, background=True), give_up)
+        small.carrier.generate(request, lambda piece: None)
+    assert caplog.text.count("happens once") == 1
 
 
 def test_a_draft_is_read_ahead_and_leaves_no_trace(small, home):

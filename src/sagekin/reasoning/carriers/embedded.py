@@ -48,6 +48,8 @@ class EmbeddedCarrier:
         self._held: Callable[[], list[int]] = list
         """The tokens in the engine's slot, for as long as its `reader` is this carrier."""
         self._slice = FEWEST_TOKENS
+        self._begun = ""
+        """The last prefix that it set out to read. Background work comes back to it many times."""
 
     @cached_property
     def _client(self) -> OpenAICarrier:
@@ -99,7 +101,9 @@ class EmbeddedCarrier:
         holds.unlink(missing_ok=True)
         read_now = 0
         if prefix and not (saved.exists() and self._restore(saved)):
-            log.info("Reading the fixed part of the prompt. This is saved, so it happens once.")
+            if self._begun != name:
+                log.info("Reading the fixed part of the prompt. This is saved, so it happens once.")
+            self._begun = name
             read_now = self._read(self._fixed(prefix), [], pause)
             self._save(saved)
         holds.write_text(name, "ascii")

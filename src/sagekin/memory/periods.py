@@ -53,8 +53,8 @@ def periods(text: str, today: date) -> list[Period]:
     if not (hints := {match.lastgroup for match in _HINT.finditer(text.lower())}):
         return []
     found: list[Period] = []
-    for hint, pattern, resolve in _RULES:
-        for match in pattern.finditer(text) if hint in hints else ():
+    for hint, words, resolve in _RULES:
+        for match in re.finditer(rf"\b{words}\b", text, re.I) if hint in hints else ():
             if len(found) == MAX_PERIODS:
                 break
             if any(match.start() < seen.end and seen.start < match.end() for seen in found):
@@ -164,7 +164,8 @@ _HINT = re.compile(
     r"|to(?:day|night|morrow)|this(?= (?:past|morning|week|month|year"
     rf"|{'|'.join([*_SEASONS, *_WEEKDAYS])}|{_NAMES}))))\b"
 )
-_PATTERNS: list[tuple[str, str, Callable[[dict[str, str], date], Days]]] = [
+# Each is compiled when it is first needed, which spares most commands all of them.
+_RULES: list[tuple[str, str, Callable[[dict[str, str], date], Days]]] = [
     ("year", rf"{_Y}-(?P<month>\d\d)-(?P<day>\d\d)", _one_day),
     ("month", rf"{_D}(?: of)? {_M}(?:,? ?{_Y})?", _one_day),
     ("month", rf"{_M}\.? {_D}(?:, ?{_Y})", _one_day),
@@ -179,4 +180,3 @@ _PATTERNS: list[tuple[str, str, Callable[[dict[str, str], date], Days]]] = [
     ("relative", rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) {_UNIT}s? ago", _counted),
     ("year", rf"(?:in|during|since|until|from|of|before|after) {_Y}", _whole_year),
 ]
-_RULES = [(hint, re.compile(rf"\b{words}\b", re.I), resolve) for hint, words, resolve in _PATTERNS]

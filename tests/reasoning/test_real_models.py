@@ -119,7 +119,7 @@ def test_a_prefix_is_saved_without_the_conversation_that_the_engine_holds(small,
     assert sizes[0] == sizes[1]
 
 
-def test_a_prefix_that_is_read_in_several_goes_is_announced_once(small, caplog):
+def test_a_prefix_that_is_read_in_several_goes_is_announced_once(small, home, caplog):
     def give_up(piece):
         raise KeyboardInterrupt
 
@@ -129,7 +129,10 @@ def test_a_prefix_that_is_read_in_several_goes_is_announced_once(small, caplog):
             with pytest.raises(KeyboardInterrupt):
                 small.carrier.generate(replace(request, background=True), give_up)
         small.carrier.generate(request, lambda piece: None)
-    assert caplog.text.count("happens once") == 1
+        assert caplog.text.count("happens once") == 1
+        shutil.rmtree(home / "prefixes")
+        small.carrier.generate(request, lambda piece: None)
+    assert caplog.text.count("happens once") == 2
 
 
 def test_a_draft_is_read_ahead_and_leaves_no_trace(small, home):

@@ -49,7 +49,7 @@ class EmbeddedCarrier:
         """The tokens in the engine's slot, for as long as its `reader` is this carrier."""
         self._slice = FEWEST_TOKENS
         self._begun = ""
-        """The last prefix that it set out to read. Background work comes back to it many times."""
+        """A prefix that is half read. Background work comes back to it many times."""
 
     @cached_property
     def _client(self) -> OpenAICarrier:
@@ -105,6 +105,7 @@ class EmbeddedCarrier:
                 log.info("Reading the fixed part of the prompt. This is saved, so it happens once.")
             self._begun = name
             read_now = self._read(self._fixed(prefix), [], pause)
+            self._begun = ""
             self._save(saved)
         holds.write_text(name, "ascii")
         return read_now

@@ -16,8 +16,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from sagekin import Agent
-from sagekin.reasoning.carriers.engine import Engine
-from sagekin.reasoning.prompt import DECLINED
+from sagekin.models.carriers.engine import Engine
+from sagekin.models.prompt import DECLINED
 
 DATA = Path(__file__).parent / "data"
 _ADMITS = re.compile(r"\b(?:don't|do not|no) (?:know|have|information|record)|not (?:mention|spec)")

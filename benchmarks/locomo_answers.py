@@ -14,7 +14,7 @@ from pathlib import Path
 
 import locomo
 
-from sagekin.memory.words import terms
+from sagekin.language.words import terms
 
 SAMPLE = 30
 

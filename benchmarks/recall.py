@@ -20,8 +20,8 @@ from types import SimpleNamespace
 
 import locomo
 
-from sagekin.memory.encoders import Embedder, EmbedderChoice
-from sagekin.memory.words import STOP_WORDS, words
+from sagekin.language.words import STOP_WORDS, words
+from sagekin.models.encoders import Embedder, EmbedderChoice
 
 K = 10
 EMBEDDER = Embedder(EmbedderChoice())

@@ -16,7 +16,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from sagekin.reasoning import weights
+from sagekin.models import weights
 
 FACTS = ["I live in Lisbon.", "My dentist is Dr Ito.", "My bike is a green Brompton."]
 QUESTIONS = ["Where do I live?", "Who is my dentist?", "What bike do I have?"]

@@ -19,8 +19,8 @@ import numpy as np
 
 import sagekin
 from sagekin import Agent
-from sagekin.memory.encoders import Embedder, EmbedderChoice
-from sagekin.memory.words import STOP_WORDS
+from sagekin.language.words import STOP_WORDS
+from sagekin.models.encoders import Embedder, EmbedderChoice
 
 QUERIES = 100
 CHUNK = 50_000

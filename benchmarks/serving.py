@@ -21,8 +21,8 @@ import httpx
 import psutil
 
 from sagekin import Agent
-from sagekin.home.metering import Presence
-from sagekin.reasoning.carriers.engine import Engine
+from sagekin.models.carriers.engine import Engine
+from sagekin.models.meter import Presence
 
 DATA = Path(__file__).parent / "data"
 YIELDS = 12

@@ -11,7 +11,7 @@ procedure of its set. All are model-written.
 import json
 from pathlib import Path
 
-from sagekin.procedures.wording import bind
+from sagekin.language.wording import bind
 
 
 def measure(name: str) -> None:

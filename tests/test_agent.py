@@ -4,7 +4,7 @@ import pytest
 from support import sent
 
 from sagekin import InputError, ModelError
-from sagekin.reasoning.carriers.protocol import estimate_tokens
+from sagekin.models.carriers.protocol import estimate_tokens
 
 
 def tokens(request):

@@ -4,7 +4,7 @@ import stat
 import pytest
 from support import killed, tree
 
-from sagekin import disk
+from sagekin.record import disk
 
 
 @pytest.fixture(params=["unnamed", "named"])

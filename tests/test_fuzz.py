@@ -26,19 +26,18 @@ from sagekin.fleet.society import Invitation, Standing
 from sagekin.governance import law, rules
 from sagekin.governance.toolbox import check_args
 from sagekin.governance.warden import wire as warden_wire
-from sagekin.identity import cards
 from sagekin.interfaces.claude_code import HookCall
-from sagekin.memory import questions
+from sagekin.language import questions, wording
+from sagekin.language.times.periods import periods
+from sagekin.language.times.schedules import timing
+from sagekin.language.times.timestamps import moment
 from sagekin.memory.importers.documents import page_text
 from sagekin.memory.importers.protocol import Entry, Source
 from sagekin.memory.importers.sources import importer_for, sources
 from sagekin.memory.ingest import UNREADABLE
-from sagekin.memory.periods import periods
-from sagekin.memory.timestamps import moment
-from sagekin.procedures import wording
 from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.identity import cards
 from sagekin.routines.orders import order_in
-from sagekin.routines.timing import timing
 from sagekin.skills import cases, history
 from sagekin.skills.edits import Edit
 from sagekin.skills.skill import Skill

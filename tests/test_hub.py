@@ -3,7 +3,8 @@ import hashlib
 import pytest
 from support import free_port
 
-from sagekin import ModelError, hub
+from sagekin import ModelError
+from sagekin.models import hub
 
 DATA = bytes(range(256)) * 2000
 TAG = {"ETag": f'"{hashlib.sha256(DATA).hexdigest()}"'}

@@ -17,16 +17,15 @@ import pytest
 from sagekin import InputError
 from sagekin.attention.observations import from_payload, shape
 from sagekin.governance import law
-from sagekin.identity import cards
-from sagekin.identity.vault import Scope
-from sagekin.memory import questions
+from sagekin.language import questions, wording
+from sagekin.language.times.timestamps import timestamp
 from sagekin.memory.importers import jsons
 from sagekin.memory.importers import sources as finding
 from sagekin.memory.importers.protocol import Skipped
 from sagekin.memory.importers.sources import importer_for, sources
-from sagekin.memory.timestamps import timestamp
-from sagekin.procedures import wording
 from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.identity import cards
+from sagekin.record.identity.vault import Scope
 from sagekin.skills import lines
 from sagekin.skills.cases import Case
 from sagekin.skills.skill import Skill

@@ -13,8 +13,9 @@ import click
 import pytest
 from support import DONE, call, stream
 
-from sagekin import Agent, ScriptedCarrier, hub
+from sagekin import Agent, ScriptedCarrier
 from sagekin.interfaces.cli.app import app
+from sagekin.models import hub
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

@@ -15,8 +15,8 @@ from support import DONE, call, proposing, report, settle, views
 
 from sagekin import InputError, Life, Terms, ToolError
 from sagekin.attention.metabolism import Vitals
-from sagekin.home import metering
 from sagekin.memory.recall import Recall
+from sagekin.models import meter
 from sagekin.record import Record, store
 
 LIVES, STEPS = int(os.environ.get("LIVES", 1)), int(os.environ.get("LIFE_STEPS", 175))
@@ -181,7 +181,7 @@ def readings(agent):
 def test_rebuild_gives_the_same_views_after_a_random_life(
     open_agent, workspace, clock, monkeypatch, seed
 ):
-    monkeypatch.setattr(metering, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(meter, "GRACE_SECONDS", 0)
     monkeypatch.setattr(store, "PAGE", 37)  # So that a replay crosses pages, as a real one does.
     monkeypatch.setattr(Recall, "_reranker", None)  # It takes half the time, and feeds no view.
     chance = random.Random(seed)

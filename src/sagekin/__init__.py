@@ -22,15 +22,13 @@ if TYPE_CHECKING:
     from sagekin.fleet.fleet import Fleet
     from sagekin.governance.acts import Act
     from sagekin.governance.rules import Terms
-    from sagekin.identity.vault import Scope
     from sagekin.lab.worlds.protocol import Sight, World
     from sagekin.life.living import Life
     from sagekin.memory.evidence import Evidence
     from sagekin.memory.facts import Fact
     from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
     from sagekin.memory.recall import Hit
-    from sagekin.raising import Raising
-    from sagekin.reasoning.carriers.protocol import (
+    from sagekin.models.carriers.protocol import (
         Carrier,
         CarrierInfo,
         Ending,
@@ -38,7 +36,9 @@ if TYPE_CHECKING:
         Request,
         ToolCall,
     )
-    from sagekin.reasoning.carriers.scripted import ScriptedCarrier
+    from sagekin.models.carriers.scripted import ScriptedCarrier
+    from sagekin.raising import Raising
+    from sagekin.record.identity.vault import Scope
     from sagekin.sensors.protocol import Sensor
     from sagekin.skills.cases import Case
     from sagekin.specialists.protocol import Inquiry, Specialist
@@ -98,7 +98,7 @@ _MODULES = {
     "memory.facts": ["Fact"],
     "memory.importers.protocol": ["Entry", "Importer", "Skipped", "Source"],
     "memory.recall": ["Hit"],
-    "reasoning.carriers.protocol": [
+    "models.carriers.protocol": [
         "Carrier",
         "CarrierInfo",
         "Ending",
@@ -106,10 +106,10 @@ _MODULES = {
         "Request",
         "ToolCall",
     ],
-    "reasoning.carriers.scripted": ["ScriptedCarrier"],
+    "models.carriers.scripted": ["ScriptedCarrier"],
     "governance.acts": ["Act"],
     "governance.rules": ["Terms"],
-    "identity.vault": ["Scope"],
+    "record.identity.vault": ["Scope"],
     "skills.cases": ["Case"],
     "tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
     "tools.servers": ["Server"],

@@ -4,12 +4,11 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from sagekin import conversation, disk, turns
+from sagekin import conversation, turns
 from sagekin.bare import Bare
 from sagekin.errors import InputError, ModelError, SagekinError
 from sagekin.governance.acts import Intent
 from sagekin.home.inward import switched_off
-from sagekin.home.metering import Presence
 from sagekin.loop import (
     arbitrating,
     attending,
@@ -23,10 +22,11 @@ from sagekin.loop.composing import compose
 from sagekin.loop.explaining import Account, Explanation
 from sagekin.loop.observing import observe
 from sagekin.loop.recalling import Recalling
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Ending, ToolCall
+from sagekin.models.meter import Presence
 from sagekin.offstage import Offstage
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Ending, ToolCall
-from sagekin.record import Event
+from sagekin.record import Event, disk
 from sagekin.routines import orders
 from sagekin.tasks.steps import Step, report
 from sagekin.turns import REPLY_TOKENS, Answer, Channel, Turn, checked_parts

@@ -13,15 +13,15 @@ from pathlib import Path, PurePath
 from sagekin.errors import InputError
 from sagekin.governance.acts import Acts
 from sagekin.home import Home
-from sagekin.home.metering import Metered
+from sagekin.language.words import content_terms
 from sagekin.learning import feedback
 from sagekin.learning.feedback import Feedback
 from sagekin.memory.notes import Said
-from sagekin.memory.words import content_terms
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.choice import ModelChoice
-from sagekin.reasoning.carriers.protocol import Carrier, ContextOverflowError, Request, ToolCall
-from sagekin.reasoning.prompt import DECLINED
+from sagekin.models import prompt
+from sagekin.models.carriers.choice import ModelChoice
+from sagekin.models.carriers.protocol import Carrier, ContextOverflowError, Request, ToolCall
+from sagekin.models.meter import Metered
+from sagekin.models.prompt import DECLINED
 from sagekin.record import Event
 from sagekin.skills import cases
 from sagekin.skills.cases import CASES, Case, Gain

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from sagekin.errors import InputError
 from sagekin.home.folder import Folder
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Ending, Message, Request
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Ending, Message, Request
 from sagekin.turns import Answer, Usage
 
 

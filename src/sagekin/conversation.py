@@ -5,10 +5,10 @@ from contextlib import suppress
 from datetime import timedelta
 
 from sagekin.errors import InputError
-from sagekin.memory import questions
-from sagekin.memory.excerpts import excerpt
+from sagekin.language import questions
+from sagekin.language.excerpts import excerpt
+from sagekin.language.words import words
 from sagekin.memory.notes import Said, note_in
-from sagekin.memory.words import words
 from sagekin.record import Event, Record
 from sagekin.turns import CHAT, WAITING, Exchange, Reply, Turn, said_in
 

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from sagekin import hub
 from sagekin.errors import SagekinError
 from sagekin.home import Home
-from sagekin.layout import KEY
-from sagekin.memory.encoders import Embedder
-from sagekin.plurals import counted
-from sagekin.reasoning import weights
+from sagekin.language.plurals import counted
+from sagekin.models import hub, weights
+from sagekin.models.encoders import Embedder
+from sagekin.record.layout import KEY
 from sagekin.tools import sandbox
 
 LOW_DISK_BYTES = 500_000_000

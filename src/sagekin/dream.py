@@ -14,15 +14,14 @@ import msgspec
 
 from sagekin.attention import salience
 from sagekin.conversation import CONVERSATION_GAP
-from sagekin.disk import locked
 from sagekin.errors import ForgottenError, InputError, SagekinError
+from sagekin.language.excerpts import excerpt
 from sagekin.memory import consolidation
 from sagekin.memory.consolidation import Digest, Dreamt
-from sagekin.memory.excerpts import excerpt
 from sagekin.memory.grounding import CORRECTION, Proposal, UngroundedError, ground
 from sagekin.memory.notes import is_question, note_in, sentences
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import (
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import (
     Carrier,
     CarrierInfo,
     ContextOverflowError,
@@ -31,6 +30,7 @@ from sagekin.reasoning.carriers.protocol import (
     Request,
 )
 from sagekin.record import Draft, Record
+from sagekin.record.disk import locked
 from sagekin.record.events import origin_after
 from sagekin.turns import Usage
 

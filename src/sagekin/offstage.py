@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from sagekin.dream import Dream, DreamReport
 from sagekin.home import Home
-from sagekin.home.metering import Presence
 from sagekin.loop import anticipating
 from sagekin.loop.composing import usual
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.choice import ModelChoice
-from sagekin.reasoning.carriers.protocol import Carrier, Request
+from sagekin.models import prompt
+from sagekin.models.carriers.choice import ModelChoice
+from sagekin.models.carriers.protocol import Carrier, Request
+from sagekin.models.meter import Presence
 from sagekin.turns import checked_parts
 
 if TYPE_CHECKING:

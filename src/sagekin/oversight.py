@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from sagekin import disk
 from sagekin.errors import InputError
 from sagekin.governance import guests
 from sagekin.governance.acts import PEER, Intent, Ruling
@@ -23,11 +22,11 @@ from sagekin.governance.lawbook import Lawbook
 from sagekin.governance.rules import FILE_VERBS
 from sagekin.governance.seals import OWNER_KEY, Owner
 from sagekin.governance.warden.choice import WardenChoice
-from sagekin.identity.keys import FileKey
-from sagekin.identity.profile import Profile
-from sagekin.identity.vault import Vault, rewritten
-from sagekin.layout import KEY, RECORD, VAULT, default_home
-from sagekin.record import Draft, Record
+from sagekin.record import Draft, Record, disk
+from sagekin.record.identity.keys import FileKey
+from sagekin.record.identity.profile import Profile
+from sagekin.record.identity.vault import Vault, rewritten
+from sagekin.record.layout import KEY, RECORD, VAULT, default_home
 from sagekin.tools import paths
 from sagekin.tools.protocol import Place, Target
 

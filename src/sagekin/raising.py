@@ -7,11 +7,11 @@ from typing import ClassVar
 from sagekin.agent import Agent
 from sagekin.errors import InputError
 from sagekin.home import checked_text
-from sagekin.home.metering import Presence
+from sagekin.language.words import content_terms
 from sagekin.memory.notes import Note
-from sagekin.memory.words import content_terms
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Carrier, Message, Request
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Message, Request
+from sagekin.models.meter import Presence
 from sagekin.record import Draft, Event
 from sagekin.routines import errands
 from sagekin.routines.errands import TUTOR, Errand

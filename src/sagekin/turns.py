@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from sagekin.errors import InputError, ModelError
+from sagekin.language import verbs
+from sagekin.language.excerpts import excerpt
 from sagekin.learning.policies import Estimate
 from sagekin.memory.evidence import Evidence
-from sagekin.memory.excerpts import excerpt
 from sagekin.memory.notes import Note, Said
 from sagekin.memory.recall import Hit
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Event
 from sagekin.routines.errands import TUTOR, Errand
 from sagekin.skills.skill import Skill
 from sagekin.specialists.orchestrator import Refinement
-from sagekin.tasks import verbs
 from sagekin.tasks.course import Course
 from sagekin.tasks.steps import Step
 

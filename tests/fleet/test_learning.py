@@ -10,7 +10,7 @@ from sagekin.fleet import sharing, wire
 from sagekin.fleet.messages import Ended
 from sagekin.fleet.wire import Letter
 from sagekin.record.checkpoint import Checkpoint
-from sagekin.record.signing import verify_signature
+from sagekin.record.signatures import verify_signature
 
 
 def archiving(folder):

@@ -16,8 +16,8 @@ import pytest
 from support import DONE, call, files_holding, stream
 
 import sagekin
-from sagekin.identity.keys import FileKey
-from sagekin.record.signing import verify_signature
+from sagekin.record.identity.keys import FileKey
+from sagekin.record.signatures import verify_signature
 
 pytestmark = pytest.mark.skipif(
     os.getuid() != 0 or not (shutil.which("bwrap") and shutil.which("setpriv")),

@@ -6,8 +6,8 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from sagekin import Agent, InputError, StorageError
-from sagekin.identity import lct
-from sagekin.record.signing import verify_signature
+from sagekin.record.identity import lct
+from sagekin.record.signatures import verify_signature
 
 
 def test_it_is_the_same_agent_after_a_move_a_new_name_and_a_new_model(home, tmp_path):

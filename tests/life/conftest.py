@@ -5,13 +5,13 @@ import pytest
 
 from sagekin import Life
 from sagekin.attention.metabolism import Vitals
-from sagekin.home import metering
+from sagekin.models import meter
 
 
 @pytest.fixture
 def live(monkeypatch):
     """Enters a life on a quiet machine. The owner's grace is in real seconds, so it is cut."""
-    monkeypatch.setattr(metering, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(meter, "GRACE_SECONDS", 0)
     with ExitStack() as stack:
         yield lambda agent, **options: stack.enter_context(
             Life(agent, **{"vitals": Vitals} | options)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sagekin import InputError
-from sagekin.memory.periods import periods, spell
-from sagekin.memory.timestamps import timestamp
+from sagekin.language.times.periods import periods, spell
+from sagekin.language.times.timestamps import timestamp
 
 FRIDAY = date(2024, 3, 1)
 

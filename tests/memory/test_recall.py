@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sagekin import InputError
+from sagekin.language.excerpts import excerpt, pieces
+from sagekin.language.words import query_terms, terms
 from sagekin.memory import keywords, vectors
-from sagekin.memory.encoders import EmbedderChoice, Reranker
-from sagekin.memory.excerpts import excerpt, pieces
-from sagekin.memory.words import query_terms, terms
+from sagekin.models.encoders import EmbedderChoice, Reranker
 
 NOTES = [
     *("Backups go to nas-02.", "nas-01 is retired.", "I don't like olives.", "TODO: x"),

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from support import DONE, call, files_holding, tree, views
 
 from sagekin import InputError
+from sagekin.language.wording import bind
 from sagekin.learning.episodes import Deed, Episode
 from sagekin.procedures.induction import induced
-from sagekin.procedures.wording import bind
 
 ARCHIVE = ("archive {file}", [("move_file", {"source": "{file}", "target": "attic/"})])
 

@@ -14,11 +14,12 @@ import psutil
 import pytest
 from support import eventually, files_holding, free_port
 
-from sagekin import Agent, ModelError, hub
-from sagekin.reasoning import choosing, prompt, weights
-from sagekin.reasoning.carriers.engine import Engine
-from sagekin.reasoning.carriers.protocol import Message, Offer, Request, ToolCall
+from sagekin import Agent, ModelError
+from sagekin.models import hub, prompt, weights
+from sagekin.models.carriers.engine import Engine
+from sagekin.models.carriers.protocol import Message, Offer, Request, ToolCall
 from sagekin.tools.protocol import takes
+from sagekin.turn.plans import task_prompt
 
 pytestmark = pytest.mark.model
 # Ollama offers tool calls for a model whose template has a place for tools.
@@ -57,7 +58,7 @@ def answers_from_memory(agent, gguf):
 def takes_a_tools_result(agent):
     """The server accepts our spelling of tools, a call and its result, and reads them."""
     offer = Offer("read_file", "Read a file.", takes("path"))
-    exchange = choosing.step(
+    exchange = task_prompt.step(
         ToolCall("read_file", {"path": "a"}, "call00000"), "word " * 200, native=True
     )
     request = Request((), (Message("user", "Read a."), *exchange), 2, tools=(offer,))

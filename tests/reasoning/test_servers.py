@@ -7,10 +7,10 @@ import pytest
 from support import files_holding, free_port, stream
 
 from sagekin import Agent, InputError, ModelError
-from sagekin.reasoning.carriers import ollama
-from sagekin.reasoning.carriers.openai import OpenAICarrier, declared
-from sagekin.reasoning.carriers.protocol import Message, Offer, Request
-from sagekin.reasoning.carriers.server import Server
+from sagekin.models.carriers import ollama
+from sagekin.models.carriers.openai import OpenAICarrier, declared
+from sagekin.models.carriers.protocol import Message, Offer, Request
+from sagekin.models.carriers.server import Server
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sagekin import InputError
+from sagekin.language.times.schedules import timing
 from sagekin.routines.filing import worded
 from sagekin.routines.orders import order_in
-from sagekin.routines.timing import timing
 
 BERLIN = ZoneInfo("Europe/Berlin")
 MONDAY = datetime(2026, 6, 15, 14, tzinfo=BERLIN)

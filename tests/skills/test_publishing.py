@@ -12,7 +12,7 @@ from multiformats import CID, multihash
 from support import tree
 
 from sagekin import InputError, VerificationError
-from sagekin.identity import cards
+from sagekin.record.identity import cards
 from sagekin.skills import history, publication
 
 EXAMPLE = Path(__file__).parents[2] / "examples/skills/ticket-triage"

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from support import DONE, call, sent, stream, tree
 
 from sagekin import Agent, ScriptedCarrier, Server
+from sagekin.language import verbs
 from sagekin.record import Draft
-from sagekin.tasks import offering, verbs
+from sagekin.tasks import offering
 from sagekin.tools.protocol import ToolSpec, takes
 
 

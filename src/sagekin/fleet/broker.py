@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from sagekin import disk
 from sagekin.errors import BrokerError, InputError
+from sagekin.record import disk
 
 FOLDER, CONFIG, PID, LOG = "broker", "nats.conf", "pid", "nats.log"
 START_SECONDS = 20

@@ -25,7 +25,7 @@ from sagekin.fleet.messages import (
 from sagekin.fleet.society import Member
 from sagekin.governance.acts import MEMBER, Intent, Ruling, Standing
 from sagekin.life.troubles import described
-from sagekin.reasoning.carriers.protocol import Message
+from sagekin.models.carriers.protocol import Message
 from sagekin.tools.protocol import Target, ToolError
 from sagekin.turns import REPLY_TOKENS, Answer, Channel
 

@@ -14,7 +14,7 @@ from sagekin.fleet.duties import Duties
 from sagekin.fleet.messages import Question
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Member
-from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Request, estimate_tokens
+from sagekin.models.carriers.protocol import CarrierInfo, Ending, Request, estimate_tokens
 
 
 class BorrowedCarrier:

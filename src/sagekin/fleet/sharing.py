@@ -11,10 +11,10 @@ from sagekin.errors import InputError
 from sagekin.fleet import verdicts
 from sagekin.fleet.messages import MAX_CASES, Lesson, Trial
 from sagekin.fleet.society import Member
+from sagekin.language import wording
 from sagekin.learning import episodes
 from sagekin.learning.episodes import Lived
 from sagekin.learning.trust import Mark, Trust
-from sagekin.procedures import wording
 from sagekin.procedures.induction import MOST_STEPS
 from sagekin.procedures.procedure import PATHS, Procedure, UnsureError
 from sagekin.procedures.repertoire import MAX_PROCEDURES

@@ -10,8 +10,8 @@ from sagekin.errors import DeniedError, InputError, VerificationError
 from sagekin.fleet import wire
 from sagekin.fleet.wire import Letter
 from sagekin.governance.rules import Rule
-from sagekin.identity.lct import lct_id
-from sagekin.record.signing import verify_signature
+from sagekin.record.identity.lct import lct_id
+from sagekin.record.signatures import verify_signature
 
 FOUNDER = "founder"
 ROLES = {

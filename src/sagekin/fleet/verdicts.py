@@ -9,7 +9,7 @@ import msgspec
 from sagekin.agent import Agent
 from sagekin.errors import InputError, ModelError
 from sagekin.fleet.messages import Trial
-from sagekin.reasoning.carriers.protocol import Message
+from sagekin.models.carriers.protocol import Message
 from sagekin.skills.cases import Bench, Gain
 
 AGREE, DISAGREE, UNSURE = "agree", "disagree", "unsure"

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from sagekin.errors import InputError, SagekinError, VerificationError
-from sagekin.record.signing import verify_signature
+from sagekin.record.signatures import verify_signature
 
 MAX_MESSAGE = 512_000
 _DOMAIN = b"sagekin-fleet/1\n"

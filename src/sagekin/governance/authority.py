@@ -7,8 +7,8 @@ from sagekin.governance.gate import Gate, Parts
 from sagekin.governance.lawbook import Lawbook
 from sagekin.governance.seals import OWNER_KEY, Owner
 from sagekin.governance.toolbox import Toolbox
-from sagekin.identity.vault import Vault
 from sagekin.record import Record
+from sagekin.record.identity.vault import Vault
 from sagekin.tools import inward, paths
 from sagekin.tools.protocol import Place
 

@@ -8,8 +8,8 @@ from sagekin.governance import seals
 from sagekin.governance.acts import Act, Acts, Decision, Outcome
 from sagekin.governance.secrets import in_command, in_request
 from sagekin.governance.toolbox import Toolbox
-from sagekin.identity.vault import Vault
 from sagekin.record import Record
+from sagekin.record.identity.vault import Vault
 from sagekin.tools.protocol import MAX_RESULT, Aimed, Args, Place, Result, Target, Tool, ToolError
 
 

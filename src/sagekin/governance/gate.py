@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 
-from sagekin import disk
 from sagekin.errors import InputError, SagekinError
 from sagekin.governance import seals
 from sagekin.governance.acts import Act, Acts, Approval, Decision, Intent, Ruling, Undo, Undone
@@ -16,8 +15,8 @@ from sagekin.governance.law import Situation
 from sagekin.governance.lawbook import Lawbook
 from sagekin.governance.seals import Owner
 from sagekin.governance.toolbox import Toolbox, check_args
-from sagekin.identity.vault import Vault
-from sagekin.record import Record
+from sagekin.record import Record, disk
+from sagekin.record.identity.vault import Vault
 from sagekin.tools import changes, paths
 from sagekin.tools.changes import Kept
 from sagekin.tools.protocol import Change, Place, Previewed, Target

@@ -7,11 +7,10 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 
-from sagekin import disk
 from sagekin.errors import StorageError, VerificationError
-from sagekin.identity.keys import FileKey
-from sagekin.record import Draft, Event, Record, Signer
-from sagekin.record.signing import verify_signature
+from sagekin.record import Draft, Event, Record, Signer, disk
+from sagekin.record.identity.keys import FileKey
+from sagekin.record.signatures import verify_signature
 
 OWNER_KEY = "owner.key"
 

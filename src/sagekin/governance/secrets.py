@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-from sagekin.identity.vault import PLACEHOLDER, rewritten
+from sagekin.record.identity.vault import PLACEHOLDER, rewritten
 from sagekin.tools.protocol import Args, ToolError
 
 _SHELL_PARTS = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^'"\\]+""", re.S)

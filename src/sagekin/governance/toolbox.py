@@ -18,9 +18,9 @@ from referencing import Registry
 
 from sagekin.errors import InputError
 from sagekin.governance.secrets import filled
-from sagekin.identity.vault import Vault
 from sagekin.plugins import plugins
 from sagekin.record import Draft, Record
+from sagekin.record.identity.vault import Vault
 from sagekin.tools import broker, paths
 from sagekin.tools.broker import Broker, Publish
 from sagekin.tools.command import Run

@@ -13,9 +13,9 @@ from sagekin.governance import r7
 from sagekin.governance.acts import MEMBER, PEER, Act, Acts, Intent, Ruling
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import Folder
-from sagekin.identity import lct
 from sagekin.plugins import plugins
 from sagekin.record import Draft, Origin
+from sagekin.record.identity import lct
 from sagekin.skills.shelf import Shelf
 from sagekin.tools.broker import Broker
 from sagekin.tools.protocol import BUILT_IN, ToolSpec
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from sagekin.governance.lawbook import Lawbook
     from sagekin.governance.toolbox import Toolbox
     from sagekin.governance.warden.relay import Relay, Remote
-    from sagekin.identity.vault import Vault
+    from sagekin.record.identity.vault import Vault
 
 MAX_HOPS = 5
 

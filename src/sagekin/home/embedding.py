@@ -4,9 +4,9 @@ import os
 import sys
 from contextlib import suppress
 
-from sagekin.disk import locked
 from sagekin.errors import SagekinError
 from sagekin.home.memories import EMBED_LOCK, Memories
+from sagekin.record.disk import locked
 
 if __name__ == "__main__":
     os.nice(19)

@@ -11,18 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
-from sagekin import disk
 from sagekin.attention import metabolism, salience
 from sagekin.attention.metabolism import Demand, Shift, Vitals
 from sagekin.errors import InputError, StorageError, VerificationError
 from sagekin.governance.acts import ActsView
-from sagekin.home.metering import Metered
-from sagekin.identity import lct
-from sagekin.identity.keys import FileKey
-from sagekin.identity.profile import Identity, Profile, zone_named
-from sagekin.identity.tokens import Tokens
-from sagekin.identity.vault import Vault
-from sagekin.layout import KEY, RECORD, VAULT, default_home
 from sagekin.learning.episodes import EpisodesView
 from sagekin.learning.notebook import PagesView
 from sagekin.learning.trust import TrustView
@@ -32,14 +24,21 @@ from sagekin.memory.ledger import Fingerprints, LedgerView
 from sagekin.memory.notes import NotesView
 from sagekin.memory.recall import Recall
 from sagekin.memory.vectors import Vectors
-from sagekin.reasoning.carriers.choice import ModelChoice, StrongerChoice
-from sagekin.reasoning.carriers.protocol import Carrier
-from sagekin.record import Draft, Record, View
+from sagekin.models.carriers.choice import ModelChoice, StrongerChoice
+from sagekin.models.carriers.protocol import Carrier
+from sagekin.models.meter import Metered
+from sagekin.record import Draft, Record, View, disk
 from sagekin.record.events import Copied
+from sagekin.record.identity import lct
+from sagekin.record.identity.keys import FileKey
+from sagekin.record.identity.profile import Identity, Profile, zone_named
+from sagekin.record.identity.tokens import Tokens
+from sagekin.record.identity.vault import Vault
+from sagekin.record.layout import KEY, RECORD, VAULT, default_home
 from sagekin.routines.errands import ErrandsView
 
 if TYPE_CHECKING:
-    from sagekin.reasoning.carriers.builds import Build
+    from sagekin.models.carriers.builds import Build
 
 log = logging.getLogger(__name__)
 
@@ -305,14 +304,14 @@ class Folder:
     @staticmethod
     def engine() -> "Build":
         """The build of llama.cpp that runs model files, for all of this user's agents."""
-        from sagekin.reasoning.carriers import builds
+        from sagekin.models.carriers import builds
 
         return builds.chosen()
 
     @classmethod
     def use_engine(cls, program: str) -> "Build":
         """`program` is a llama-server, or `built-in`."""
-        from sagekin.reasoning.carriers import builds
+        from sagekin.models.carriers import builds
 
         with disk.explained():
             builds.choose(program)
@@ -322,7 +321,7 @@ class Folder:
     @staticmethod
     def stop_engines() -> int:
         """Unload the embedded engines now, rather than when they idle out."""
-        from sagekin.reasoning.carriers.engine import Engine
+        from sagekin.models.carriers.engine import Engine
 
         engines = Engine.running()
         for engine in engines:

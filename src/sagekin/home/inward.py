@@ -6,17 +6,17 @@ from contextvars import ContextVar
 from zoneinfo import ZoneInfo
 
 from sagekin.governance.acts import MEMBER, PEER, Acts, Outcome
+from sagekin.language.excerpts import GAP, pieces
+from sagekin.language.times.schedules import timing
+from sagekin.language.words import content_terms, terms
 from sagekin.learning import notebook
-from sagekin.memory.excerpts import GAP, pieces
 from sagekin.memory.gathering import Gatherer
 from sagekin.memory.notes import Note
 from sagekin.memory.recall import Recall
-from sagekin.memory.words import content_terms, terms
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
-from sagekin.record.standing import enact
+from sagekin.record.settings import enact
 from sagekin.routines.schedules import MAX_JOBS, Job
-from sagekin.routines.timing import timing
 from sagekin.tools.inward import Handler
 from sagekin.tools.protocol import Args, Place, Result, ToolError
 

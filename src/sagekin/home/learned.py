@@ -15,7 +15,7 @@ from sagekin.procedures.procedure import Procedure, Template
 from sagekin.procedures.repertoire import MAX_PROCEDURES, Known, Repertoire
 from sagekin.record import Draft
 from sagekin.record.events import is_foreign
-from sagekin.record.standing import standing, withdraw
+from sagekin.record.settings import standing, withdraw
 
 
 class Learned(Acting):

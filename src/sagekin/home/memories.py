@@ -12,26 +12,25 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from sagekin import disk
 from sagekin.errors import InputError, ModelError
 from sagekin.governance.acts import PEER, Intent, Outcome
 from sagekin.governance.rules import Repeal, SocietyLaw, unrepealed
 from sagekin.governance.seals import OwnerKey
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import FORGETTING, SCRUB_OWED, Folder
+from sagekin.language.times.timestamps import DateOrder, moment
+from sagekin.language.words import fold
 from sagekin.learning import feedback
 from sagekin.learning.trust import Trust
 from sagekin.memory import corrections, facts, forgetting, instructions
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import Digest
-from sagekin.memory.encoders import EmbedderChoice
 from sagekin.memory.facts import OWNER, Fact
 from sagekin.memory.forgetting import Forgetting
 from sagekin.memory.notes import MAX_TEXT, Note, peer_named
 from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
-from sagekin.memory.timestamps import DateOrder, moment
-from sagekin.memory.words import fold
-from sagekin.record import Draft, Event, Origin, Record
+from sagekin.models.encoders import EmbedderChoice
+from sagekin.record import Draft, Event, Origin, Record, disk
 from sagekin.record.events import ORIGINS
 from sagekin.skills.shelf import Added, text_in
 from sagekin.turns import checked_parts

@@ -7,21 +7,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sagekin import disk
 from sagekin.attention.attention import Rollup
 from sagekin.errors import DeniedError, InputError
 from sagekin.home.acting import Acting
-from sagekin.identity.profile import zone_named
-from sagekin.identity.vault import PLACEHOLDER
+from sagekin.language.times.schedules import timing
 from sagekin.plugins import plugins
-from sagekin.record import Draft
-from sagekin.record.standing import enact, standing, withdraw
+from sagekin.record import Draft, disk
+from sagekin.record.identity.profile import zone_named
+from sagekin.record.identity.vault import PLACEHOLDER
+from sagekin.record.settings import enact, standing, withdraw
 from sagekin.routines import inbox, orders, schedules
 from sagekin.routines.errands import ORDER
 from sagekin.routines.inbox import Forwarding, Notice
 from sagekin.routines.orders import Order
 from sagekin.routines.schedules import Job, Scheduled
-from sagekin.routines.timing import timing
 from sagekin.sensors.protocol import FOLDER, MAX_SENSORS, Comparison, Sense
 from sagekin.tools import web
 from sagekin.tools.broker import Broker

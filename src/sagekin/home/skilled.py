@@ -8,7 +8,7 @@ from sagekin.home.folder import Folder
 from sagekin.skills.shelf import Named
 
 if TYPE_CHECKING:
-    from sagekin.identity.cards import Persona
+    from sagekin.record.identity.cards import Persona
     from sagekin.skills.progress import Progress
     from sagekin.skills.publication import Publication
     from sagekin.skills.workshop import Workshop
@@ -31,7 +31,7 @@ class Skilled(Folder):
 
     def persona(self) -> "Persona":
         """The agent itself, as what its card is derived from."""
-        from sagekin.identity import cards
+        from sagekin.record.identity import cards
 
         who = self.whoami()
         fields = {"name": who.name, "id": who.id, "system_prompt": who.persona}
@@ -43,7 +43,7 @@ class Skilled(Folder):
 
     def publication(self, skill: Named, personas: Sequence[Path] = ()) -> "Publication":
         """Prepare a skill for the public, with our card or those of these persona files."""
-        from sagekin.identity import cards
+        from sagekin.record.identity import cards
         from sagekin.skills import publication
 
         self.skills.check_witnessed(skill)

@@ -10,11 +10,11 @@ import numpy as np
 from sagekin import conversation
 from sagekin.errors import InputError
 from sagekin.home.folder import Folder
+from sagekin.language.excerpts import excerpt
+from sagekin.language.words import query_terms
 from sagekin.memory import keywords
-from sagekin.memory.excerpts import excerpt
 from sagekin.memory.notes import TEXT_KINDS, Said
 from sagekin.memory.recall import Hit
-from sagekin.memory.words import query_terms
 from sagekin.record import Event
 from sagekin.record.database import EACH, each
 from sagekin.turns import Reply

@@ -7,15 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sagekin import disk
 from sagekin.errors import InputError, WardenError
 from sagekin.governance.seals import OWNER_KEY
 from sagekin.home.acting import Acting
-from sagekin.identity.profile import Identity
-from sagekin.layout import KEY, RECORD, VAULT
-from sagekin.record import Event, audit
+from sagekin.record import Event, audit, disk
 from sagekin.record.audit import Proof
 from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.identity.profile import Identity
+from sagekin.record.layout import KEY, RECORD, VAULT
 from sagekin.routines import errands, inbox
 
 _BESIDE_THE_KEY = (OWNER_KEY, VAULT)

@@ -13,13 +13,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from sagekin import __version__, disk
+from sagekin import __version__
 from sagekin.agent import Agent
 from sagekin.errors import InputError, SagekinError
 from sagekin.governance.acts import PEER, Act
 from sagekin.interfaces.documents import ActDocument
-from sagekin.memory.excerpts import excerpt
-from sagekin.memory.words import content_terms
+from sagekin.language.excerpts import excerpt
+from sagekin.language.words import content_terms
+from sagekin.record import disk
 
 HIT_CHARACTERS, RESULT_CHARACTERS = 2000, 20_000
 MAX_FACTS = 200

@@ -8,9 +8,9 @@ from statistics import fmean, stdev
 
 import msgspec
 
-from sagekin import disk
 from sagekin.errors import InputError
 from sagekin.lab.running import CHORES, Progress, Run, Setting, run
+from sagekin.record import disk
 
 RUNS, TABLE, PICTURE = "runs.json", "table.md", "curves.png"
 IN_PLAY = ("hypotheses", "policies", "procedures")

@@ -14,9 +14,9 @@ from sagekin.lab import housework
 from sagekin.lab.playing import Player
 from sagekin.lab.worlds import chores
 from sagekin.lab.worlds.protocol import World
+from sagekin.models.carriers.choice import ModelChoice
+from sagekin.models.carriers.protocol import Carrier
 from sagekin.plugins import plugins
-from sagekin.reasoning.carriers.choice import ModelChoice
-from sagekin.reasoning.carriers.protocol import Carrier
 from sagekin.record import Draft
 from sagekin.turns import checked_parts
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from sagekin.language.words import content_terms
 from sagekin.learning.episodes import Episode, Lived
 from sagekin.learning.feedback import Feedback
-from sagekin.memory.encoders import Embedder
-from sagekin.memory.words import content_terms
+from sagekin.models.encoders import Embedder
 from sagekin.record import Event, Record
 
 SHORTLIST = 8

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from sagekin.language.words import content_terms
 from sagekin.learning.trust import Tally
-from sagekin.memory.words import content_terms
 from sagekin.tools.protocol import ToolSpec
 
 MARGIN = 0.1

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from sagekin.errors import InputError
 from sagekin.governance.acts import Act, Acts
-from sagekin.memory.words import content_terms
+from sagekin.language.words import content_terms
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import InputError
-from sagekin.memory.words import content_terms, fold
+from sagekin.language.words import content_terms, fold
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.database import EACH, each
 

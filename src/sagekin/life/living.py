@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from sagekin import disk
 from sagekin.agent import Agent
 from sagekin.attention import metabolism
 from sagekin.attention.metabolism import IDLE, Demand, Mode, Shift, Vitals
@@ -16,7 +15,6 @@ from sagekin.attention.observations import Observation
 from sagekin.attention.salience import DIMENSIONS
 from sagekin.errors import SagekinError
 from sagekin.home.folder import SERVING
-from sagekin.home.metering import Presence
 from sagekin.life import forwarding
 from sagekin.life.intake import Intake
 from sagekin.life.noticing import Noticer
@@ -24,9 +22,10 @@ from sagekin.life.supervisor import Supervisor
 from sagekin.life.triggers import Triggers
 from sagekin.life.troubles import Troubles
 from sagekin.life.working import Worker
+from sagekin.models.carriers.engine import Engine
+from sagekin.models.meter import Presence
 from sagekin.plugins import plugins
-from sagekin.reasoning.carriers.engine import Engine
-from sagekin.record import Draft
+from sagekin.record import Draft, disk
 from sagekin.routines import errands, schedules
 from sagekin.routines.errands import Errand
 from sagekin.routines.schedules import Scheduled

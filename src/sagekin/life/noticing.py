@@ -13,11 +13,11 @@ from sagekin.attention.readings import HOURS_KEPT
 from sagekin.attention.salience import Appraisal
 from sagekin.attention.texts import Vector
 from sagekin.home import Home
+from sagekin.language.excerpts import excerpt
 from sagekin.learning import feedback
 from sagekin.learning.trust import Mark, Trust
 from sagekin.life.triggers import Triggers
 from sagekin.memory import conflicts
-from sagekin.memory.excerpts import excerpt
 from sagekin.memory.notes import Note
 from sagekin.record import Draft
 from sagekin.routines import errands

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
-from sagekin import disk
 from sagekin.errors import SagekinError
-from sagekin.record import Record
+from sagekin.record import Record, disk
 from sagekin.routines import inbox
 
 log = logging.getLogger(__name__)

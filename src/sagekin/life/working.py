@@ -10,10 +10,10 @@ from sagekin.agent import Agent
 from sagekin.attention.metabolism import Mode
 from sagekin.dream import Dream
 from sagekin.errors import InputError, ModelError
-from sagekin.home.metering import Presence, Yielded
 from sagekin.life.troubles import Troubles, described
 from sagekin.memory.notes import Note
-from sagekin.reasoning.carriers.protocol import Carrier
+from sagekin.models.carriers.protocol import Carrier
+from sagekin.models.meter import Presence, Yielded
 from sagekin.record import Event
 from sagekin.routines import errands, inbox
 from sagekin.routines.errands import ORDER, SENSOR, Errand

@@ -7,13 +7,13 @@ import msgspec
 
 from sagekin import conversation
 from sagekin.home import Home
-from sagekin.home.metering import Presence, Yielded
 from sagekin.loop import arbitrating, attending, deciding
 from sagekin.loop.composing import compose
 from sagekin.loop.recalling import Recalling
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import Said
-from sagekin.reasoning.carriers.protocol import Request
+from sagekin.models.carriers.protocol import Request
+from sagekin.models.meter import Presence, Yielded
 from sagekin.record import Event
 from sagekin.turns import CHAT, REPLY_TOKENS, Turn
 
@@ -24,8 +24,8 @@ def anticipate(
     home: Home, draft: str, without: frozenset[str], new: bool, cancelled: Callable[[], bool]
 ) -> None:
     """Only an engine that is loaded on this machine sees the draft, and nothing is recorded."""
-    from sagekin.reasoning.carriers.embedded import EmbeddedCarrier
-    from sagekin.reasoning.carriers.engine import Engine
+    from sagekin.models.carriers.embedded import EmbeddedCarrier
+    from sagekin.models.carriers.engine import Engine
 
     def pause() -> None:
         if cancelled():

@@ -1,6 +1,7 @@
 """Choosing how to go about a turn, by what each way has come to before."""
 
 from sagekin.home import Home
+from sagekin.language import verbs
 from sagekin.learning.policies import (
     CLOSER,
     GLANCE,
@@ -13,7 +14,6 @@ from sagekin.learning.policies import (
 )
 from sagekin.learning.trust import FEWEST_FAILURES
 from sagekin.memory.notes import is_question, sentences
-from sagekin.tasks import verbs
 from sagekin.turns import Turn
 
 LOOK_ANYWAY = 10

@@ -4,13 +4,14 @@ import re
 
 from sagekin.conversation import exchanges_up_to, last_reply, referred_to
 from sagekin.home import Home, trusting
+from sagekin.language import verbs
 from sagekin.learning import equivalents, notebook
 from sagekin.learning.episodes import CORRECTS
 from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.trust import Trust
 from sagekin.memory import instructions
 from sagekin.skills.shelf import Shelf
-from sagekin.tasks import offering, verbs
+from sagekin.tasks import offering
 from sagekin.turns import Turn
 
 

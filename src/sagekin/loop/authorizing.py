@@ -2,12 +2,12 @@
 
 from sagekin.governance.acts import Acts, Intent, Outcome
 from sagekin.home import Home
+from sagekin.language.words import content_terms
 from sagekin.learning import demonstrations
 from sagekin.learning.episodes import Episode
 from sagekin.learning.feedback import Feedback
 from sagekin.learning.trust import Role, Trust
-from sagekin.memory.words import content_terms
-from sagekin.reasoning.carriers.protocol import ToolCall
+from sagekin.models.carriers.protocol import ToolCall
 from sagekin.record import Event
 from sagekin.record.events import origin_after
 from sagekin.routines.errands import Errand

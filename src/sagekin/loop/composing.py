@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import partial
 
 from sagekin.errors import InputError
-from sagekin.identity.profile import Profile
+from sagekin.language import questions
+from sagekin.language.times.periods import spell
 from sagekin.learning.policies import CLOSER, STRONGER
-from sagekin.memory import evidence, questions
-from sagekin.memory.periods import spell
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Carrier, Message, Request, Stock
+from sagekin.memory import evidence
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Message, Request, Stock
+from sagekin.record.identity.profile import Profile
 from sagekin.skills import cases
 from sagekin.turns import Turn
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sagekin.attention import salience, texts
 from sagekin.attention.salience import Appraisal, Scores
+from sagekin.language import verbs
 from sagekin.learning.episodes import Deed, Episode
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.trust import Mark, Trust
@@ -15,7 +16,6 @@ from sagekin.memory.recall import Recall
 from sagekin.procedures.repertoire import Repertoire
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
-from sagekin.tasks import verbs
 from sagekin.tasks.steps import Step
 from sagekin.turns import WAITING, Answer, Reply, Turn
 

@@ -2,6 +2,7 @@
 
 from sagekin.governance.acts import Acts
 from sagekin.home import Home
+from sagekin.language import verbs
 from sagekin.learning import demonstrations, episodes
 from sagekin.learning.episodes import Lived
 from sagekin.learning.policies import PROCEDURE, STRONGER
@@ -9,15 +10,14 @@ from sagekin.loop import arbitrating, investigating
 from sagekin.loop.composing import fitted
 from sagekin.loop.investigating import Investigation
 from sagekin.loop.replaying import Replay
+from sagekin.models.carriers.protocol import Carrier, ToolCall
 from sagekin.procedures.repertoire import Repertoire
-from sagekin.reasoning.carriers.protocol import Carrier, ToolCall
-from sagekin.reasoning.choosing import Example
 from sagekin.record.events import is_foreign
-from sagekin.tasks import verbs
 from sagekin.tasks.course import Course
 from sagekin.tasks.steps import Step
 from sagekin.tasks.task import SEARCH, Opening, Task
 from sagekin.tools.protocol import BUILT_IN, ToolSpec
+from sagekin.turn.plans.task_prompt import Example
 from sagekin.turns import Turn
 
 RESULT_CHARACTERS = 200

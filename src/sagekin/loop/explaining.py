@@ -14,7 +14,7 @@ from sagekin.governance.acts import Act, Acts, Intent
 from sagekin.governance.guests import GuestAct, GuestOutcome
 from sagekin.memory.notes import Note, Said
 from sagekin.memory.recall import Hit, Recall
-from sagekin.reasoning.carriers.protocol import Message
+from sagekin.models.carriers.protocol import Message
 from sagekin.record import Event, Record
 from sagekin.routines.errands import Errand
 from sagekin.routines.inbox import Notification

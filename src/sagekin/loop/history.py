@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from sagekin import conversation
 from sagekin.home import Home
+from sagekin.language.excerpts import excerpt
 from sagekin.memory import ledger
-from sagekin.memory.excerpts import excerpt
 from sagekin.memory.notes import Note, note_in
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Message
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Message
 from sagekin.record import Event, Record
 from sagekin.turns import Reply
 

@@ -7,11 +7,11 @@ import msgspec
 
 from sagekin.conversation import CONVERSATION_GAP
 from sagekin.governance.acts import Acts, Intent, Outcome
+from sagekin.language.excerpts import excerpt
 from sagekin.learning import hypotheses, notebook
 from sagekin.learning.hypotheses import Hypothesis, Weighed
-from sagekin.memory.excerpts import excerpt
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Carrier, Message, Request, ToolCall
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Message, Request, ToolCall
 from sagekin.record import Event, Record
 from sagekin.record.events import origin_after
 from sagekin.tasks.course import Course

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 from sagekin.conversation import leaned_on
+from sagekin.language import questions
 from sagekin.learning import feedback
 from sagekin.learning.trust import Trust
-from sagekin.memory import questions
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.gathering import Gatherer
 from sagekin.memory.recall import Recall

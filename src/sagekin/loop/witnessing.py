@@ -8,8 +8,8 @@ from sagekin.governance.acts import Acts, Outcome
 from sagekin.learning.trust import NOBODY
 from sagekin.memory import citations
 from sagekin.memory.recall import Recall
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending, Message, Request
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
 from sagekin.routines import inbox

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sagekin.language.times.periods import Period
 from sagekin.memory import keywords
-from sagekin.memory.periods import Period
 from sagekin.memory.vectors import SHORTLIST, Seqs, Vectors
 from sagekin.record import Origin
 from sagekin.record.database import EACH, each

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from sagekin.language.words import content_terms
 from sagekin.memory.evidence import Evidence
-from sagekin.memory.words import content_terms
 
 
 def cited(answer: str, question: str, shown: Sequence[Evidence]) -> list[int]:

@@ -4,9 +4,9 @@ import sqlite3
 from datetime import date
 from itertools import pairwise
 
+from sagekin.language.words import content_terms, words
 from sagekin.memory import facts
 from sagekin.memory.facts import OWNER
-from sagekin.memory.words import content_terms, words
 from sagekin.record.database import EACH, each
 
 READ_CHARACTERS = 500

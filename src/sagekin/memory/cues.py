@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sagekin.language.words import content_terms, words
 from sagekin.memory.candidates import Pool, Query
-from sagekin.memory.words import content_terms, words
 
 
 class Cues(NamedTuple):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from sagekin.disk import replacing
 from sagekin.errors import InputError
 from sagekin.memory.facts import Fact
 from sagekin.memory.notes import note_in
 from sagekin.record import Record
+from sagekin.record.disk import replacing
 
 
 def export(record: Record, facts: list[Fact], target: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import msgspec
 
-from sagekin.memory.words import fold, query_terms
+from sagekin.language.words import fold, query_terms
 from sagekin.record import Event, Origin
 from sagekin.record.database import EACH, each
 

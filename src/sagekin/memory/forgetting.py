@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import msgspec
 
 from sagekin.errors import InputError
+from sagekin.language.words import fold
 from sagekin.memory.facts import Retraction
 from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import Note, Said, Superseded, note_in
-from sagekin.memory.words import fold
 from sagekin.record import Erasure, Event, Record
 from sagekin.record.events import Birth, Copied, Rotation
 

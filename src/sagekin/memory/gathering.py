@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from sagekin.memory import candidates, facts, questions
+from sagekin.language import questions
+from sagekin.language.excerpts import GAP, excerpt
+from sagekin.language.times.periods import periods, spell
+from sagekin.language.words import content_terms, words
+from sagekin.memory import candidates, facts
 from sagekin.memory.candidates import Filter
 from sagekin.memory.evidence import Evidence
-from sagekin.memory.excerpts import GAP, excerpt
 from sagekin.memory.facts import OWNER
 from sagekin.memory.grounding import CORRECTION
-from sagekin.memory.periods import periods, spell
 from sagekin.memory.recall import Hit, Recall, shortened
 from sagekin.memory.stating import with_facts
-from sagekin.memory.words import content_terms, words
 from sagekin.record import Record
 
 CONSIDERED = 16

@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
+from sagekin.language.times.periods import periods
+from sagekin.language.words import content_terms, fold, terms
 from sagekin.memory.facts import OWNER, Claim, key_of
 from sagekin.memory.notes import is_question, sentences
-from sagekin.memory.periods import periods
-from sagekin.memory.words import content_terms, fold, terms
 
 MAX_FIELD = 120
 MAX_QUOTE = 400

@@ -13,12 +13,12 @@ from pathlib import Path
 import msgspec
 
 from sagekin.errors import InputError
+from sagekin.language.times.timestamps import DateOrder
 from sagekin.memory import ledger
 from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
 from sagekin.memory.importers.sources import importer_for, sources
 from sagekin.memory.ledger import FileRead, Fingerprints
 from sagekin.memory.notes import MAX_TEXT, Note, Superseded
-from sagekin.memory.timestamps import DateOrder
 from sagekin.record import Body, Draft, Record
 from sagekin.record.database import EACH, each
 

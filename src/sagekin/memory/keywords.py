@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sagekin.memory.words import forms
+from sagekin.language.words import forms
 from sagekin.record.database import EACH, each
 
 BLOCK = 16384

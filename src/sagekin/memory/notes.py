@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import msgspec
 
+from sagekin.language.times.periods import periods
+from sagekin.language.words import terms
 from sagekin.memory import keywords
-from sagekin.memory.periods import periods
-from sagekin.memory.words import terms
 from sagekin.record import Event
 from sagekin.record.database import EACH, each
 

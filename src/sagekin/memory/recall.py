@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagekin.errors import ModelError, StorageError
+from sagekin.language.excerpts import excerpt
+from sagekin.language.times.periods import periods
+from sagekin.language.words import content_terms, query_terms
 from sagekin.memory import candidates, cues
 from sagekin.memory.candidates import Filter, Pool, Query
-from sagekin.memory.encoders import ALL_CORES, Embedder, EmbedderChoice, Reranker
-from sagekin.memory.excerpts import excerpt
 from sagekin.memory.notes import note_in
-from sagekin.memory.periods import periods
 from sagekin.memory.vectors import Vectors
-from sagekin.memory.words import content_terms, query_terms
+from sagekin.models.encoders import ALL_CORES, Embedder, EmbedderChoice, Reranker
 from sagekin.record import Draft, Origin, Record
 
 log = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ import sqlite3
 from collections.abc import Sequence
 from datetime import date
 
+from sagekin.language.times.periods import periods, spell
+from sagekin.language.words import content_terms, words
 from sagekin.memory import facts
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.facts import OWNER, Fact, Topic
-from sagekin.memory.periods import periods, spell
-from sagekin.memory.words import content_terms, words
 from sagekin.record.database import EACH, each
 
 MAX_TOPICS = 2

@@ -6,11 +6,11 @@ from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 from typing import Any
 
-from sagekin.identity.vault import rewritten
+from sagekin.language import wording
+from sagekin.language.wording import Slot, bare, slot_of, tokens
 from sagekin.learning.episodes import Deed, Episode
-from sagekin.procedures import wording
 from sagekin.procedures.procedure import PARTS, PATHS, Procedure, Template
-from sagekin.procedures.wording import Slot, bare, slot_of, tokens
+from sagekin.record.identity.vault import rewritten
 
 MOST_STEPS = 8
 Span = tuple[int, int]

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
 
-from sagekin.identity.vault import rewritten
-from sagekin.procedures.wording import Slot
-from sagekin.reasoning.carriers.protocol import ToolCall
+from sagekin.language.wording import Slot
+from sagekin.models.carriers.protocol import ToolCall
+from sagekin.record.identity.vault import rewritten
 
 PARTS: Mapping[str, Callable[[PurePosixPath], str]] = {
     "name": lambda path: path.name,

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sagekin.errors import InputError
+from sagekin.language import wording
+from sagekin.language.wording import PLACE, Slot
+from sagekin.language.words import content_terms
 from sagekin.learning import episodes
 from sagekin.learning.episodes import Lived
 from sagekin.memory import instructions
-from sagekin.memory.words import content_terms
-from sagekin.procedures import induction, wording
+from sagekin.procedures import induction
 from sagekin.procedures.procedure import PATHS, REFERENCE, Procedure, Template
-from sagekin.procedures.wording import PLACE, Slot
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after
-from sagekin.record.standing import standing
+from sagekin.record.settings import standing
 
 SUCCESSES, CONFIRMED_SUCCESSES = 3, 2
 """Of one shape, before it is induced. Fewer will do if the owner praised one of them."""

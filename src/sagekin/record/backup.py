@@ -16,9 +16,9 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from sagekin.disk import replacing
 from sagekin.errors import InputError
 from sagekin.record import database
+from sagekin.record.disk import replacing
 from sagekin.record.store import Record
 
 MAGIC = b"sagekin sealed backup 1\n"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sagekin.errors import InputError, VerificationError
-from sagekin.record.signing import Signer, verify_signature
+from sagekin.record.signatures import Signer, verify_signature
 
 _ED25519, _COSIGNATURE = b"\x01", b"\x04"
 

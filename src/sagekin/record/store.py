@@ -27,7 +27,7 @@ from sagekin.record.events import (
     body_digest,
 )
 from sagekin.record.merkle import Frontier
-from sagekin.record.signing import Keyring, Signer
+from sagekin.record.signatures import Keyring, Signer
 
 COLUMNS = "seq, written, time, kind, actor, origin, parents, digest, body"
 PAGE = 4096

@@ -10,7 +10,7 @@ from sagekin.memory.notes import Said
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.database import EACH, each
 from sagekin.record.events import is_foreign, origin_after
-from sagekin.record.standing import Withdrawn
+from sagekin.record.settings import Withdrawn
 from sagekin.routines.inbox import Notification
 
 SENSOR, ORDER, TUTOR = "sensor", "order", "tutor"

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 
 from sagekin.errors import InputError
+from sagekin.language.times.schedules import Timing
 from sagekin.record import Draft, Record
-from sagekin.record.standing import Withdrawn, standing
+from sagekin.record.settings import Withdrawn, standing
 from sagekin.routines import errands, inbox
 from sagekin.routines.errands import Errand, Fired
-from sagekin.routines.timing import Timing
 
 MAX_JOBS = 1000
 MAX_TEXT = 4000

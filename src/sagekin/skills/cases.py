@@ -13,8 +13,8 @@ from typing import ClassVar
 import msgspec
 
 from sagekin.errors import InputError
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Carrier, Message, Request
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.record import Draft, Record
 from sagekin.skills import limits, lines
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import msgspec
 
 from sagekin.errors import InputError
-from sagekin.memory.words import content_terms
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Carrier, Message, Request
+from sagekin.language.words import content_terms
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.skills.cases import Bench, Case
 from sagekin.skills.skill import Skill
 

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sagekin.reasoning.carriers.protocol import CarrierInfo, Ending
+from sagekin.models.carriers.protocol import CarrierInfo, Ending
 from sagekin.skills import history
 from sagekin.skills.cases import Case
 from sagekin.skills.edits import Edit, Measured

@@ -10,11 +10,10 @@ from typing import TypeVar
 
 import msgspec
 
-from sagekin import disk
 from sagekin.errors import InputError, ModelError
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Carrier, Request
-from sagekin.record import Body, Draft, Event, Record
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Request
+from sagekin.record import Body, Draft, Event, Record, disk
 from sagekin.skills import cases, history, limits, lines, revisions
 from sagekin.skills.cases import CASES, Case
 from sagekin.skills.events import Attempt, Delivery, Failure, Interaction, Offer, described

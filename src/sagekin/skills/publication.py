@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from sagekin.errors import InputError, VerificationError
-from sagekin.identity import cards, lct
-from sagekin.identity.cards import Persona
 from sagekin.record import Signer
-from sagekin.record.signing import verify_signature
+from sagekin.record.identity import cards, lct
+from sagekin.record.identity.cards import Persona
+from sagekin.record.signatures import verify_signature
 from sagekin.skills import history, lines
 from sagekin.skills.cases import CASES
 from sagekin.skills.edits import REJECTED

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from sagekin.memory import questions
-from sagekin.memory.words import content_terms, terms
-from sagekin.reasoning.prompt import DECLINED
+from sagekin.language import questions
+from sagekin.language.words import content_terms, terms
+from sagekin.models.prompt import DECLINED
 from sagekin.specialists.protocol import Inquiry, Stage
 
 BEARS_OUT = 0.5

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from sagekin.memory import questions
+from sagekin.language import questions
+from sagekin.language.words import content_terms
 from sagekin.memory.evidence import Evidence
-from sagekin.memory.words import content_terms
 from sagekin.specialists.protocol import Inquiry, Stage
 
 MOST_PARTS = 5

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from sagekin.governance.acts import Act
-from sagekin.reasoning.carriers.protocol import Ending, Request, ToolCall
+from sagekin.models.carriers.protocol import Ending, Request, ToolCall
 from sagekin.tasks.steps import Step
 
 

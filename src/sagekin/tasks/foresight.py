@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sagekin.memory.words import content_terms
-from sagekin.reasoning.carriers.protocol import ToolCall
+from sagekin.language.words import content_terms
+from sagekin.models.carriers.protocol import ToolCall
 from sagekin.tasks.steps import Step
 from sagekin.tools.python import MAX_FILES
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from sagekin.disk import replacing
-from sagekin.memory import questions
-from sagekin.memory.encoders import Embedder
-from sagekin.memory.words import content_terms
+from sagekin.language import questions
+from sagekin.language.words import content_terms
+from sagekin.models.encoders import Embedder
+from sagekin.record.disk import replacing
 from sagekin.tools.protocol import ToolSpec
 
 MOST_ADDED = 5

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sagekin.governance.acts import Act
-from sagekin.reasoning.carriers.protocol import ToolCall
-from sagekin.tasks import verbs
+from sagekin.language import verbs
+from sagekin.models.carriers.protocol import ToolCall
 from sagekin.tools.broker import PUBLISH
 
 _BEYOND_FILES = {"command", "outward"}

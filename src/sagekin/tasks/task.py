@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sagekin.identity.profile import Profile
-from sagekin.memory.excerpts import excerpt
-from sagekin.memory.words import content_terms
-from sagekin.reasoning import choosing, prompt
-from sagekin.reasoning.carriers.protocol import (
+from sagekin.language import verbs
+from sagekin.language.excerpts import excerpt
+from sagekin.language.words import content_terms
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import (
     DEFAULT_CONTEXT,
     Carrier,
     Message,
@@ -17,9 +17,11 @@ from sagekin.reasoning.carriers.protocol import (
     Request,
     ToolCall,
 )
-from sagekin.tasks import foresight, verbs
+from sagekin.record.identity.profile import Profile
+from sagekin.tasks import foresight
 from sagekin.tasks.course import Course
 from sagekin.tools.protocol import ToolSpec
+from sagekin.turn.plans import task_prompt
 
 MAX_STEPS = 12
 MAX_FAILURES = 3
@@ -44,7 +46,7 @@ class Opening:
     workspace: Path
     notes: Sequence[str] = ()
     instructions: Sequence[str] = ()
-    example: choosing.Example | None = None
+    example: task_prompt.Example | None = None
 
 
 class Task(Course):
@@ -60,16 +62,16 @@ class Task(Course):
         self._offers = {s.name: Offer(s.name, s.description, s.parameters) for s in specs}
         self._wanted = content_terms(opening.text[:2000])
         if self._native:
-            rules = choosing.NATIVE_RULES.format(name=profile.name, persona=profile.persona)
+            rules = task_prompt.NATIVE_RULES.format(name=profile.name, persona=profile.persona)
             self._prefix, others = prompt.demonstrated(rules, []), []
         else:
-            known = choosing.DESCRIBED | {SEARCH}
-            self._prefix = choosing.PREFIX
+            known = task_prompt.DESCRIBED | {SEARCH}
+            self._prefix = task_prompt.PREFIX
             others = [offer for name, offer in self._offers.items() if name not in known]
         asked = [] if self._native or others else verbs.changes_asked(opening.text)
         self._likely = [name for name in asked if name in self._offers]
         text = "\n".join([opening.text, *opening.notes])
-        self._opening = choosing.opening(text, self._likely, others, opening.instructions)
+        self._opening = task_prompt.opening(text, self._likely, others, opening.instructions)
         example = opening.example if info.context >= DEFAULT_CONTEXT else None
         likely = verbs.changes_asked(example.request) if example and self._likely else []
         self._example = example.messages(likely, native=self._native) if example else []
@@ -92,7 +94,7 @@ class Task(Course):
         call = self._ask_model()
         if not call and self._may_retry and self._has_only_looked():
             self._may_retry = False
-            call = self._ask_model(without=choosing.DONE)
+            call = self._ask_model(without=task_prompt.DONE)
         if call and self._repeats(call) and self._may_retry:
             # Greedy decoding would repeat itself for ever, so the grammar rules that tool out.
             self._may_retry = False
@@ -116,7 +118,7 @@ class Task(Course):
         if self._native:
             self.request = replace(request, tools=offers)
         else:
-            grammar = choosing.grammar(offers, may_finish=without != choosing.DONE)
+            grammar = task_prompt.grammar(offers, may_finish=without != task_prompt.DONE)
             self.request = replace(request, schema=grammar)
         reply, ending = prompt.deliver(self._carrier, self.request)
         self.endings.append(ending)
@@ -126,7 +128,7 @@ class Task(Course):
         if self._native:
             self.said = "" if ending.call else reply.strip()
             return ending.call and foresight.with_files(ending.call, given.workspace)
-        if not (call := choosing.chosen(reply)):
+        if not (call := task_prompt.chosen(reply)):
             return None
         call = foresight.requoted(foresight.with_files(call, given.workspace), self.steps)
         can_recall = "recall" in self._offers
@@ -169,7 +171,9 @@ class Task(Course):
         max_tokens = min(max_tokens, self._context // 4)
         messages = self._messages(max_tokens)
         return (
-            Request(self._prefix, messages + choosing.closing(), max_tokens) if messages else None
+            Request(self._prefix, messages + task_prompt.closing(), max_tokens)
+            if messages
+            else None
         )
 
     def _messages(self, reserved: int) -> tuple[Message, ...]:
@@ -180,7 +184,7 @@ class Task(Course):
             messages = [*self._example, self._opening]
             for at, step in enumerate(self.steps):
                 call = ToolCall(step.call.name, step.call.args, f"call{at:05}")
-                messages += choosing.step(call, self._shown(at, size), native=self._native)
+                messages += task_prompt.step(call, self._shown(at, size), native=self._native)
             whole = [*self._prefix, *messages]
             words = "\n".join(each.content or repr(each.call) for each in whole)
             cost = self._carrier.count(words + tools) + TEMPLATE_TOKENS * (len(whole) + 4)

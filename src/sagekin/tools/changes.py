@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from sagekin import disk
+from sagekin.record import disk
 from sagekin.tools import paths
 from sagekin.tools.protocol import Change, Effect, Place, Target, ToolError
 

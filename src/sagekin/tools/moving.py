@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from sagekin.errors import InputError
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 from sagekin.tools import changes, paths
 from sagekin.tools.protocol import Args, Change, Effect, Place, Result, Target, ToolError, takes
 

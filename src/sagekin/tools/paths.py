@@ -12,8 +12,8 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from sagekin import hub
 from sagekin.errors import InputError
+from sagekin.models import hub
 from sagekin.tools.protocol import Effect, Place, Target, ToolError
 
 MAX_FILE = 4_000_000

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import regex
 
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 from sagekin.tools import paths, patterns
 from sagekin.tools.protocol import Args, Effect, Place, Result, Target, ToolError, takes
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 from sagekin.tools import changes, paths
 from sagekin.tools.protocol import Args, Effect, Place, Result, Target, ToolError, takes
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sagekin import disk
 from sagekin.errors import InputError, VerificationError
 from sagekin.governance import seals
 from sagekin.governance.acts import Act, Acts, Intent, Ruling, Undone
@@ -17,9 +16,9 @@ from sagekin.governance.toolbox import Toolbox
 from sagekin.governance.warden.choice import WardenChoice
 from sagekin.governance.warden.wire import Line
 from sagekin.governance.warden.witness import Witness
-from sagekin.identity.vault import Vault
-from sagekin.record import Body, Record, audit
+from sagekin.record import Body, Record, audit, disk
 from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.identity.vault import Vault
 from sagekin.tools import inward
 from sagekin.tools.protocol import Place
 

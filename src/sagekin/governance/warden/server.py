@@ -15,16 +15,15 @@ from typing import get_type_hints
 
 import msgspec
 
-from sagekin import disk
 from sagekin.errors import DeniedError, InputError, SagekinError
 from sagekin.governance.acts import Act, ActsView, Intent
 from sagekin.governance.authority import Authority
 from sagekin.governance.warden.wire import MAX_LINE, Question, Reply, peer_uid
 from sagekin.governance.warden.witness import Witness
-from sagekin.identity.keys import FileKey
-from sagekin.identity.vault import Vault
-from sagekin.record import Record
+from sagekin.record import Record, disk
 from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.identity.keys import FileKey
+from sagekin.record.identity.vault import Vault
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagekin import __version__, disk
+from sagekin import __version__
 from sagekin.errors import InputError, SagekinError, StorageError
+from sagekin.record import disk
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
@@ -77,7 +78,7 @@ class Call:
 
     def agent(self, *, create: bool = True) -> "Agent":
         from sagekin.agent import Agent
-        from sagekin.layout import RECORD
+        from sagekin.record.layout import RECORD
 
         new = not (self.home / RECORD).exists()
         agent = self.resources.enter_context(Agent.open(self.home, create=create))
@@ -174,7 +175,7 @@ def command(
     def register(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(home: Path | None, as_json: bool, **options: Any) -> None:
-            from sagekin.layout import default_home
+            from sagekin.record.layout import default_home
 
             chosen = home or click.get_current_context().obj or default_home()
             call = Call(chosen.expanduser().absolute(), as_json, ExitStack())

@@ -6,7 +6,7 @@ import click
 
 from sagekin.interfaces.cli.app import Call, app, command
 from sagekin.interfaces.cli.skill_record import folder_of
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 _FILE = click.Path(path_type=Path)
 
@@ -30,7 +30,7 @@ def card(context: click.Context, home: Path | None, as_json: bool) -> None:
 @command(group=card)
 def show(call: Call) -> None:
     """Print the agent's own card."""
-    from sagekin.identity import cards
+    from sagekin.record.identity import cards
 
     own = call.agent().card()
     call.show(own, cards.encoded(own).decode().removesuffix("\n"))
@@ -40,7 +40,7 @@ def show(call: Call) -> None:
 @click.argument("file", type=_FILE)
 def hash_card(call: Call, file: Path) -> None:
     """Give a card's size, sha256, CID and metadataRoot."""
-    from sagekin.identity import cards
+    from sagekin.record.identity import cards
 
     found = cards.hashes(cards.read(file), str(file))
     call.show(found, *(f"{key}: {value}" for key, value in found.items()))
@@ -58,7 +58,7 @@ def build(
 
     These personas join any that are there. In a new DIR, the default is the agent's own.
     """
-    from sagekin.identity import cards
+    from sagekin.record.identity import cards
     from sagekin.skills.publication import write_all
     from sagekin.skills.skill import Skill
 

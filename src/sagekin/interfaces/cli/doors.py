@@ -38,7 +38,7 @@ def add(call: Call, name: str, scopes: tuple[str, ...]) -> None:
 @command("list", group=token)
 def list_tokens(call: Call) -> None:
     """List the tokens, and what each may do."""
-    from sagekin.identity.tokens import SCOPES
+    from sagekin.record.identity.tokens import SCOPES
 
     tokens = call.agent().tokens.all().values()
     lines = [f"{t.name}  {s}: {SCOPES.get(s, '')}" for t in tokens for s in t.scopes]

@@ -10,7 +10,7 @@ from sagekin.errors import InputError, SagekinError
 from sagekin.interfaces.cli.acts import ARGS, parsed
 from sagekin.interfaces.cli.app import WITHOUT, Call, app, brief, command, say, text_from
 from sagekin.interfaces.cli.society import joined
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
     from sagekin.fleet.census import Row

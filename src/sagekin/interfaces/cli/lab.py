@@ -41,7 +41,7 @@ def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
 def _setting(call: Call, options: dict[str, Any]) -> "Setting":
     """Chores use the model of the agent in the home, if there is one. Nothing else is."""
     from sagekin.lab.running import CHORES, Setting
-    from sagekin.layout import RECORD
+    from sagekin.record.layout import RECORD
 
     has_model = options["world"] == CHORES and (call.home / RECORD).exists()
     return Setting(**options, model=call.agent().model if has_model else None)

@@ -19,8 +19,8 @@ WIDTH = 240
 
 
 def hit_line(hit: "Hit", query: str = "") -> str:
-    from sagekin.memory.excerpts import excerpt
-    from sagekin.memory.words import query_terms
+    from sagekin.language.excerpts import excerpt
+    from sagekin.language.words import query_terms
 
     file = PurePath(hit.source).name if hit.source and "/" in hit.source else None
     who = "digest" if hit.kind == "digest" else "you" if hit.speaker == "owner" else hit.speaker

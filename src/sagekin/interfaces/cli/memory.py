@@ -9,11 +9,11 @@ import click
 from sagekin.errors import InputError
 from sagekin.interfaces.cli.app import WITHOUT, Call, command, say, text_from
 from sagekin.interfaces.cli.lines import event_line, fact_line, hit_line
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
+    from sagekin.language.times.timestamps import DateOrder
     from sagekin.memory.facts import Fact
-    from sagekin.memory.timestamps import DateOrder
 
 LISTED = 20
 
@@ -80,7 +80,7 @@ def import_(
 @WITHOUT
 def recall(call: Call, query: tuple[str, ...], **options: Any) -> None:
     """Search memory, with no language model."""
-    from sagekin.memory.encoders import preload
+    from sagekin.models.encoders import preload
 
     preload(deep=options["deep"])
     agent, text = call.agent(), text_from(query)

@@ -7,7 +7,7 @@ import click
 
 from sagekin.errors import ModelError
 from sagekin.interfaces.cli.app import Call, app, brief, command, say
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
     from sagekin.audition import Audition
@@ -21,7 +21,7 @@ def model() -> None:
 @command(group=model)
 def show(call: Call) -> None:
     """Show which model answers. It loads and contacts nothing."""
-    from sagekin.reasoning import weights
+    from sagekin.models import weights
 
     agent = call.agent()
     choice = agent.model

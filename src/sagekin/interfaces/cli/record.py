@@ -9,7 +9,7 @@ import click
 from sagekin.errors import InputError, StorageError, VerificationError
 from sagekin.interfaces.cli.app import Call, command
 from sagekin.interfaces.cli.lines import event_line
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
     from sagekin.record import Event

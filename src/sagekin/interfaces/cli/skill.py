@@ -9,7 +9,7 @@ import click
 
 from sagekin.errors import InputError
 from sagekin.interfaces.cli.app import Call, app, brief, command, complain, say, text_from
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
     from sagekin.skills.lines import Line

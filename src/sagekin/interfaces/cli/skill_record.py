@@ -8,7 +8,7 @@ import click
 from sagekin.errors import InputError, VerificationError
 from sagekin.interfaces.cli.app import Call, command, say
 from sagekin.interfaces.cli.skill import skill
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 _FILE = click.Path(path_type=Path)
 

@@ -96,7 +96,7 @@ def ask(
 
     It continues the conversation of the last half hour. `-` reads standard input.
     """
-    from sagekin.memory.encoders import preload
+    from sagekin.models.encoders import preload
 
     preload(deep=True)
     reply = answer(call.agent(), text_from(words), without, new, max_tokens, quiet=call.as_json)

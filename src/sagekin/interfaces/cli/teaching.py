@@ -11,8 +11,8 @@ from sagekin.interfaces.cli.app import Call, brief, command, printable, say
 from sagekin.interfaces.cli.talk import streaming
 
 if TYPE_CHECKING:
+    from sagekin.models.carriers.protocol import Carrier
     from sagekin.raising import Lesson, Raising
-    from sagekin.reasoning.carriers.protocol import Carrier
 
 
 @command()
@@ -60,8 +60,8 @@ def raise_(call: Call, tutor: str | None, name: str | None, only_status: bool) -
     """
     import tempfile
 
+    from sagekin.models.carriers.choice import ModelChoice
     from sagekin.raising import OWNER, Raising
-    from sagekin.reasoning.carriers.choice import ModelChoice
 
     raising, carrier, lessons = Raising(call.agent()), None, list["Lesson"]()
     phase = None if only_status else raising.progress().phase

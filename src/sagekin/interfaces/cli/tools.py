@@ -11,7 +11,7 @@ import click
 from sagekin.errors import InputError
 from sagekin.interfaces.cli.acts import governed, warden
 from sagekin.interfaces.cli.app import Call, app, brief, command, say, text_from
-from sagekin.plurals import counted
+from sagekin.language.plurals import counted
 
 
 @app.group()
@@ -108,7 +108,7 @@ def keep(call: Call, name: str, names: tuple[str, ...], hosts: tuple[str, ...]) 
 
     An argument that holds {{secret:NAME}} gets it at the last moment, and `run` has it as $NAME.
     """
-    from sagekin.identity.vault import Scope
+    from sagekin.record.identity.vault import Scope
     from sagekin.routines.inbox import NOTIFY
     from sagekin.tools import web
 

@@ -12,7 +12,7 @@ from sagekin.errors import InputError, SagekinError
 from sagekin.interfaces.cli.app import Call, command, text_from
 
 if TYPE_CHECKING:
-    from sagekin.identity.profile import Identity
+    from sagekin.record.identity.profile import Identity
 
 _FILE = click.Path(path_type=Path, readable=False)
 

@@ -11,11 +11,11 @@ from pydantic import BaseModel
 from sagekin import __version__
 from sagekin.agent import Agent
 from sagekin.errors import InputError, SagekinError
-from sagekin.identity.tokens import Token
 from sagekin.interfaces.http import failures
 from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.failures import RefusedError
 from sagekin.interfaces.http.floor import Talk, Talking
+from sagekin.record.identity.tokens import Token
 from sagekin.turns import Channel
 
 NO_TASK, UNSUPPORTED, NOT_TEXT = -32001, -32004, -32005

@@ -17,13 +17,13 @@ from fastapi.security import HTTPBearer, SecurityScopes
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sagekin import disk
 from sagekin.agent import Agent
 from sagekin.attention.allowance import Allowance
 from sagekin.attention.observations import MAX_PAYLOAD
-from sagekin.identity.tokens import OWNER, Token, Tokens
 from sagekin.interfaces.http import failures
 from sagekin.interfaces.http.failures import RefusedError
+from sagekin.record import disk
+from sagekin.record.identity.tokens import OWNER, Token, Tokens
 
 TOKEN = "token"
 MAX_BODY = 16_000_000

@@ -16,7 +16,7 @@ from sagekin.errors import InputError
 from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.failures import RefusedError
 from sagekin.interfaces.http.floor import EVENT_STREAM, Talking
-from sagekin.reasoning.carriers.protocol import Message
+from sagekin.models.carriers.protocol import Message
 from sagekin.turns import REPLY_TOKENS, Answer, Channel
 
 MODEL, PLAIN = "sagekin", "sagekin-plain"

@@ -12,10 +12,10 @@ from datetime import datetime
 from typing import Any
 
 from sagekin.errors import InputError
+from sagekin.language.times.timestamps import timestamp
 from sagekin.memory.importers.jsons import first_row, is_array, json_items, json_lines, opening
 from sagekin.memory.importers.protocol import Entry, Skipped, Source
 from sagekin.memory.importers.rows import is_row
-from sagekin.memory.timestamps import timestamp
 from sagekin.record import Origin
 
 Json = Mapping[str, Any]

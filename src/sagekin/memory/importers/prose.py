@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from sagekin.errors import InputError
-from sagekin.memory.excerpts import pieces
+from sagekin.language.excerpts import pieces
+from sagekin.language.times.periods import MONTHS
+from sagekin.language.times.timestamps import AmbiguousDateError
 from sagekin.memory.importers.protocol import Entry, Source
-from sagekin.memory.periods import MONTHS
-from sagekin.memory.timestamps import AmbiguousDateError
 
 MAX_PARAGRAPH = 600
 """Characters in a record: what one vector describes well, and a prompt can afford."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import IO, Protocol
 
-from sagekin.memory.timestamps import DateOrder, order_shown_by, timestamp
+from sagekin.language.times.timestamps import DateOrder, order_shown_by, timestamp
 from sagekin.record import Origin
 
 HEAD_BYTES = 65536

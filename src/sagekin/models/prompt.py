@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sagekin.reasoning.carriers.protocol import Carrier, Ending, Message, Request, Stock
+from sagekin.models.carriers.protocol import Carrier, Ending, Message, Request, Stock
 
 DECLINED = re.compile(
     r"\b(?:don't|do not) have (?:that|this|any)\b.{0,40}\b(?:memory|record)", re.I

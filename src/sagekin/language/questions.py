@@ -3,9 +3,9 @@
 import re
 from datetime import date
 
+from sagekin.language.times.periods import periods
+from sagekin.language.words import STOP_WORDS, content_terms, terms, words
 from sagekin.memory.notes import is_question, sentences
-from sagekin.memory.periods import periods
-from sagekin.memory.words import STOP_WORDS, content_terms, terms, words
 
 _LEANS_BACK = re.compile(
     r"^\W*(?:and|also|what about|how about|why\W*$)"

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from sagekin.errors import InputError
 from sagekin.record import Record
-from sagekin.record.standing import enact, standing, withdraw
+from sagekin.record.settings import enact, standing, withdraw
 
 OWNER = "owner"
 SCOPES = {

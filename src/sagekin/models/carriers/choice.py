@@ -7,9 +7,9 @@ from typing import ClassVar
 from urllib.parse import urlsplit
 
 from sagekin.errors import InputError
+from sagekin.models import weights
+from sagekin.models.carriers.protocol import Carrier
 from sagekin.plugins import plugins
-from sagekin.reasoning import weights
-from sagekin.reasoning.carriers.protocol import Carrier
 
 MIN_CONTEXT = 1024
 MAX_CONTEXT = 1 << 20
@@ -60,16 +60,16 @@ class ModelChoice:
         rest = self.spec.partition(":")[2]
         match self.scheme:
             case "embedded":
-                from sagekin.reasoning.carriers.embedded import EmbeddedCarrier
+                from sagekin.models.carriers.embedded import EmbeddedCarrier
 
                 return EmbeddedCarrier(self.spec, self.context, prefixes)
             case "ollama":
-                from sagekin.reasoning.carriers.ollama import OllamaCarrier
+                from sagekin.models.carriers.ollama import OllamaCarrier
 
                 return OllamaCarrier(rest, self.context, self.native_tools)
             case "http" | "https":
-                from sagekin.reasoning.carriers.openai import OpenAICarrier
-                from sagekin.reasoning.carriers.server import Server
+                from sagekin.models.carriers.openai import OpenAICarrier
+                from sagekin.models.carriers.server import Server
 
                 root, api = _split(self.spec)
                 advice = "Check that it is running, or choose another with `sagekin model use`."

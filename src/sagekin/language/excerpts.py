@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from sagekin.memory.words import terms
+from sagekin.language.words import terms
 
 GAP = "[…]"
 _BREAKS = (r"\n\s*", r"[.!?]\s+|[。！？]", r"[,;:]\s+|[，、；]", r"\s+")

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
 from safetensors.numpy import load_file
 
-from sagekin import hub
-from sagekin.disk import write_whole
+from sagekin.models import hub
+from sagekin.record.disk import write_whole
 
 # Seven bits, because AVX2 adds pairs of 8-bit products in 16 bits and would saturate.
 WEIGHT_RANGE = 63

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from sagekin.reasoning import prompt
-from sagekin.reasoning.carriers.protocol import Message, Offer, Stock, ToolCall
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Message, Offer, Stock, ToolCall
 
 DONE = "done"
 REPORT = "Now answer me in plain words, briefly."

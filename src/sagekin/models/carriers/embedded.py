@@ -13,12 +13,10 @@ from pathlib import Path
 
 import msgspec
 
-from sagekin import hub
-from sagekin.disk import replacing
-from sagekin.reasoning import weights
-from sagekin.reasoning.carriers.engine import Engine
-from sagekin.reasoning.carriers.openai import OpenAICarrier
-from sagekin.reasoning.carriers.protocol import (
+from sagekin.models import hub, weights
+from sagekin.models.carriers.engine import Engine
+from sagekin.models.carriers.openai import OpenAICarrier
+from sagekin.models.carriers.protocol import (
     DEFAULT_CONTEXT,
     CarrierInfo,
     Ending,
@@ -26,7 +24,8 @@ from sagekin.reasoning.carriers.protocol import (
     Request,
     Stock,
 )
-from sagekin.reasoning.carriers.server import RefusedError, Server
+from sagekin.models.carriers.server import RefusedError, Server
+from sagekin.record.disk import replacing
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from sagekin.reasoning.carriers.openai import declared
-from sagekin.reasoning.carriers.protocol import (
+from sagekin.models.carriers.openai import declared
+from sagekin.models.carriers.protocol import (
     DEFAULT_CONTEXT,
     CarrierInfo,
     Ending,
@@ -16,8 +16,8 @@ from sagekin.reasoning.carriers.protocol import (
     ToolCall,
     estimate_tokens,
 )
-from sagekin.reasoning.carriers.server import Server
-from sagekin.reasoning.prompt import restored
+from sagekin.models.carriers.server import Server
+from sagekin.models.prompt import restored
 
 THINKING_TOKENS = 1024
 """Added to the limit of a model that cannot stop thinking, since its thoughts count against it."""

@@ -6,11 +6,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sagekin import disk
 from sagekin.attention import metabolism
 from sagekin.errors import StorageError
-from sagekin.reasoning.carriers.protocol import Carrier, CarrierInfo, Ending, Request
-from sagekin.record import Record
+from sagekin.models.carriers.protocol import Carrier, CarrierInfo, Ending, Request
+from sagekin.record import Record, disk
 
 GRACE_SECONDS = 3
 """The owner counts as present for this long after a turn, since another often follows."""

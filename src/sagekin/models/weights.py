@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from sagekin import hub
-from sagekin.disk import locked, replacing, write_whole
 from sagekin.errors import InputError, ModelError
+from sagekin.models import hub
+from sagekin.record.disk import locked, replacing, write_whole
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def _fetch(spec: str) -> Path:
 
 
 def _convert(preset: Preset) -> Path:
-    from sagekin.reasoning.convert import convert
+    from sagekin.models.conversion import convert
 
     target = preset.converted
     target.parent.mkdir(parents=True, exist_ok=True)

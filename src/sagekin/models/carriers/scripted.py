@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sagekin.reasoning.carriers.protocol import (
+from sagekin.models.carriers.protocol import (
     DEFAULT_CONTEXT,
     CarrierInfo,
     Ending,

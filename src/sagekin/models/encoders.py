@@ -13,8 +13,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sagekin import hub
 from sagekin.errors import InputError, ModelError
+from sagekin.models import hub
 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MAX_TOKENS = 256
@@ -137,7 +137,7 @@ class Embedder(_Encoder):
 class Reranker(_Encoder):
     def __init__(self) -> None:
         if not (model := _reranker_file()).exists():
-            from sagekin.memory.bert_onnx import convert
+            from sagekin.models.bert_onnx import convert
 
             convert(RERANKER, model)
         super().__init__(model, hub.fetch(RERANKER, _TOKENIZER), ALL_CORES)

@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 from platformdirs import user_cache_path
 
-from sagekin.disk import locked
 from sagekin.errors import ModelError
+from sagekin.record.disk import locked
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tqdm import tqdm
 
-from sagekin import hub
+from sagekin.models import hub
 
 Quantisation = gguf.GGMLQuantizationType
 ROWS_AT_ONCE = 4096

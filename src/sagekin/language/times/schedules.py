@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from sagekin.errors import InputError
-from sagekin.identity.profile import zone_named
+from sagekin.record.identity.profile import zone_named
 
 MAX_WHEN = 200
 MORNING = time(9)

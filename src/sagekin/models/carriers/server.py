@@ -11,7 +11,7 @@ import httpx
 import msgspec
 
 from sagekin.errors import ModelError
-from sagekin.reasoning.carriers.protocol import ContextOverflowError
+from sagekin.models.carriers.protocol import ContextOverflowError
 
 # A CPU can read a full context for many minutes before the first token comes.
 TIMEOUT = httpx.Timeout(900, connect=5)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time
 from typing import Literal
 
 from sagekin.errors import InputError
-from sagekin.memory.periods import periods
+from sagekin.language.times.periods import periods
 
 DateOrder = Literal["dmy", "mdy"]
 NUMERIC_DATE = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/-]|\.\d)")

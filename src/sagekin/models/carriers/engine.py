@@ -18,9 +18,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sagekin.disk import is_held, locked, write_whole
 from sagekin.errors import InputError, ModelError
-from sagekin.reasoning.carriers import builds
+from sagekin.models.carriers import builds
+from sagekin.record.disk import is_held, locked, write_whole
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import pairwise, product
 from typing import Literal
 
-from sagekin.memory.words import STOP_WORDS
-from sagekin.procedures import rephrasing
+from sagekin.language import paraphrases
+from sagekin.language.words import STOP_WORDS
 
 Slot = Literal["file", "path", "name", "number", "quoted", "words"]
 """A `path` does not look like a file's, and a `name` is either."""
@@ -143,14 +143,14 @@ def _forms(text: str, verb: str) -> frozenset[tuple[str, ...]]:
     found = [part for each in tokens(text) for part in _without_possessive(each)]
     names = {f"NAME{at}": each for at, each in enumerate(found) if _stands_for_a_name(each)}
     said = " ".join(f"NAME{at}" if f"NAME{at}" in names else e for at, e in enumerate(found))
-    forms = rephrasing.plain(said), rephrasing.reframed(said, (verb, *_VERBS))
+    forms = paraphrases.plain(said), paraphrases.reframed(said, (verb, *_VERBS))
     return frozenset(tuple(names.get(each, each) for each in form.split()) for form in forms)
 
 
 def _without_possessive(token: str) -> list[str]:
     owner = token.removesuffix("'s")
     return (
-        [owner, rephrasing.POSSESSIVE] if owner != token and slot_of(owner) == "file" else [token]
+        [owner, paraphrases.POSSESSIVE] if owner != token and slot_of(owner) == "file" else [token]
     )
 
 

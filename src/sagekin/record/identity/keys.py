@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from sagekin.disk import locked, write_whole
 from sagekin.errors import StorageError
+from sagekin.record.disk import locked, write_whole
 
 
 class FileKey:

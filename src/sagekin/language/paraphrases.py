@@ -7,7 +7,7 @@ path, number or quotation.
 import re
 from collections.abc import Collection, Mapping
 
-from sagekin.memory.words import terms
+from sagekin.language.words import terms
 
 POSSESSIVE = "’s"
 """A word of its own. With a straight apostrophe it would look like a quotation."""

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 import msgspec
 
 from sagekin.errors import ModelError
-from sagekin.reasoning import weights
-from sagekin.reasoning.carriers.protocol import (
+from sagekin.models import weights
+from sagekin.models.carriers.protocol import (
     DEFAULT_CONTEXT,
     CarrierInfo,
     Ending,
@@ -21,8 +21,8 @@ from sagekin.reasoning.carriers.protocol import (
     ToolCall,
     estimate_tokens,
 )
-from sagekin.reasoning.carriers.server import RefusedError, Server
-from sagekin.reasoning.prompt import restored
+from sagekin.models.carriers.server import RefusedError, Server
+from sagekin.models.prompt import restored
 
 _LIMITS = {"pattern", "minLength", "maxLength", "minItems", "maxItems"}
 _SCHEMAS_BY_NAME = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}

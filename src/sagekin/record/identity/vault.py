@@ -18,8 +18,8 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from sagekin.disk import explained, locked, write_whole
 from sagekin.errors import InputError, StorageError
+from sagekin.record.disk import explained, locked, write_whole
 
 MIN_SECRET, MAX_SECRET = 6, 32_768
 """A shorter value turns up in ordinary text, which could then not be stored."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import locomo
 import numpy as np
 
-from sagekin.memory import cues
+from sagekin.memory import ranking
 from sagekin.memory.candidates import Filter
 from sagekin.memory.recall import RERANKED
 
@@ -29,12 +29,12 @@ def examples(data: Path, scratch: Path):
                 query = agent.index.query(question.text)
                 pool = agent.index.pool(query, Filter(), 10)
                 wanted = np.array([refs[seq] in question.evidence for seq in pool.rows])
-                yield cues.cues(pool, query), wanted / len(question.evidence)
+                yield ranking.cues(pool, query), wanted / len(question.evidence)
 
 
 def fit(tables) -> np.ndarray:
     """Newton's method, which is enough for a convex loss in a dozen weights."""
-    weights = np.zeros(len(cues.Cues._fields))
+    weights = np.zeros(len(ranking.Cues._fields))
     for _ in range(STEPS):
         gradient, hessian = PENALTY * weights, PENALTY * np.eye(len(weights))
         for table, wanted in tables:
@@ -67,8 +67,8 @@ def judgement_weights(data: Path, scratch: Path) -> dict[float, float]:
 if __name__ == "__main__":
     tables = list(examples(Path(sys.argv[1]), Path(sys.argv[2])))
     weights = fit(tables)
-    print(cues.Cues(*weights.round(2).tolist()))
-    for name, each in (("in use", cues.WEIGHTS), ("fitted", weights)):
+    print(ranking.Cues(*weights.round(2).tolist()))
+    for name, each in (("in use", ranking.WEIGHTS), ("fitted", weights)):
         recall = np.mean([wanted[np.argsort(-table @ each)[:10]].sum() for table, wanted in tables])
         print(f"{name}: recall@10 {recall:.3f}")
     print(f"among the candidates: {np.mean([wanted.sum() for _, wanted in tables]):.3f}")

@@ -14,8 +14,8 @@ from pathlib import Path
 from answers import rows
 
 from sagekin import Agent, ScriptedCarrier, Server
+from sagekin.actions.tools.protocol import ToolSpec, takes
 from sagekin.record import Draft
-from sagekin.tools.protocol import ToolSpec, takes
 
 REQUESTS = {
     "What is the git status?": "git_status",

@@ -16,7 +16,7 @@ from pathlib import Path
 from answers import DATA
 
 from sagekin import Agent
-from sagekin.skills import cases
+from sagekin.learning.skills import cases
 
 folder = Path(sys.argv[1])
 folder.mkdir(parents=True)

@@ -20,7 +20,7 @@ from house import FACTS, MINUTES, ROOMS, House
 from sagekin import Agent, Life, Observation, ScriptedCarrier
 from sagekin.attention.attention import Attention
 from sagekin.attention.metabolism import Vitals
-from sagekin.attention.salience import DIMENSIONS, Appraisal
+from sagekin.memory.salience import DIMENSIONS, Appraisal
 
 START = datetime(2027, 3, 1, tzinfo=UTC)
 Wakes = list[tuple[int, str]]

@@ -19,18 +19,25 @@ from zoneinfo import ZoneInfo
 import msgspec
 import pytest
 
+from sagekin.actions.law import cedar, rules
+from sagekin.actions.toolbox import check_args
+from sagekin.actions.tools import paths, web
+from sagekin.actions.tools.broker import Broker
+from sagekin.actions.tools.command import Run
+from sagekin.actions.tools.protocol import Place
+from sagekin.actions.warden import wire as warden_wire
 from sagekin.attention import observations
 from sagekin.errors import InputError, SagekinError, VerificationError
 from sagekin.fleet import broker, joining, wire
 from sagekin.fleet.society import Invitation, Standing
-from sagekin.governance import law, rules
-from sagekin.governance.toolbox import check_args
-from sagekin.governance.warden import wire as warden_wire
 from sagekin.interfaces.claude_code import HookCall
 from sagekin.language import questions, wording
 from sagekin.language.times.periods import periods
 from sagekin.language.times.schedules import timing
 from sagekin.language.times.timestamps import moment
+from sagekin.learning.skills import cases, history
+from sagekin.learning.skills.edits import Edit
+from sagekin.learning.skills.skill import Skill
 from sagekin.memory.importers.documents import page_text
 from sagekin.memory.importers.protocol import Entry, Source
 from sagekin.memory.importers.sources import importer_for, sources
@@ -38,13 +45,6 @@ from sagekin.memory.ingest import UNREADABLE
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.identity import cards
 from sagekin.routines.orders import order_in
-from sagekin.skills import cases, history
-from sagekin.skills.edits import Edit
-from sagekin.skills.skill import Skill
-from sagekin.tools import paths, web
-from sagekin.tools.broker import Broker
-from sagekin.tools.command import Run
-from sagekin.tools.protocol import Place
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "600"))
 NOW = datetime(2026, 3, 28, 12, tzinfo=UTC)
@@ -200,13 +200,13 @@ def rule(text, folder):
     stance, what, target, lasting, *_ = [*text.split("|"), "", "", ""]
     stance = stance if stance in {"ask", "forbid"} else "allow"
     made = rules.plain(stance, what, target, rules.Terms(lasting), Place(folder), NOW)
-    law.validate(made.cedar, "The rule")
+    cedar.validate(made.cedar, "The rule")
 
 
 @parser('@id("a") // b\nforbid (principal, action, resource) when { resource.path like "/c\\*" };')
 def cedar(text, _):
-    law.validate(text, "a.cedar")
-    law.Law([law.Source(text, 1)])
+    cedar.validate(text, "a.cedar")
+    cedar.Law([cedar.Source(text, 1)])
 
 
 @parser(str(Checkpoint("sagekin/a", 3, bytes(32), bytes(68))))
@@ -279,7 +279,7 @@ def path(text, folder):
 def command(text, folder):
     check_args("run", Run.parameters, {"command": text})
     [target] = Run().targets({"command": text}, Place(folder))
-    law._attributes(target)
+    cedar._attributes(target)
 
 
 @parser("https://a:b@xn--caf-dma.example:8080/c?d#e", "[::1]:80")

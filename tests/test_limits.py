@@ -15,10 +15,13 @@ import psutil
 import pytest
 
 from sagekin import InputError
+from sagekin.actions.law import cedar
 from sagekin.attention.observations import from_payload, shape
-from sagekin.governance import law
 from sagekin.language import questions, wording
 from sagekin.language.times.timestamps import timestamp
+from sagekin.learning.skills import lines
+from sagekin.learning.skills.cases import Case
+from sagekin.learning.skills.skill import Skill
 from sagekin.memory.importers import jsons
 from sagekin.memory.importers import sources as finding
 from sagekin.memory.importers.protocol import Skipped
@@ -26,9 +29,6 @@ from sagekin.memory.importers.sources import importer_for, sources
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.identity import cards
 from sagekin.record.identity.vault import Scope
-from sagekin.skills import lines
-from sagekin.skills.cases import Case
-from sagekin.skills.skill import Skill
 
 SECONDS, MEGABYTES = 10, 2000
 POLICY = "forbid (principal, action, resource) when { %s };"
@@ -278,7 +278,7 @@ def test_a_checkpoint_of_an_impossible_size_is_not_one():
 
 def test_a_law_with_a_string_that_never_ends_is_refused():
     with pytest.raises(InputError, match="not valid law"):
-        law.validate('"\\' * 100_000, "a")
+        cedar.validate('"\\' * 100_000, "a")
 
 
 def test_a_message_of_many_digits_has_a_shape():

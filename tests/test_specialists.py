@@ -4,7 +4,7 @@ import pytest
 from support import sent
 
 from sagekin import Inquiry
-from sagekin.specialists.orchestrator import Orchestrator, shares
+from sagekin.memory.specialists.orchestrator import Orchestrator, shares
 
 INQUIRY = Inquiry("?", (), search=None, judge=None)
 

@@ -17,17 +17,21 @@ from sagekin.errors import (
 )
 
 if TYPE_CHECKING:
+    from sagekin.actions.acts import Act
+    from sagekin.actions.law.rules import Terms
+    from sagekin.actions.tools.protocol import Place, Result, Target, Tool, ToolError
+    from sagekin.actions.tools.servers import Server
     from sagekin.agent import Agent
     from sagekin.attention.observations import Observation
     from sagekin.fleet.fleet import Fleet
-    from sagekin.governance.acts import Act
-    from sagekin.governance.rules import Terms
     from sagekin.lab.worlds.protocol import Sight, World
+    from sagekin.learning.skills.cases import Case
     from sagekin.life.living import Life
     from sagekin.memory.evidence import Evidence
     from sagekin.memory.facts import Fact
     from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
     from sagekin.memory.recall import Hit
+    from sagekin.memory.specialists.protocol import Inquiry, Specialist
     from sagekin.models.carriers.protocol import (
         Carrier,
         CarrierInfo,
@@ -40,10 +44,6 @@ if TYPE_CHECKING:
     from sagekin.raising import Raising
     from sagekin.record.identity.vault import Scope
     from sagekin.sensors.protocol import Sensor
-    from sagekin.skills.cases import Case
-    from sagekin.specialists.protocol import Inquiry, Specialist
-    from sagekin.tools.protocol import Place, Result, Target, Tool, ToolError
-    from sagekin.tools.servers import Server
     from sagekin.turns import Answer, Channel
 
 __version__ = "0.1.0"
@@ -107,12 +107,12 @@ _MODULES = {
         "ToolCall",
     ],
     "models.carriers.scripted": ["ScriptedCarrier"],
-    "governance.acts": ["Act"],
-    "governance.rules": ["Terms"],
+    "actions.acts": ["Act"],
+    "actions.law.rules": ["Terms"],
     "record.identity.vault": ["Scope"],
-    "skills.cases": ["Case"],
-    "tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
-    "tools.servers": ["Server"],
+    "learning.skills.cases": ["Case"],
+    "actions.tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
+    "actions.tools.servers": ["Server"],
     "turns": ["Answer", "Channel"],
     "attention.observations": ["Observation"],
     "lab.worlds.protocol": ["Sight", "World"],
@@ -121,7 +121,7 @@ _MODULES = {
     "fleet.fleet": ["Fleet"],
     "raising": ["Raising"],
     "sensors.protocol": ["Sensor"],
-    "specialists.protocol": ["Inquiry", "Specialist"],
+    "memory.specialists.protocol": ["Inquiry", "Specialist"],
 }
 
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sagekin import conversation, turns
+from sagekin.actions.acts import Intent
 from sagekin.bare import Bare
 from sagekin.errors import InputError, ModelError, SagekinError
-from sagekin.governance.acts import Intent
 from sagekin.home.inward import switched_off
 from sagekin.loop import (
     arbitrating,

@@ -10,12 +10,14 @@ from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path, PurePath
 
+from sagekin.actions.acts import Acts
 from sagekin.errors import InputError
-from sagekin.governance.acts import Acts
 from sagekin.home import Home
 from sagekin.language.words import content_terms
 from sagekin.learning import feedback
 from sagekin.learning.feedback import Feedback
+from sagekin.learning.skills import cases
+from sagekin.learning.skills.cases import CASES, Case, Gain
 from sagekin.memory.notes import Said
 from sagekin.models import prompt
 from sagekin.models.carriers.choice import ModelChoice
@@ -23,8 +25,6 @@ from sagekin.models.carriers.protocol import Carrier, ContextOverflowError, Requ
 from sagekin.models.meter import Metered
 from sagekin.models.prompt import DECLINED
 from sagekin.record import Event
-from sagekin.skills import cases
-from sagekin.skills.cases import CASES, Case, Gain
 from sagekin.tasks.steps import Step
 from sagekin.tasks.task import Opening, Task
 from sagekin.turns import Prefix, Reply, said_in

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from sagekin.actions.tools import sandbox
 from sagekin.errors import SagekinError
 from sagekin.home import Home
 from sagekin.language.plurals import counted
 from sagekin.models import hub, weights
 from sagekin.models.encoders import Embedder
 from sagekin.record.layout import KEY
-from sagekin.tools import sandbox
 
 LOW_DISK_BYTES = 500_000_000
 

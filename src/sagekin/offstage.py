@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from sagekin.dream import Dream, DreamReport
 from sagekin.home import Home
 from sagekin.loop import anticipating
 from sagekin.loop.composing import usual
+from sagekin.memory.dream import Dream, DreamReport
 from sagekin.models import prompt
 from sagekin.models.carriers.choice import ModelChoice
 from sagekin.models.carriers.protocol import Carrier, Request

@@ -10,15 +10,15 @@ from sagekin.errors import InputError, ModelError
 from sagekin.language import verbs
 from sagekin.language.excerpts import excerpt
 from sagekin.learning.policies import Estimate
+from sagekin.learning.skills.skill import Skill
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.notes import Note, Said
 from sagekin.memory.recall import Hit
+from sagekin.memory.specialists.orchestrator import Refinement
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Event
 from sagekin.routines.errands import TUTOR, Errand
-from sagekin.skills.skill import Skill
-from sagekin.specialists.orchestrator import Refinement
 from sagekin.tasks.course import Course
 from sagekin.tasks.steps import Step
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from support import eventually, files_holding, free_port, serving
 
 from sagekin import DeniedError, Fleet, InputError, VerificationError
+from sagekin.actions.law.rules import Rule
 from sagekin.fleet import wire
 from sagekin.fleet.society import Amendment, Entry
 from sagekin.fleet.wire import DroppedError, Keys, Letter
-from sagekin.governance.rules import Rule
 
 
 def test_two_agents_found_join_and_work_from_the_command_line(cli, broker, tmp_path, home):

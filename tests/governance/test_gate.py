@@ -10,10 +10,10 @@ import pytest
 from support import files_holding, views
 
 from sagekin import InputError, VerificationError
-from sagekin.governance import gate, seals
-from sagekin.governance.acts import Acts
-from sagekin.governance.effector import Effector
-from sagekin.tools.protocol import Place
+from sagekin.actions import gate, seals
+from sagekin.actions.acts import Acts
+from sagekin.actions.effector import Effector
+from sagekin.actions.tools.protocol import Place
 
 
 @pytest.fixture

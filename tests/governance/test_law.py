@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from support import free_port
 
 from sagekin import InputError, Terms
-from sagekin.governance.rules import Rule
-from sagekin.tools.protocol import Place
+from sagekin.actions.law.rules import Rule
+from sagekin.actions.tools.protocol import Place
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sagekin.governance.warden.server import Users, Warden
+from sagekin.actions.warden.server import Users, Warden
 
 
 @pytest.mark.parametrize("line", [b'{"method":"gate.act","args":[]}', b"\xff", b"[" * 2000])

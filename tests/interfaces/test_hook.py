@@ -8,8 +8,8 @@ import pytest
 from support import files_holding, views
 
 from sagekin import Scope, Terms
+from sagekin.actions.oversight import Oversight
 from sagekin.interfaces import claude_code
-from sagekin.oversight import Oversight
 from sagekin.record.database import BUSY_SECONDS
 
 

@@ -9,7 +9,7 @@ from support import DONE, call, files_holding, tree, views
 from sagekin import InputError
 from sagekin.language.wording import bind
 from sagekin.learning.episodes import Deed, Episode
-from sagekin.procedures.induction import induced
+from sagekin.learning.procedures.induction import induced
 
 ARCHIVE = ("archive {file}", [("move_file", {"source": "{file}", "target": "attic/"})])
 

@@ -15,10 +15,10 @@ import pytest
 from support import eventually, files_holding, free_port
 
 from sagekin import Agent, ModelError
+from sagekin.actions.tools.protocol import takes
 from sagekin.models import hub, prompt, weights
 from sagekin.models.carriers.engine import Engine
 from sagekin.models.carriers.protocol import Message, Offer, Request, ToolCall
-from sagekin.tools.protocol import takes
 from sagekin.turn.plans import task_prompt
 
 pytestmark = pytest.mark.model

@@ -3,10 +3,10 @@
 import pytest
 
 from sagekin import InputError
-from sagekin.skills import cases
-from sagekin.skills.cases import Case
-from sagekin.skills.edits import Edit
-from sagekin.skills.skill import Skill
+from sagekin.learning.skills import cases
+from sagekin.learning.skills.cases import Case
+from sagekin.learning.skills.edits import Edit
+from sagekin.learning.skills.skill import Skill
 
 
 @pytest.mark.parametrize(

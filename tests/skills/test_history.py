@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sagekin.skills import history, lines
+from sagekin.learning.skills import history, lines
 
 
 def line(number=1, **changes):

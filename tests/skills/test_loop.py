@@ -12,8 +12,8 @@ import pytest
 from support import DONE, call, stream
 
 from sagekin import Agent, Case, InputError, ModelError, VerificationError
-from sagekin.skills import history, lines, revisions
-from sagekin.skills.cases import Gain
+from sagekin.learning.skills import history, lines, revisions
+from sagekin.learning.skills.cases import Gain
 
 BODY = "Name the kiln.\nmug: A\nbowl: A"
 

@@ -12,8 +12,8 @@ from multiformats import CID, multihash
 from support import tree
 
 from sagekin import InputError, VerificationError
+from sagekin.learning.skills import history, publication
 from sagekin.record.identity import cards
-from sagekin.skills import history, publication
 
 EXAMPLE = Path(__file__).parents[2] / "examples/skills/ticket-triage"
 

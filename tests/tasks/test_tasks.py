@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from support import DONE, call, sent, stream, tree
 
 from sagekin import Agent, ScriptedCarrier, Server
+from sagekin.actions.tools.protocol import ToolSpec, takes
 from sagekin.language import verbs
 from sagekin.record import Draft
 from sagekin.tasks import offering
-from sagekin.tools.protocol import ToolSpec, takes
 
 
 def done(answer):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import killed, tree
 
 from sagekin import Agent, InputError, ToolError
-from sagekin.tools import paths
+from sagekin.actions.tools import paths
 
 
 def test_an_edit_keeps_line_endings_and_the_mode(agent, workspace, write):
@@ -85,10 +85,10 @@ def test_undo_refuses_once_the_file_has_changed(agent, workspace, write):
 @pytest.mark.parametrize(
     ("tool", "args", "at", "nth"),
     [
-        ("delete_file", {"path": "*.log"}, "sagekin.tools.changes.write", 2),
+        ("delete_file", {"path": "*.log"}, "sagekin.actions.tools.changes.write", 2),
         ("move_file", {"source": "*.log", "target": "old/"}, "shutil.move", 2),
         ("copy_file", {"source": "*.log", "target": "old/"}, "pathlib.Path.unlink", 2),
-        ("write_file", {"path": "a.log", "text": "new"}, "sagekin.governance.gate.Undone", 1),
+        ("write_file", {"path": "a.log", "text": "new"}, "sagekin.actions.gate.Undone", 1),
     ],
 )
 def test_an_undo_that_was_killed_is_finished_by_the_next(
@@ -108,7 +108,9 @@ def test_an_undo_that_was_killed_is_finished_by_the_next(
 def test_finishing_an_undo_overwrites_nothing_that_has_changed_since(agent, workspace, write):
     files = [write(f"work/{name}.log", name) for name in "ab"]
     seq = agent.approve(agent.act("delete_file", {"path": "*.log"}).seq).seq
-    killed(agent.home, f"Agent.open(home).undo({seq})", at="sagekin.tools.changes.write", nth=2)
+    killed(
+        agent.home, f"Agent.open(home).undo({seq})", at="sagekin.actions.tools.changes.write", nth=2
+    )
     files[1].write_text("mine")
     with pytest.raises(ToolError, match="has changed since"):
         agent.undo(seq)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from sagekin.tools import command, python, sandbox
+from sagekin.actions.tools import command, python, sandbox
 
 needs_sandbox = pytest.mark.skipif(
     not sandbox.is_available(), reason="bubblewrap does not run here"

@@ -7,13 +7,13 @@ from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from typing import ClassVar
 
-from sagekin.attention import salience
 from sagekin.attention.allowance import Allowance
 from sagekin.attention.observations import Observation, figure, sensor_of
 from sagekin.attention.readings import HOURS_KEPT, Readings, Span
-from sagekin.attention.salience import Appraisal, Scores
 from sagekin.attention.states import States
 from sagekin.attention.texts import Embed, Texts, mean_verdict
+from sagekin.memory import salience
+from sagekin.memory.salience import Appraisal, Scores
 
 WAKE_AT, KEEP_AT = 0.5, 0.2
 WAKES_AN_HOUR, WAKES_AT_ONCE = 6, 20

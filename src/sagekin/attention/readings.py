@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sagekin.attention.salience import Scores
+from sagekin.memory.salience import Scores
 
 HOURS_KEPT = 168
 FEWEST_READINGS = 8

@@ -4,7 +4,7 @@ from collections import Counter, deque
 
 from sagekin.attention.observations import shape
 from sagekin.attention.readings import FEWEST_READINGS, HOURS_KEPT
-from sagekin.attention.salience import Scores
+from sagekin.memory.salience import Scores
 
 MOST_STATES = 16
 """In an hour. A source with more sends ids, not states."""

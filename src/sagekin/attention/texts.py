@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagekin.attention.observations import shape
-from sagekin.attention.salience import Scores
+from sagekin.memory.salience import Scores
 
 Vector = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vector]

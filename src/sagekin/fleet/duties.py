@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from sagekin.actions.acts import MEMBER, Intent, Ruling, Standing
+from sagekin.actions.tools.protocol import Target, ToolError
 from sagekin.agent import Agent
 from sagekin.errors import InputError
 from sagekin.fleet import sharing, verdicts
@@ -23,10 +25,8 @@ from sagekin.fleet.messages import (
     Work,
 )
 from sagekin.fleet.society import Member
-from sagekin.governance.acts import MEMBER, Intent, Ruling, Standing
 from sagekin.life.troubles import described
 from sagekin.models.carriers.protocol import Message
-from sagekin.tools.protocol import Target, ToolError
 from sagekin.turns import REPLY_TOKENS, Answer, Channel
 
 _RULES = "Answer briefly. You have no personal records, so say so if you are asked about any."

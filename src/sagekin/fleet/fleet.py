@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from sagekin.actions.law import rules
+from sagekin.actions.law.rules import Rule, Stance, Terms
+from sagekin.actions.tools.protocol import Place
 from sagekin.agent import Agent
 from sagekin.errors import BrokerError, InputError, SagekinError, VerificationError
 from sagekin.fleet import census, joining, membership, sharing, society, witnessing
@@ -29,12 +32,9 @@ from sagekin.fleet.messages import (
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Amendment, Appointment, Member, Repeal, Society
 from sagekin.fleet.witnessing import Attested
-from sagekin.governance import rules
-from sagekin.governance.rules import Rule, Stance, Terms
 from sagekin.home import checked_text
+from sagekin.learning.skills import cases, revisions
 from sagekin.learning.trust import Trust
-from sagekin.skills import cases, revisions
-from sagekin.tools.protocol import Place
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from typing import Annotated
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from sagekin.actions.law.rules import SocietyLaw
 from sagekin.agent import Agent
 from sagekin.errors import InputError
 from sagekin.fleet import broker, membership, wire
@@ -20,7 +21,6 @@ from sagekin.fleet.membership import Membership
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Card, Charter, Invitation, Joining, Key, Standing, welcome
 from sagekin.fleet.wire import Keys
-from sagekin.governance.rules import SocietyLaw
 from sagekin.record import Draft
 
 PREFIX = "sgs_"

@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
-from sagekin.procedures.procedure import Procedure
-from sagekin.skills.cases import Case
+from sagekin.learning.procedures.procedure import Procedure
+from sagekin.learning.skills.cases import Case
 
 MAX_CASES = 100
 ANSWER, LAB, PING, SHARE = "answer", "lab", "ping", "share"

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, TypeVar
 
+from sagekin.actions.law.rules import SocietyLaw
 from sagekin.agent import Agent
 from sagekin.errors import DeniedError, SagekinError, VerificationError
 from sagekin.fleet import wire
@@ -14,7 +15,6 @@ from sagekin.fleet.link import Link, Stored
 from sagekin.fleet.membership import Membership
 from sagekin.fleet.society import Change, Entry, Member, Society
 from sagekin.fleet.wire import DroppedError, Keys, Letter
-from sagekin.governance.rules import SocietyLaw
 from sagekin.record import Draft
 
 PAGE = 500

@@ -14,15 +14,15 @@ from sagekin.fleet.society import Member
 from sagekin.language import wording
 from sagekin.learning import episodes
 from sagekin.learning.episodes import Lived
+from sagekin.learning.procedures.induction import MOST_STEPS
+from sagekin.learning.procedures.procedure import PATHS, Procedure, UnsureError
+from sagekin.learning.procedures.repertoire import MAX_PROCEDURES
+from sagekin.learning.skills import cases, history, lines
+from sagekin.learning.skills.cases import CASES
+from sagekin.learning.skills.skill import FILE, Skill
 from sagekin.learning.trust import Mark, Trust
-from sagekin.procedures.induction import MOST_STEPS
-from sagekin.procedures.procedure import PATHS, Procedure, UnsureError
-from sagekin.procedures.repertoire import MAX_PROCEDURES
 from sagekin.record import Draft, Record
 from sagekin.routines import inbox
-from sagekin.skills import cases, history, lines
-from sagekin.skills.cases import CASES
-from sagekin.skills.skill import FILE, Skill
 
 ADOPTED, REJECTED, UNTESTED, PASSED = "adopted", "rejected", "untested", "passed"
 MAX_OPEN = 100

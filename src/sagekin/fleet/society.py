@@ -6,10 +6,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from sagekin.actions.law.rules import Rule
 from sagekin.errors import DeniedError, InputError, VerificationError
 from sagekin.fleet import wire
 from sagekin.fleet.wire import Letter
-from sagekin.governance.rules import Rule
 from sagekin.record.identity.lct import lct_id
 from sagekin.record.signatures import verify_signature
 
@@ -234,11 +234,11 @@ class Society:
             raise DeniedError("The society would have no founder. Appoint another first.")
 
     def _check_rule(self, rule: Rule) -> None:
-        from sagekin.governance import law
+        from sagekin.actions.law import cedar
 
         if len(self.rules) >= MAX_RULES:
             raise InputError(f"A society has at most {MAX_RULES} rules. Repeal one.")
-        law.validate(rule.cedar, "The rule")
+        cedar.validate(rule.cedar, "The rule")
 
     def _check_signed(self, key: str, signature: str, newcomer: str) -> None:
         try:

@@ -9,8 +9,8 @@ import msgspec
 from sagekin.agent import Agent
 from sagekin.errors import InputError, ModelError
 from sagekin.fleet.messages import Trial
+from sagekin.learning.skills.cases import Bench, Gain
 from sagekin.models.carriers.protocol import Message
-from sagekin.skills.cases import Bench, Gain
 
 AGREE, DISAGREE, UNSURE = "agree", "disagree", "unsure"
 CLAIM_TOKENS = 200

@@ -8,25 +8,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sagekin.actions import r7
+from sagekin.actions.acts import MEMBER, PEER, Act, Acts, Intent, Ruling
+from sagekin.actions.tools.broker import Broker
+from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
+from sagekin.actions.tools.servers import Server
+from sagekin.actions.warden.choice import WardenChoice
 from sagekin.errors import InputError, SagekinError, WardenError
-from sagekin.governance import r7
-from sagekin.governance.acts import MEMBER, PEER, Act, Acts, Intent, Ruling
-from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import Folder
+from sagekin.learning.skills.shelf import Shelf
 from sagekin.plugins import plugins
 from sagekin.record import Draft, Origin
 from sagekin.record.identity import lct
-from sagekin.skills.shelf import Shelf
-from sagekin.tools.broker import Broker
-from sagekin.tools.protocol import BUILT_IN, ToolSpec
-from sagekin.tools.servers import Server
 
 if TYPE_CHECKING:
-    from sagekin.governance.authority import Authority
-    from sagekin.governance.gate import Gate, Waiting
-    from sagekin.governance.lawbook import Lawbook
-    from sagekin.governance.toolbox import Toolbox
-    from sagekin.governance.warden.relay import Relay, Remote
+    from sagekin.actions.authority import Authority
+    from sagekin.actions.gate import Gate, Waiting
+    from sagekin.actions.law.lawbook import Lawbook
+    from sagekin.actions.toolbox import Toolbox
+    from sagekin.actions.warden.relay import Relay, Remote
     from sagekin.record.identity.vault import Vault
 
 MAX_HOPS = 5
@@ -122,8 +122,8 @@ class Acting(Folder):
 
     def use_warden(self, socket: str | os.PathLike[str] | None) -> None:
         """Answer to the warden on this socket from now on or, with None, to our own gate."""
-        from sagekin.governance.rules import SocietyLaw
-        from sagekin.governance.warden.relay import meet
+        from sagekin.actions.law.rules import SocietyLaw
+        from sagekin.actions.warden.relay import meet
 
         if socket is not None and (self.record.latest(SocietyLaw) or SocietyLaw()).name:
             raise InputError("A warden does not apply a society's law. Leave the society first.")
@@ -134,15 +134,15 @@ class Acting(Folder):
     def _governed(self) -> "Authority | Remote":
         if not (relay := self._relay()):
             return self._authority
-        from sagekin.governance.warden.relay import Remote
+        from sagekin.actions.warden.relay import Remote
 
         return Remote.at(Path(self.warden.socket or ""), relay)
 
     def _relay(self) -> "Relay | None":
         if not (choice := self.warden).socket:
             return None
-        from sagekin.governance.effector import Effector
-        from sagekin.governance.warden.relay import Relay
+        from sagekin.actions.effector import Effector
+        from sagekin.actions.warden.relay import Relay
 
         effector = Effector(self.record, self._authority.tools, self._vault)
         return Relay(self.record, choice, effector, self.workspace)
@@ -150,7 +150,7 @@ class Acting(Folder):
     @cached_property
     def _authority(self) -> "Authority":
         """Made at first use, since Cedar and the tools take time to import."""
-        from sagekin.governance.authority import Authority
+        from sagekin.actions.authority import Authority
         from sagekin.home.inward import Inward
 
         memory = Inward(self.record, self.index, lambda: self.zone).handlers()

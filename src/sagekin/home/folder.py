@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
-from sagekin.attention import metabolism, salience
+from sagekin.actions.acts import ActsView
+from sagekin.attention import metabolism
 from sagekin.attention.metabolism import Demand, Shift, Vitals
 from sagekin.errors import InputError, StorageError, VerificationError
-from sagekin.governance.acts import ActsView
 from sagekin.learning.episodes import EpisodesView
 from sagekin.learning.notebook import PagesView
 from sagekin.learning.trust import TrustView
+from sagekin.memory import salience
 from sagekin.memory.consolidation import ConsolidationView
 from sagekin.memory.facts import FactsView
 from sagekin.memory.ledger import Fingerprints, LedgerView

@@ -5,20 +5,20 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from zoneinfo import ZoneInfo
 
-from sagekin.governance.acts import MEMBER, PEER, Acts, Outcome
+from sagekin.actions.acts import MEMBER, PEER, Acts, Outcome
+from sagekin.actions.tools.memory import Handler
+from sagekin.actions.tools.protocol import Args, Place, Result, ToolError
 from sagekin.language.excerpts import GAP, pieces
 from sagekin.language.times.schedules import timing
 from sagekin.language.words import content_terms, terms
 from sagekin.learning import notebook
-from sagekin.memory.gathering import Gatherer
 from sagekin.memory.notes import Note
 from sagekin.memory.recall import Recall
+from sagekin.memory.selection import Gatherer
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
 from sagekin.record.settings import enact
 from sagekin.routines.schedules import MAX_JOBS, Job
-from sagekin.tools.inward import Handler
-from sagekin.tools.protocol import Args, Place, Result, ToolError
 
 PASSAGES, PASSAGE_CHARACTERS = 3, 400
 _without = ContextVar[Collection[str]]("without", default=())

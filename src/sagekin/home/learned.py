@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from sagekin.actions.acts import Act
 from sagekin.errors import InputError
-from sagekin.governance.acts import Act
 from sagekin.home.acting import Acting
 from sagekin.learning import episodes, hypotheses, notebook
 from sagekin.learning.hypotheses import Hypothesis, Weighed
 from sagekin.learning.notebook import Page
 from sagekin.learning.policies import Policies
-from sagekin.procedures import induction, repertoire
-from sagekin.procedures.procedure import Procedure, Template
-from sagekin.procedures.repertoire import MAX_PROCEDURES, Known, Repertoire
+from sagekin.learning.procedures import induction, repertoire
+from sagekin.learning.procedures.procedure import Procedure, Template
+from sagekin.learning.procedures.repertoire import MAX_PROCEDURES, Known, Repertoire
 from sagekin.record import Draft
 from sagekin.record.events import is_foreign
 from sagekin.record.settings import standing, withdraw
@@ -24,7 +24,7 @@ class Learned(Acting):
 
     def teach(self, wording: str, steps: Sequence[tuple[str, Mapping[str, Any]]]) -> int:
         """A wording such as "archive {file}", and each step's tool and arguments."""
-        from sagekin.governance.toolbox import check_args
+        from sagekin.actions.toolbox import check_args
 
         specs = {spec.name: spec for spec in self.tools.specs()}
         for tool, args in steps:

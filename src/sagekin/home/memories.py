@@ -12,27 +12,27 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from sagekin.actions.acts import PEER, Intent, Outcome
+from sagekin.actions.law.rules import Repeal, SocietyLaw, unrepealed
+from sagekin.actions.seals import OwnerKey
+from sagekin.actions.warden.choice import WardenChoice
 from sagekin.errors import InputError, ModelError
-from sagekin.governance.acts import PEER, Intent, Outcome
-from sagekin.governance.rules import Repeal, SocietyLaw, unrepealed
-from sagekin.governance.seals import OwnerKey
-from sagekin.governance.warden.choice import WardenChoice
 from sagekin.home.folder import FORGETTING, SCRUB_OWED, Folder
 from sagekin.language.times.timestamps import DateOrder, moment
 from sagekin.language.words import fold
 from sagekin.learning import feedback
+from sagekin.learning.skills.shelf import Added, text_in
 from sagekin.learning.trust import Trust
-from sagekin.memory import corrections, facts, forgetting, instructions
+from sagekin.memory import corrections, erasure, facts, instructions
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import Digest
+from sagekin.memory.erasure import Forgetting
 from sagekin.memory.facts import OWNER, Fact
-from sagekin.memory.forgetting import Forgetting
 from sagekin.memory.notes import MAX_TEXT, Note, peer_named
 from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
 from sagekin.models.encoders import EmbedderChoice
 from sagekin.record import Draft, Event, Origin, Record, disk
 from sagekin.record.events import ORIGINS
-from sagekin.skills.shelf import Added, text_in
 from sagekin.turns import checked_parts
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _in_skills(record: Record, events: Sequence[Event], match: str | None) -> tu
     return tuple(
         f"the skill in {folder}"
         for folder in sorted(folders)
-        if folder in asked or (match and forgetting.is_in(match, text_in(Path(folder))))
+        if folder in asked or (match and erasure.is_in(match, text_in(Path(folder))))
     )
 
 
@@ -137,7 +137,7 @@ class Memories(Folder):
             log.warning("Records are not being embedded, so only keywords find them. %s", error)
             return False
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "sagekin.home.embedding", self.home],
+            [sys.executable, "-P", "-m", "sagekin.memory.backlog", self.home],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -237,21 +237,21 @@ class Memories(Folder):
         """Erase these events, or all that hold `match`, and everything derived from them."""
         if not seqs and match is None:
             raise InputError("Name what to forget: numbers from `sagekin recall`, or --match TEXT.")
-        matched = [] if match is None else forgetting.matching(self.record, match)
+        matched = [] if match is None else erasure.matching(self.record, match)
         spared = self._spared()
         if needed := sorted(spared.keys() & set(seqs)):
             raise InputError(f"#{needed[0]} cannot be erased: it is {spared[needed[0]]}.")
-        chosen = {*forgetting.named(self.record, seqs), *matched} - spared.keys()
+        chosen = {*erasure.named(self.record, seqs), *matched} - spared.keys()
         with disk.explained(), self.record.reading() if dry_run else self._erasing():
             doomed = self.record.get(self.record.with_descendants(chosen))
             events = [event for event in doomed if event.body]
             erased = tuple(event.seq for event in events)
             beyond = tuple(f"#{seq}, {spared[seq]}" for seq in matched if seq in spared)
             beyond += _beyond_the_gate(self.record, events) + _in_skills(self.record, events, match)
-            beyond += forgetting.out_of_reach(self.record, events)
+            beyond += erasure.out_of_reach(self.record, events)
             if erased and not dry_run:
                 (self.home / SCRUB_OWED).touch()
-                self.record.erase(erased, forgetting.fingerprints_of(events, self.fingerprints))
+                self.record.erase(erased, erasure.fingerprints_of(events, self.fingerprints))
         return Forgetting(
             erased, tuple(seq for seq in erased if seq not in chosen), beyond, dry_run
         )

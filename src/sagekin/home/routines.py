@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sagekin.actions.tools import web
+from sagekin.actions.tools.broker import Broker
 from sagekin.attention.attention import Rollup
 from sagekin.errors import DeniedError, InputError
 from sagekin.home.acting import Acting
@@ -22,8 +24,6 @@ from sagekin.routines.inbox import Forwarding, Notice
 from sagekin.routines.orders import Order
 from sagekin.routines.schedules import Job, Scheduled
 from sagekin.sensors.protocol import FOLDER, MAX_SENSORS, Comparison, Sense
-from sagekin.tools import web
-from sagekin.tools.broker import Broker
 
 FILE_CLOCK_LAG_NS = 10_000_000
 """The kernel dates files by a clock that moves in ticks."""

@@ -5,24 +5,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sagekin.home.folder import Folder
-from sagekin.skills.shelf import Named
+from sagekin.learning.skills.shelf import Named
 
 if TYPE_CHECKING:
+    from sagekin.learning.skills.progress import Progress
+    from sagekin.learning.skills.publication import Publication
+    from sagekin.learning.skills.workshop import Workshop
     from sagekin.record.identity.cards import Persona
-    from sagekin.skills.progress import Progress
-    from sagekin.skills.publication import Publication
-    from sagekin.skills.workshop import Workshop
 
 
 class Skilled(Folder):
     @property
     def skills(self) -> "Workshop":
-        from sagekin.skills.workshop import Workshop
+        from sagekin.learning.skills.workshop import Workshop
 
         return Workshop(self.record, self.metered)
 
     def skill_progress(self) -> list["Progress"]:
-        from sagekin.skills import progress
+        from sagekin.learning.skills import progress
 
         skills = self.skills
         return [
@@ -43,8 +43,8 @@ class Skilled(Folder):
 
     def publication(self, skill: Named, personas: Sequence[Path] = ()) -> "Publication":
         """Prepare a skill for the public, with our card or those of these persona files."""
+        from sagekin.learning.skills import publication
         from sagekin.record.identity import cards
-        from sagekin.skills import publication
 
         self.skills.check_witnessed(skill)
         given = [cards.Persona.parse(cards.read(file), str(file)) for file in personas]

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from sagekin.attention.metabolism import FULL, POINTS_AN_HOUR, Shift, Spent
-from sagekin.attention.salience import Appraisal
 from sagekin.home.folder import Folder
 from sagekin.learning.trust import Role, Trust
+from sagekin.memory.salience import Appraisal
 from sagekin.turns import Reply
 
 MOST_EVENTS = 2000

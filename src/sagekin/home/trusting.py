@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from sagekin.attention import salience
-from sagekin.attention.salience import Appraisal
+from sagekin.actions.acts import Acts, Intent
 from sagekin.conversation import reply_to
 from sagekin.errors import InputError
-from sagekin.governance.acts import Acts, Intent
 from sagekin.home.acting import Acting
 from sagekin.learning import feedback, grants
 from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.grants import Suggestion
+from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.trust import NOBODY, Mark, Reputation, Trust
+from sagekin.memory import salience
 from sagekin.memory.notes import Note, Said
-from sagekin.procedures.repertoire import Repertoire
+from sagekin.memory.salience import Appraisal
 from sagekin.record import Draft, Event, Record
 from sagekin.routines.errands import Errand
 from sagekin.routines.inbox import Notification

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from sagekin.actions.seals import OWNER_KEY
 from sagekin.errors import InputError, WardenError
-from sagekin.governance.seals import OWNER_KEY
 from sagekin.home.acting import Acting
 from sagekin.record import Event, audit, disk
 from sagekin.record.audit import Proof

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 import msgspec
 
+from sagekin.actions.guests import GuestAct
+from sagekin.actions.oversight import Oversight
+from sagekin.actions.tools import paths, web
+from sagekin.actions.tools.protocol import Effect, Place, Target
 from sagekin.errors import InputError
-from sagekin.governance.guests import GuestAct
-from sagekin.oversight import Oversight
 from sagekin.record.database import BUSY_SECONDS
-from sagekin.tools import paths, web
-from sagekin.tools.protocol import Effect, Place, Target
 
 EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 MAX_INPUT = 64_000_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sagekin.governance.acts import Act
+    from sagekin.actions.acts import Act
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from sagekin import __version__
+from sagekin.actions.acts import PEER, Act
 from sagekin.agent import Agent
 from sagekin.errors import InputError, SagekinError
-from sagekin.governance.acts import PEER, Act
 from sagekin.interfaces.documents import ActDocument
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import content_terms

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sagekin.actions.tools.protocol import Args, Effect, Place, Result
 from sagekin.errors import DeniedError, SagekinError
 from sagekin.home import Home
 from sagekin.lab.learners.grid import GridLearner
@@ -15,7 +16,6 @@ from sagekin.lab.learners.protocol import Aim, Learner
 from sagekin.lab.learners.table import Table
 from sagekin.lab.worlds.protocol import Move, Sight, World
 from sagekin.learning import hypotheses
-from sagekin.tools.protocol import Args, Effect, Place, Result
 
 GUESSES = 4
 """Random moves in a row, when it has no plan. With no learner at all, ten times as many."""

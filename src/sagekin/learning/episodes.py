@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from sagekin.governance.acts import Approval, Intent, Undone
+from sagekin.actions.acts import Approval, Intent, Undone
 from sagekin.learning.feedback import Feedback
 from sagekin.record import Event, Origin, Record
 from sagekin.record.database import EACH, each

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.language.words import content_terms
 from sagekin.learning.trust import Tally
-from sagekin.tools.protocol import ToolSpec
 
 MARGIN = 0.1
 

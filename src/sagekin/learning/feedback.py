@@ -6,10 +6,10 @@ from datetime import datetime
 from itertools import takewhile
 from typing import ClassVar
 
-from sagekin.attention.salience import Appraisal
 from sagekin.learning.trust import RECENT, Mark, Role
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import note_in
+from sagekin.memory.salience import Appraisal
 from sagekin.record import Event, Record
 
 MAX_NOTE = 2000

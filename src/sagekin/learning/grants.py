@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from sagekin.governance.acts import Act
-from sagekin.governance.rules import SIMPLE
-from sagekin.tools.protocol import Target
+from sagekin.actions.acts import Act
+from sagekin.actions.law.rules import SIMPLE
+from sagekin.actions.tools.protocol import Target
 
 APPROVALS = 5
 # These ask for a reason that a plain grant would not lift.

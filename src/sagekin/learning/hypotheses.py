@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from sagekin.actions.acts import Act, Acts
 from sagekin.errors import InputError
-from sagekin.governance.acts import Act, Acts
 from sagekin.language.words import content_terms
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after

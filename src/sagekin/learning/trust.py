@@ -8,7 +8,7 @@ from itertools import groupby
 from statistics import fmean
 from typing import ClassVar, Literal
 
-from sagekin.governance.acts import Outcome
+from sagekin.actions.acts import Outcome
 from sagekin.learning.tensors import T3, V3
 from sagekin.record import Draft, Event, Record
 from sagekin.record.database import EACH, each

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from sagekin.actions.secrets import filled
+from sagekin.actions.tools import web
 from sagekin.errors import SagekinError
-from sagekin.governance.secrets import filled
 from sagekin.home import Home
 from sagekin.record import Draft
 from sagekin.routines import inbox
 from sagekin.routines.inbox import NOTIFY, Forwarding
-from sagekin.tools import web
 
 SECONDS = 10
 BATCH = 20

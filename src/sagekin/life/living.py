@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from sagekin.actions.tools.broker import PUBLISH
 from sagekin.agent import Agent
 from sagekin.attention import metabolism
 from sagekin.attention.metabolism import IDLE, Demand, Mode, Shift, Vitals
 from sagekin.attention.observations import Observation
-from sagekin.attention.salience import DIMENSIONS
 from sagekin.errors import SagekinError
 from sagekin.home.folder import SERVING
 from sagekin.life import forwarding
@@ -22,6 +22,7 @@ from sagekin.life.supervisor import Supervisor
 from sagekin.life.triggers import Triggers
 from sagekin.life.troubles import Troubles
 from sagekin.life.working import Worker
+from sagekin.memory.salience import DIMENSIONS
 from sagekin.models.carriers.engine import Engine
 from sagekin.models.meter import Presence
 from sagekin.plugins import plugins
@@ -33,7 +34,6 @@ from sagekin.sensors.folders import FolderSensor
 from sagekin.sensors.machine import MachineSensor
 from sagekin.sensors.mqtt import MqttSensor
 from sagekin.sensors.protocol import FOLDER, Sense, Sensor
-from sagekin.tools.broker import PUBLISH
 from sagekin.turns import checked_parts
 
 BEAT_SECONDS, FASTEST_BEAT = 0.5, 0.02

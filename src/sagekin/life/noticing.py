@@ -10,7 +10,6 @@ from sagekin.attention.attention import KEEP_AT, WAKE_AT, Attention, Rollup
 from sagekin.attention.metabolism import Mode
 from sagekin.attention.observations import Observation, sensor_of
 from sagekin.attention.readings import HOURS_KEPT
-from sagekin.attention.salience import Appraisal
 from sagekin.attention.texts import Vector
 from sagekin.home import Home
 from sagekin.language.excerpts import excerpt
@@ -19,6 +18,7 @@ from sagekin.learning.trust import Mark, Trust
 from sagekin.life.triggers import Triggers
 from sagekin.memory import conflicts
 from sagekin.memory.notes import Note
+from sagekin.memory.salience import Appraisal
 from sagekin.record import Draft
 from sagekin.routines import errands
 from sagekin.routines.errands import SENSOR, Errand

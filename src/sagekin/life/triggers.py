@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from sagekin.actions.tools import paths
 from sagekin.attention.allowance import Allowance
 from sagekin.attention.observations import Observation
 from sagekin.errors import ForgottenError, InputError
@@ -18,7 +19,6 @@ from sagekin.routines import errands, filing, inbox
 from sagekin.routines.errands import ORDER, Errand, Landed
 from sagekin.routines.orders import Crossing, Order, past_their_level
 from sagekin.sensors.folders import is_wanted
-from sagekin.tools import paths
 
 REARM_SECONDS = 60
 """A level must be clear of its limit for this long, so that one on the edge fires once."""

@@ -8,16 +8,16 @@ from datetime import datetime, timedelta
 
 from sagekin.agent import Agent
 from sagekin.attention.metabolism import Mode
-from sagekin.dream import Dream
 from sagekin.errors import InputError, ModelError
+from sagekin.learning.skills.workshop import Workshop
 from sagekin.life.troubles import Troubles, described
+from sagekin.memory.dream import Dream
 from sagekin.memory.notes import Note
 from sagekin.models.carriers.protocol import Carrier
 from sagekin.models.meter import Presence, Yielded
 from sagekin.record import Event
 from sagekin.routines import errands, inbox
 from sagekin.routines.errands import ORDER, SENSOR, Errand
-from sagekin.skills.workshop import Workshop
 
 COMMENT_TOKENS, ERRAND_TOKENS, FOCUS_FACTOR = 64, 384, 2
 LONGEST_WAIT = timedelta(seconds=90)

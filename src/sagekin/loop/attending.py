@@ -8,9 +8,9 @@ from sagekin.language import verbs
 from sagekin.learning import equivalents, notebook
 from sagekin.learning.episodes import CORRECTS
 from sagekin.learning.feedback import MAX_NOTE, Feedback
+from sagekin.learning.skills.shelf import Shelf
 from sagekin.learning.trust import Trust
 from sagekin.memory import instructions
-from sagekin.skills.shelf import Shelf
 from sagekin.tasks import offering
 from sagekin.turns import Turn
 

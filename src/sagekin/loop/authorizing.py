@@ -1,6 +1,6 @@
 """Turning a model's choice into an intent, with all that the law should know about it."""
 
-from sagekin.governance.acts import Acts, Intent, Outcome
+from sagekin.actions.acts import Acts, Intent, Outcome
 from sagekin.home import Home
 from sagekin.language.words import content_terms
 from sagekin.learning import demonstrations

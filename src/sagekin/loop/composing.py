@@ -9,11 +9,11 @@ from sagekin.errors import InputError
 from sagekin.language import questions
 from sagekin.language.times.periods import spell
 from sagekin.learning.policies import CLOSER, STRONGER
+from sagekin.learning.skills import cases
 from sagekin.memory import evidence
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request, Stock
 from sagekin.record.identity.profile import Profile
-from sagekin.skills import cases
 from sagekin.turns import Turn
 
 log = logging.getLogger(__name__)

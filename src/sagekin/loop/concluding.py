@@ -4,16 +4,16 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sagekin.attention import salience, texts
-from sagekin.attention.salience import Appraisal, Scores
+from sagekin.attention import texts
 from sagekin.language import verbs
 from sagekin.learning.episodes import Deed, Episode
 from sagekin.learning.policies import PROCEDURE
+from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.trust import Mark, Trust
-from sagekin.memory import conflicts
+from sagekin.memory import conflicts, salience
 from sagekin.memory.notes import is_question, sentences
 from sagekin.memory.recall import Recall
-from sagekin.procedures.repertoire import Repertoire
+from sagekin.memory.salience import Appraisal, Scores
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
 from sagekin.tasks.steps import Step

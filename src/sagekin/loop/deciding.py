@@ -1,22 +1,22 @@
 """Who chooses a turn's acts: an investigation, a procedure, or a model with precedents."""
 
-from sagekin.governance.acts import Acts
+from sagekin.actions.acts import Acts
+from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.home import Home
 from sagekin.language import verbs
 from sagekin.learning import demonstrations, episodes
 from sagekin.learning.episodes import Lived
 from sagekin.learning.policies import PROCEDURE, STRONGER
+from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.loop import arbitrating, investigating
 from sagekin.loop.composing import fitted
 from sagekin.loop.investigating import Investigation
 from sagekin.loop.replaying import Replay
 from sagekin.models.carriers.protocol import Carrier, ToolCall
-from sagekin.procedures.repertoire import Repertoire
 from sagekin.record.events import is_foreign
 from sagekin.tasks.course import Course
 from sagekin.tasks.steps import Step
 from sagekin.tasks.task import SEARCH, Opening, Task
-from sagekin.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.turn.plans.task_prompt import Example
 from sagekin.turns import Turn
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from sagekin.attention import salience
+from sagekin.actions import guests
+from sagekin.actions.acts import Act, Acts, Intent
+from sagekin.actions.guests import GuestAct, GuestOutcome
 from sagekin.attention.metabolism import Shift
-from sagekin.attention.salience import Appraisal
 from sagekin.conversation import reply_to
 from sagekin.errors import InputError
-from sagekin.governance import guests
-from sagekin.governance.acts import Act, Acts, Intent
-from sagekin.governance.guests import GuestAct, GuestOutcome
+from sagekin.memory import salience
 from sagekin.memory.notes import Note, Said
 from sagekin.memory.recall import Hit, Recall
+from sagekin.memory.salience import Appraisal
 from sagekin.models.carriers.protocol import Message
 from sagekin.record import Event, Record
 from sagekin.routines.errands import Errand

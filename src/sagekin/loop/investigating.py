@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import msgspec
 
+from sagekin.actions.acts import Acts, Intent, Outcome
 from sagekin.conversation import CONVERSATION_GAP
-from sagekin.governance.acts import Acts, Intent, Outcome
 from sagekin.language.excerpts import excerpt
 from sagekin.learning import hypotheses, notebook
 from sagekin.learning.hypotheses import Hypothesis, Weighed

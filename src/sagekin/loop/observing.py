@@ -1,8 +1,8 @@
 """Taking a message in: whose words it is, and which conversation it joins."""
 
 from sagekin import conversation
+from sagekin.actions.acts import PEER, Acts
 from sagekin.errors import InputError
-from sagekin.governance.acts import PEER, Acts
 from sagekin.home import Home, checked_text
 from sagekin.loop import history
 from sagekin.memory import instructions

@@ -10,15 +10,15 @@ from sagekin.language import questions
 from sagekin.learning import feedback
 from sagekin.learning.trust import Trust
 from sagekin.memory.evidence import Evidence
-from sagekin.memory.gathering import Gatherer
 from sagekin.memory.recall import Recall
+from sagekin.memory.selection import Gatherer
+from sagekin.memory.specialists.claims import Checking
+from sagekin.memory.specialists.coverage import Coverage
+from sagekin.memory.specialists.orchestrator import Orchestrator
+from sagekin.memory.specialists.protocol import Inquiry, Specialist
 from sagekin.plugins import plugins
 from sagekin.record import Record
 from sagekin.routines.errands import SENSOR, Errand
-from sagekin.specialists.checking import Checking
-from sagekin.specialists.coverage import Coverage
-from sagekin.specialists.orchestrator import Orchestrator
-from sagekin.specialists.protocol import Inquiry, Specialist
 from sagekin.turns import Turn
 
 log = logging.getLogger(__name__)

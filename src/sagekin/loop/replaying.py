@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
+from sagekin.learning.procedures.procedure import UnsureError
+from sagekin.learning.procedures.repertoire import Known
 from sagekin.models.carriers.protocol import ToolCall
-from sagekin.procedures.procedure import UnsureError
-from sagekin.procedures.repertoire import Known
 from sagekin.tasks.course import Course
 
 SHOWN_CHARACTERS = 20_000

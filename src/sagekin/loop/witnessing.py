@@ -4,7 +4,7 @@ import hashlib
 import time
 from dataclasses import replace
 
-from sagekin.governance.acts import Acts, Outcome
+from sagekin.actions.acts import Acts, Outcome
 from sagekin.learning.trust import NOBODY
 from sagekin.memory import citations
 from sagekin.memory.recall import Recall

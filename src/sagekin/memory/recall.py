@@ -16,7 +16,7 @@ from sagekin.errors import ModelError, StorageError
 from sagekin.language.excerpts import excerpt
 from sagekin.language.times.periods import periods
 from sagekin.language.words import content_terms, query_terms
-from sagekin.memory import candidates, cues
+from sagekin.memory import candidates, ranking
 from sagekin.memory.candidates import Filter, Pool, Query
 from sagekin.memory.notes import note_in
 from sagekin.memory.vectors import Vectors
@@ -88,7 +88,7 @@ class Recall:
         with self._record.reading() as db:
             salience = self._salience(db, pool.rows) if only.salient else {}
         gains = [1 + SALIENCE_GAIN * salience.get(seq, 0.0) for seq in pool.rows]
-        scores = cues.scores(pool, query) * gains
+        scores = ranking.scores(pool, query) * gains
         ranked = sorted(zip(scores.tolist(), pool.rows, strict=True), reverse=True)
         return self.hits({seq: score for score, seq in ranked[:count]})
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from sagekin.governance.acts import Outcome
+from sagekin.actions.acts import Outcome
 from sagekin.memory.notes import Said
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.database import EACH, each

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from sagekin.actions.tools import paths
+from sagekin.actions.tools.protocol import Place
 from sagekin.attention.observations import Observation, number_in
 from sagekin.errors import InputError
 from sagekin.record import Record
-from sagekin.tools import paths
-from sagekin.tools.protocol import Place
 
 MAX_ORDERS = 200
 MAX_TEXT = 1000

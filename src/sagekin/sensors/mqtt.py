@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from sagekin.actions.tools.broker import Broker
 from sagekin.attention.observations import from_payload
 from sagekin.errors import InputError, SagekinError
 from sagekin.sensors.protocol import Emit
-from sagekin.tools.broker import Broker
 
 if TYPE_CHECKING:
     from paho.mqtt.client import MQTTMessage

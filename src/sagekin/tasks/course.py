@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from sagekin.governance.acts import Act
+from sagekin.actions.acts import Act
 from sagekin.models.carriers.protocol import Ending, Request, ToolCall
 from sagekin.tasks.steps import Step
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from sagekin.actions.tools.python import MAX_FILES
 from sagekin.language.words import content_terms
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.tasks.steps import Step
-from sagekin.tools.python import MAX_FILES
 
 _WRITERS = {"write_file", "append_file", "edit_file"}
 _QUOTED = re.compile(r"""'([^'\n]{1,255})'|"([^"\n]{1,255})\"""")

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.language import questions
 from sagekin.language.words import content_terms
 from sagekin.models.encoders import Embedder
 from sagekin.record.disk import replacing
-from sagekin.tools.protocol import ToolSpec
 
 MOST_ADDED = 5
 """Tools from servers and plugins that one request is offered."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sagekin.governance.acts import Act
+from sagekin.actions.acts import Act
+from sagekin.actions.tools.broker import PUBLISH
 from sagekin.language import verbs
 from sagekin.models.carriers.protocol import ToolCall
-from sagekin.tools.broker import PUBLISH
 
 _BEYOND_FILES = {"command", "outward"}
 _CLAIMS = re.compile(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.language import verbs
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import content_terms
@@ -20,7 +21,6 @@ from sagekin.models.carriers.protocol import (
 from sagekin.record.identity.profile import Profile
 from sagekin.tasks import foresight
 from sagekin.tasks.course import Course
-from sagekin.tools.protocol import ToolSpec
 from sagekin.turn.plans import task_prompt
 
 MAX_STEPS = 12

@@ -15,9 +15,9 @@ from sagekin.interfaces.cli.app import Call, command, complain, say
 from sagekin.interfaces.cli.lines import act_line, waiting_lines
 
 if TYPE_CHECKING:
+    from sagekin.actions.acts import Act
+    from sagekin.actions.warden.relay import Remote
     from sagekin.agent import Agent
-    from sagekin.governance.acts import Act
-    from sagekin.governance.warden.relay import Remote
 
 EXIT_CODES = {"failed": 1, "unknown": 1, "denied": 3, "pending": 4}
 UNDONE_WITHIN = 100
@@ -30,7 +30,7 @@ def warden() -> "Remote | None":
     """A warden's owner is another user, with no access to the agent's home."""
     if not (socket := os.environ.get("SAGEKIN_WARDEN")):
         return None
-    from sagekin.governance.warden.relay import Remote
+    from sagekin.actions.warden.relay import Remote
 
     return Remote.at(Path(socket))
 

@@ -58,9 +58,9 @@ def build(
 
     These personas join any that are there. In a new DIR, the default is the agent's own.
     """
+    from sagekin.learning.skills.publication import write_all
+    from sagekin.learning.skills.skill import Skill
     from sagekin.record.identity import cards
-    from sagekin.skills.publication import write_all
-    from sagekin.skills.skill import Skill
 
     chosen = [Skill.read(folder_of(call, name)) for name in names]
     given = [cards.Persona.parse(cards.read(file), str(file)) for file in files]

@@ -95,8 +95,8 @@ def hook(call: Call, settings: bool, workspace: Path | None, sandboxed: bool) ->
 
     Claude Code runs this before and after each tool. If it cannot rule, the act is blocked.
     """
+    from sagekin.actions.oversight import Oversight
     from sagekin.interfaces import claude_code
-    from sagekin.oversight import Oversight
 
     if settings:
         line = _ourselves(call, "hook") + ["--sandboxed"] * sandboxed

@@ -10,7 +10,7 @@ from sagekin.interfaces.cli.acts import ARGS, EXIT_CODES, governed, parsed
 from sagekin.interfaces.cli.app import Call, app, command
 
 if TYPE_CHECKING:
-    from sagekin.governance.rules import Stance
+    from sagekin.actions.law.rules import Stance
 
 _PRESETS = {
     "cautious": "It reads the workspace and calculates. Anything else asks.",
@@ -46,7 +46,7 @@ def law() -> None:
 def show(call: Call, cedar: bool, schema: bool) -> None:
     """Show the preset and your rules."""
     if schema:
-        from sagekin.governance.law import shipped
+        from sagekin.actions.law.cedar import shipped
 
         text = shipped("law.cedarschema")
         return call.show({"schema": text}, text.rstrip())
@@ -64,7 +64,7 @@ def show(call: Call, cedar: bool, schema: bool) -> None:
 
 
 def cedar_in(file: Path) -> str:
-    from sagekin.governance.law import MAX_LAW
+    from sagekin.actions.law.cedar import MAX_LAW
 
     if not file.is_file():
         raise InputError(f"There is no file {file}. Check the path.")
@@ -84,8 +84,8 @@ def check(call: Call, what: str | None, args: str, tainted: bool) -> None:
 
     Nothing is run or changed. With neither, it checks the law in force.
     """
-    from sagekin.governance.acts import Intent
-    from sagekin.governance.law import validate
+    from sagekin.actions.acts import Intent
+    from sagekin.actions.law.cedar import validate
 
     if what is None:
         governed(call).law.show()
@@ -112,7 +112,7 @@ def _register(stance: "Stance") -> None:
         even_tainted: bool = False,
         members: bool = False,
     ) -> None:
-        from sagekin.governance.rules import Terms
+        from sagekin.actions.law.rules import Terms
 
         if len(target) > 1 and what.lower() != "run":
             raise InputError("A rule has one target. Quote a pattern, or a path with spaces.")

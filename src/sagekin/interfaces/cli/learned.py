@@ -12,7 +12,7 @@ from sagekin.interfaces.cli.app import Call, app, brief, command, say, text_from
 
 if TYPE_CHECKING:
     from sagekin.learning.hypotheses import Weighed
-    from sagekin.procedures.repertoire import Known
+    from sagekin.learning.procedures.repertoire import Known
 
 
 @app.group()

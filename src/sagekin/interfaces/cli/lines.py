@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from sagekin.interfaces.cli.app import brief
 
 if TYPE_CHECKING:
-    from sagekin.governance.acts import Act
-    from sagekin.governance.gate import Waiting
+    from sagekin.actions.acts import Act
+    from sagekin.actions.gate import Waiting
     from sagekin.memory.facts import Fact
     from sagekin.memory.recall import Hit
     from sagekin.record import Event

@@ -8,10 +8,10 @@ from sagekin.interfaces.cli.app import brief
 from sagekin.interfaces.cli.lines import WIDTH, act_line, hit_line
 
 if TYPE_CHECKING:
-    from sagekin.attention.salience import Appraisal
-    from sagekin.governance.guests import GuestAct, GuestOutcome
+    from sagekin.actions.guests import GuestAct, GuestOutcome
     from sagekin.loop.explaining import Account, Explanation
-    from sagekin.specialists.orchestrator import Refinement
+    from sagekin.memory.salience import Appraisal
+    from sagekin.memory.specialists.orchestrator import Refinement
     from sagekin.turns import Reply
 
 

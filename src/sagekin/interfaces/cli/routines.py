@@ -204,7 +204,7 @@ def mqtt() -> None:
 
 
 def _use_broker(call: Call, url: str | None, topics: tuple[str, ...]) -> None:
-    from sagekin.tools.broker import Broker
+    from sagekin.actions.tools.broker import Broker
 
     if remote := warden():
         remote.tools.use_broker(Broker.at(url, topics) if url else Broker())

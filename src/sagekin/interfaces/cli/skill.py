@@ -12,7 +12,7 @@ from sagekin.interfaces.cli.app import Call, app, brief, command, complain, say,
 from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
-    from sagekin.skills.lines import Line
+    from sagekin.learning.skills.lines import Line
 
 _SKILL = click.argument("name", metavar="SKILL")
 _EXPECT = click.option(
@@ -38,7 +38,7 @@ def skill() -> None:
 
 
 def _appended(call: Call, name: str, line: "Line") -> None:
-    from sagekin.skills import history
+    from sagekin.learning.skills import history
 
     past = history.of(call.agent().skills.folder(name))
     why = [why for each in past.refused if each["id"] == line["id"] for why in each["why"]]
@@ -89,7 +89,7 @@ def remove(call: Call, name: str) -> None:
 @command("list", group=skill)
 def list_skills(call: Call) -> None:
     """List the agent's skills."""
-    from sagekin.skills import history
+    from sagekin.learning.skills import history
 
     def version(folder: Path) -> str:
         try:
@@ -111,7 +111,7 @@ def list_skills(call: Call) -> None:
 @_SKILL
 def status(call: Call, name: str) -> None:
     """Show a skill's version, and what it waits for."""
-    from sagekin.skills import cases, history
+    from sagekin.learning.skills import cases, history
 
     skills = call.agent().skills
     found, waiting = skills.find(name), skills.awaiting(name)
@@ -213,7 +213,7 @@ def case(
     held_out: bool,
 ) -> None:
     """Add a test case."""
-    from sagekin.skills.cases import Case
+    from sagekin.learning.skills.cases import Case
 
     added = Case(text_from(words), expect, reject, held_out)
     call.agent().skills.add_case(name, added)

@@ -33,7 +33,7 @@ def folder_of(call: Call, name: str) -> Path:
 @click.option("--savante", is_flag=True, help="Name Savante's script in the header, as it does.")
 def history(call: Call, name: str, check: bool, base: str | None, savante: bool) -> None:
     """Derive .history from .memory."""
-    from sagekin.skills import history, lines
+    from sagekin.learning.skills import history, lines
 
     folder = folder_of(call, name)
     past = history.of(folder) if check or not folder.is_dir() else None
@@ -64,7 +64,7 @@ def history(call: Call, name: str, check: bool, base: str | None, savante: bool)
 @click.argument("name", metavar="DIR")
 def audit(call: Call, name: str) -> None:
     """Report what the three checks let through."""
-    from sagekin.skills.audit import audit
+    from sagekin.learning.skills.audit import audit
 
     found = audit(folder_of(call, name))
     lines = [f".memory:{each.line} ({each.id}): {each.finding}" for each in found]
@@ -79,8 +79,8 @@ def audit(call: Call, name: str) -> None:
 @click.argument("new", metavar="", required=False)
 def diff(call: Call, name: str, old: str | None, new: str | None) -> None:
     """Show how the text changed, between versions or ids. Default: its last change."""
-    from sagekin.skills import revisions
-    from sagekin.skills.skill import Skill
+    from sagekin.learning.skills import revisions
+    from sagekin.learning.skills.skill import Skill
 
     now = Skill.read(folder_of(call, name))
     text = revisions.diff(
@@ -93,8 +93,8 @@ def diff(call: Call, name: str, old: str | None, new: str | None) -> None:
 @click.argument("name", metavar="SKILL")
 def blame(call: Call, name: str) -> None:
     """Show which interaction brought each line."""
-    from sagekin.skills import revisions
-    from sagekin.skills.skill import Skill
+    from sagekin.learning.skills import revisions
+    from sagekin.learning.skills.skill import Skill
 
     blamed = revisions.blame(Skill.read(folder_of(call, name)))
     rows = [{"id": by.id, "version": by.version, "text": text} for by, text in blamed]
@@ -114,7 +114,7 @@ def publish(call: Call, names: tuple[str, ...], personas: tuple[Path, ...], yes:
 
     Without SKILL, it publishes DIR in place if that is a skill, and else the agent's only skill.
     """
-    from sagekin.skills.shelf import warn_of_name
+    from sagekin.learning.skills.shelf import warn_of_name
 
     agent = call.agent()
     source, target = names[0], Path(names[-1]).expanduser()
@@ -147,7 +147,7 @@ def publish(call: Call, names: tuple[str, ...], personas: tuple[Path, ...], yes:
 @click.argument("folder", metavar="DIR", type=_FILE)
 def verify(call: Call, folder: Path) -> None:
     """Check a publication, offline."""
-    from sagekin.skills import publication
+    from sagekin.learning.skills import publication
 
     summary = publication.verify(folder)
     counts = f"{summary['verified']} verified, {summary['refused']} refused"

@@ -59,7 +59,7 @@ def add(
     Values are recorded, so give a key as {{secret:NAME}}, from the vault. A server is a program
     of yours, and runs outside the sandbox.
     """
-    from sagekin.tools.servers import Server
+    from sagekin.actions.tools.servers import Server
 
     if words[0].lower().startswith(("http://", "https://")):
         server = Server(name, url=words[0], headers=_pairs(header, ":"), seconds=timeout)
@@ -108,9 +108,9 @@ def keep(call: Call, name: str, names: tuple[str, ...], hosts: tuple[str, ...]) 
 
     An argument that holds {{secret:NAME}} gets it at the last moment, and `run` has it as $NAME.
     """
+    from sagekin.actions.tools import web
     from sagekin.record.identity.vault import Scope
     from sagekin.routines.inbox import NOTIFY
-    from sagekin.tools import web
 
     scope = Scope(names, tuple(web.server_of(web.address(host))[0] for host in hosts))
     specs = [spec for spec in governed(call).tools.specs() if spec.effect in {"command", "outward"}]

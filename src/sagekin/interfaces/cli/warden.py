@@ -27,7 +27,7 @@ def serve(call: Call, socket: Path, owner: str, agent: str, workspace: Path) -> 
     The owner then runs pending, approve, deny, undo, law, tools and vault with the socket's path
     in SAGEKIN_WARDEN.
     """
-    from sagekin.governance.warden.server import Users, Warden
+    from sagekin.actions.warden.server import Users, Warden
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from sagekin.governance.lawbook import LawText
-from sagekin.governance.rules import Stance, Terms
+from sagekin.actions.law.lawbook import LawText
+from sagekin.actions.law.rules import Stance, Terms
+from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.interfaces.documents import ActDocument
 from sagekin.interfaces.http.access import TheAgent
 from sagekin.interfaces.http.rest.common import CHAT, OWNER, READ, Body, Seq, Written
-from sagekin.tools.protocol import ToolSpec
 
 router = APIRouter(tags=["Acts"])
 

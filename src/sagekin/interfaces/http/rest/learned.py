@@ -10,9 +10,9 @@ from sagekin.interfaces.documents import ActDocument
 from sagekin.interfaces.http.access import TheAgent
 from sagekin.interfaces.http.rest.common import OWNER, READ, Seq
 from sagekin.learning.hypotheses import Weighed
+from sagekin.learning.procedures.repertoire import Known
+from sagekin.learning.skills.progress import Progress
 from sagekin.learning.trust import Reputation
-from sagekin.procedures.repertoire import Known
-from sagekin.skills.progress import Progress
 
 router = APIRouter(tags=["Learning"])
 

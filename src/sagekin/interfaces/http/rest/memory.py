@@ -13,8 +13,8 @@ from sagekin.errors import DeniedError
 from sagekin.home.timeline import GISTS, Moment
 from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.rest.common import CHAT, MAX_SEQ, OWNER, READ, Body, Seq, Written
+from sagekin.memory.erasure import Forgetting
 from sagekin.memory.facts import Fact
-from sagekin.memory.forgetting import Forgetting
 from sagekin.memory.recall import Hit
 from sagekin.record import Event, Origin
 from sagekin.record.identity.tokens import Token

@@ -1,0 +1,124 @@
+"""Applying the owner's law to another agent's acts, and witnessing them.
+
+It runs before each of that agent's steps, so it opens the record without memory's heavy views.
+They catch up when the agent is next opened.
+"""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from sagekin.actions import guests
+from sagekin.actions.acts import PEER, Intent, Ruling
+from sagekin.actions.guests import GuestAct, GuestOutcome
+from sagekin.actions.law.lawbook import Lawbook
+from sagekin.actions.law.rules import FILE_VERBS
+from sagekin.actions.seals import OWNER_KEY, Owner
+from sagekin.actions.tools import paths
+from sagekin.actions.tools.protocol import Place, Target
+from sagekin.actions.warden.choice import WardenChoice
+from sagekin.errors import InputError
+from sagekin.record import Draft, Record, disk
+from sagekin.record.identity.keys import FileKey
+from sagekin.record.identity.profile import Profile
+from sagekin.record.identity.vault import Vault, rewritten
+from sagekin.record.layout import KEY, RECORD, VAULT, default_home
+
+KEPT_CHARACTERS = 2000
+"""Of each argument, and of an error."""
+_FENCED = Ruling("ask", "fenced", "It could reach a file there that one of your rules keeps back.")
+
+
+class Oversight:
+    def __init__(
+        self, home: str | os.PathLike[str] | None = None, workspace: Path | None = None
+    ) -> None:
+        """`workspace` is the folder that the law takes for the workspace, if not the agent's."""
+        self._home = Path(home or default_home()).expanduser().absolute()
+        if not (self._home / RECORD).exists():
+            raise InputError(
+                f"There is no agent in {self._home}. Check --home, or run `sagekin init`."
+            )
+        with disk.explained():
+            key = FileKey(self._home / KEY)
+            self._vault = Vault(self._home / VAULT, key.secret("vault"))
+            self._record = Record(self._home / RECORD, key, [], lambda: datetime.now(UTC))
+        self._record.censor = self._vault.censor
+        profile = self._record.latest(Profile) or Profile()
+        zone = ZoneInfo(profile.zone) if profile.zone else None
+        self._record.clock = lambda: datetime.now(UTC).astimezone(zone)
+        folder = workspace or profile.workspace_of(self._home)
+        own, code = paths.guarded(self._home)
+        self.place = Place(folder.resolve(), own, (*code, *self._skills()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._record.close()
+
+    def rule(
+        self, act: GuestAct, targets: Sequence[Target], roaming: Target | None = None
+    ) -> tuple[int, Ruling | None]:
+        """Witness the act and its ruling. It is tainted: we cannot see all that a guest read.
+
+        `roaming` is a folder in which it may touch any file. Our own tools pass over the files that
+        a rule keeps back, and a guest's would not.
+        """
+        intent = Intent(act.ours, {}, PEER, "peer")
+        with self._record.writing():
+            standing = guests.standing(self._record, act.ours)
+            ruling = self._law.judge(intent, standing, list(targets)) if targets else None
+            if ruling and ruling.verdict == "allow" and roaming and self._is_fenced(roaming):
+                ruling = _FENCED
+            return self._keep(replace(act, ruling=ruling)), ruling
+
+    def witness(self, act: GuestAct, result: bytes, error: str | None = None) -> int:
+        """An act that was never put to us is written down first, with no ruling."""
+        digest = hashlib.sha256(result).hexdigest()
+        outcome = GuestOutcome(error is not None, digest, self._cut(error or ""))
+        with self._record.writing():
+            seq = guests.seq_of(self._record, act.call) or self._keep(act)
+            return self._record.add(Draft(outcome, "peer", PEER, parents=(seq,))).seq
+
+    def _skills(self) -> list[Path]:
+        if not self._record.last(1, "skill"):
+            return []
+        from sagekin.learning.skills.shelf import Shelf
+
+        return [Path(added.folder) for added in Shelf(self._record).entries().values()]
+
+    def _is_fenced(self, roaming: Target) -> bool:
+        """Whether a rule keeps back a path that may lie in this folder."""
+        law, verbs = self._law.show(), ("read",) if roaming.effect == "read" else FILE_VERBS
+        rules = [*law.rules.values(), *law.society.rules.values()]
+        starts = (
+            r.target.partition("*")[0] for r in rules if r.stance != "allow" and r.what in verbs
+        )
+        return any(
+            start.startswith(roaming.path) or roaming.path.startswith(start) for start in starts
+        )
+
+    def _keep(self, act: GuestAct) -> int:
+        kept = replace(act, args=rewritten(act.args, self._cut, keys=True))
+        return self._record.add(Draft(kept, "peer", PEER)).seq
+
+    def _cut(self, text: str) -> str:
+        """Secrets go first, or the cut could leave half of one."""
+        text = self._vault.redact(text)
+        return text if len(text) <= KEPT_CHARACTERS else f"{text[:KEPT_CHARACTERS]}…"
+
+    @cached_property
+    def _law(self) -> Lawbook:
+        if socket := (self._record.latest(WardenChoice) or WardenChoice()).socket:
+            from sagekin.actions.warden.wire import Line
+
+            return Line(Path(socket)).to("law", Lawbook)
+        owner = Owner(self._record, self._home / OWNER_KEY)
+        return Lawbook(self._record, owner, list, lambda: self.place)

@@ -1,0 +1,76 @@
+"""The bubblewrap sandbox: the system's programs, the workspace, and nothing else."""
+
+import shutil
+import subprocess
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from sagekin.actions.tools.protocol import Place
+
+PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+SCRATCH_BYTES = 256 << 20
+_SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"]
+_SYSTEM += [f"/etc/{name}" for name in ("alternatives", "ld.so.cache", "localtime", "fonts")]
+_SYSTEM += ["/etc/passwd", "/etc/group"]
+# Root keeps its capabilities unless they are dropped by name.
+_APART = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
+
+
+@cache
+def is_available() -> bool:
+    """Some kernels and containers refuse the namespaces, so it is tried rather than assumed."""
+    if not shutil.which("bwrap"):
+        return False
+    trial = subprocess.run([*_base(), "/bin/sh", "-c", ":"], capture_output=True, check=False)
+    return trial.returncode == 0
+
+
+def _base() -> list[str]:
+    words = [str(shutil.which("bwrap")), *_APART]
+    for path in map(Path, _SYSTEM):
+        if path.is_symlink() and path.is_dir():
+            words += ["--symlink", str(path.readlink()), str(path)]
+        else:
+            words += ["--ro-bind-try", str(path), str(path)]
+    words += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"]
+    for scratch in ("/tmp", "/dev/shm"):
+        words += ["--size", str(SCRATCH_BYTES), "--tmpfs", scratch]
+    return words
+
+
+def wrapper(place: Place) -> list[str]:
+    """The words that go before a command."""
+    workspace = str(place.workspace)
+    hidden = [*place.own, *place.unreadable, *_programs(place.banned)]
+    hidden = [path for path in hidden if _is_visible(path, place)]
+    hidden = [path for path in hidden if not any(other in hidden for other in path.parents)]
+    frozen = [path for path in (*place.code, *place.unwritable) if _is_visible(path, place)]
+
+    words = [*_base(), "--bind", workspace, workspace]
+    # A mount point cannot be renamed. Otherwise a command could carry a path out of its rule.
+    above = {folder for path in hidden + frozen for folder in path.parents}
+    for folder in sorted(each for each in above if place.workspace in each.parents):
+        words += ["--bind", str(folder), str(folder)]
+    for path in frozen:
+        words += ["--ro-bind", str(path), str(path)]
+    for path in hidden:
+        if path.is_dir():
+            words += ["--tmpfs", str(path), "--remount-ro", str(path)]
+        else:
+            words += ["--ro-bind", "/dev/null", str(path)]
+    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workspace, "--"]
+
+
+def _is_visible(path: Path, place: Place) -> bool:
+    return path.exists() and any(map(path.is_relative_to, [str(place.workspace), *_SYSTEM]))
+
+
+def _programs(names: tuple[str, ...]) -> Iterator[Path]:
+    """The files themselves, so that no script, alias or other path can start them. Every
+    command needs the shell, so that one is kept back by its name alone.
+    """
+    for name in names:
+        for folder in PATH.split(":"):
+            if (path := Path(folder, name)).is_file() and not path.samefile("/bin/sh"):
+                yield path.resolve()

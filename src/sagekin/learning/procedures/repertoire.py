@@ -1,0 +1,159 @@
+"""The procedures that an agent has: learning, teaching, finding and retiring them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sagekin.errors import InputError
+from sagekin.language import wording
+from sagekin.language.wording import PLACE, Slot
+from sagekin.language.words import content_terms
+from sagekin.learning import episodes
+from sagekin.learning.episodes import Lived
+from sagekin.learning.procedures import induction
+from sagekin.learning.procedures.procedure import PATHS, REFERENCE, Procedure, Template
+from sagekin.memory import instructions
+from sagekin.record import Draft, Event, Record
+from sagekin.record.events import origin_after
+from sagekin.record.settings import standing
+
+SUCCESSES, CONFIRMED_SUCCESSES = 3, 2
+"""Of one shape, before it is induced. Fewer will do if the owner praised one of them."""
+FAILURES = 2
+"""In a row, to retire one. The owner's outright disapproval does so at once."""
+MAX_PROCEDURES = 1000
+COMPARED = 30
+
+
+@dataclass(frozen=True)
+class Known:
+    """`retired` says why, and is empty for one in use."""
+
+    seq: int
+    procedure: Procedure
+    taught: bool
+    runs: int
+    successes: int
+    retired: str
+
+
+class Repertoire:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def all(self) -> list[Known]:
+        return [self._known(*each) for each in standing(self._record, Procedure).items()]
+
+    def find(self, request: str) -> tuple[Known, dict[str, str]] | None:
+        """A taught one comes first. If two others would do different things, neither is found."""
+        usable = self._usable(request)
+        if taught := [pair for pair in usable if pair[0].taught]:
+            return taught[-1]
+        agree = all(
+            (known.procedure.steps, values) == (usable[0][0].procedure.steps, usable[0][1])
+            for known, values in usable
+        )
+        return usable[-1] if usable and agree else None
+
+    def _usable(self, request: str) -> list[tuple[Known, dict[str, str]]]:
+        found = [
+            (self._known(seq, each), values)
+            for seq, each in standing(self._record, Procedure).items()
+            if (values := wording.bind(each.wording, each.slots, request)) is not None
+        ]
+        return [pair for pair in found if not pair[0].retired]
+
+    def learn_from(self, task: int) -> int | None:
+        """Induce one, if this message's episode is a success and there have been enough like it."""
+        past = episodes.tasks(self._record)
+        lived = next((each for each in past if each.task == task), None)
+        if (
+            not (lived and lived.good)
+            or lived.episode.procedure
+            or self._usable(lived.episode.request)
+        ):
+            return None
+        tools, alike = _tools(lived), list[tuple[Lived, Procedure]]()
+        for other in [e for e in past if e.seq != lived.seq and _tools(e) == tools][:COMPARED]:
+            if procedure := induction.agreed(lived.episode, other.episode):
+                if not other.good:
+                    break  # What came before a failure of the same steps no longer counts.
+                alike.append((other, procedure))
+        if not alike:
+            return None
+        procedure = max((each for _, each in alike), key=lambda each: len(each.slots))
+        evidence = [lived, *(other for other, _ in alike[: SUCCESSES - 1])]
+        needed = CONFIRMED_SUCCESSES if any(each.judged for each in evidence) else SUCCESSES
+        if len(evidence) < needed or not self._is_welcome(procedure, lived.episode.request):
+            return None
+        events = self._record.get(each.seq for each in evidence)
+        # Its steps hold no words that were read, so it is only as foreign as its requests were.
+        origin = origin_after(
+            each.origin for each in self._record.get(e.parents[0] for e in events)
+        )
+        parents = tuple(event.seq for event in events)
+        return self._record.add(Draft(procedure, origin, "agent", parents=parents)).seq
+
+    def _is_welcome(self, procedure: Procedure, request: str) -> bool:
+        """Not if it cannot read its own request, nor if the owner has removed the like."""
+        kept = standing(self._record, Procedure)
+        ever = (
+            event for page in self._record.pages(Procedure.KIND) for event in page if event.body
+        )
+        removed = [event.read(Procedure).steps for event in ever if event.seq not in kept]
+        reads = wording.bind(procedure.wording, procedure.slots, request) is not None
+        return reads and procedure.steps not in removed and len(kept) < MAX_PROCEDURES
+
+    def _known(self, seq: int, procedure: Procedure) -> Known:
+        event, runs = self._record.event(seq), episodes.tasks(self._record, procedure=seq)
+        taught, retired = event.actor == "owner", ""
+        if any(run.faulted for run in runs):
+            retired = "you refused, undid or faulted a run"
+        elif [run.good for run in runs[:FAILURES]] == [False] * FAILURES:
+            retired = f"it failed {FAILURES} times in a row. {runs[0].episode.cause}".strip()
+        elif not taught:
+            retired = self._outdated(event, procedure)
+        return Known(seq, procedure, taught, len(runs), sum(run.good for run in runs), retired)
+
+    def _outdated(self, event: Event, procedure: Procedure) -> str:
+        """Why what it was induced from no longer holds, if so."""
+        if any(each.faulted for each in episodes.among(self._record, event.parents)):
+            return "you undid or faulted a task that it was induced from"
+        args = [str(value) for step in procedure.steps for value in step.args.values()]
+        terms = set(content_terms(REFERENCE.sub(" ", " ".join([procedure.wording, *args]))))
+        for seq, text in instructions.in_force(self._record).items():
+            if seq > event.seq and terms.intersection(content_terms(text)):
+                return f"your instruction #{seq} is newer, and may bear on it"
+        return ""
+
+
+def _tools(lived: Lived) -> list[str]:
+    return [deed.tool for deed in lived.episode.deeds if not deed.failed]
+
+
+def taught(words: str, steps: Sequence[Template]) -> Procedure:
+    """A slot's kind follows from where the steps use it."""
+    names = dict.fromkeys(PLACE.findall(words))
+    if not wording.is_plain_order(words) or not PLACE.sub("", words).strip():
+        raise InputError(
+            'A wording is a short plain order, as "archive {file}", with no question, negation or '
+            "condition."
+        )
+    if not 0 < len(steps) <= induction.MOST_STEPS:
+        raise InputError(f"A procedure has 1 to {induction.MOST_STEPS} steps.")
+    for nth, step in enumerate(steps):
+        allowed = {*names, "today", *(f"result{n + 1}" for n in range(nth))}
+        for name, value in step.args.items():
+            unknown = {found[1] for found in REFERENCE.finditer(str(value))} - allowed
+            if unknown and name != "code":
+                raise InputError(f"Step {nth + 1} uses {{{min(unknown)}}}, which nothing gives it.")
+    return Procedure(" ".join(words.split()), {n: _kind(n, steps) for n in names}, tuple(steps))
+
+
+def _kind(slot: str, steps: Sequence[Template]) -> Slot:
+    uses = [
+        n for step in steps for n, v in step.args.items() if re.search(rf"\{{{slot}[.}}]", str(v))
+    ]
+    if not uses:
+        raise InputError(f"No step uses {{{slot}}}.")
+    return "name" if PATHS.intersection(uses) else "words"

@@ -21,7 +21,7 @@ from scale import median_ms
 from stub import instant_model
 
 from sagekin import Agent, Fleet, Terms
-from sagekin.fleet import sharing
+from sagekin.fleet import lessons
 from sagekin.fleet.broker import LocalBroker
 from sagekin.fleet.jobs import Result
 from sagekin.fleet.messages import Claim, Ping, Question, Use
@@ -252,8 +252,8 @@ def lesson() -> None:
         with Fleet(large) as theirs:
             [job] = theirs.wait(theirs.share(str(large.procedures()[0].seq), to="small"))
         print("small's test:", job.verdict, job.result)
-        if job.verdict == sharing.UNTESTED:
-            sharing.decide(small, sharing.offers(small.record)[0].seq, adopt=True)
+        if job.verdict == lessons.UNTESTED:
+            lessons.decide(small, lessons.offers(small.record)[0].seq, adopt=True)
         print("small, after:", chore(small, "fir"))
         print("small, without procedures:", chore(small, "oak", without=["procedures"]))
 

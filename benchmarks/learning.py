@@ -12,8 +12,8 @@ import time
 from collections import Counter
 
 from sagekin import Agent
-from sagekin.lab import housework
-from sagekin.lab.running import Setting
+from sagekin.lab import chore_player
+from sagekin.lab.runs import Setting
 from sagekin.lab.worlds.chores import KINDS, chore
 
 LEARNING = ("procedures", "demonstrations", "policies")
@@ -27,7 +27,7 @@ VARIANTS = {
 
 def attempt(agent: Agent, seed: int, without: tuple[str, ...]) -> tuple[bool, float, int]:
     started, task = time.perf_counter(), chore(seed)
-    done, answers = housework.do(agent, task, without)
+    done, answers = chore_player.do(agent, task, without)
     seconds, calls = time.perf_counter() - started, sum(each.usage.model_calls for each in answers)
     print(
         f"  {'ok   ' if done else 'WRONG'} {seconds:5.2f} s {calls} calls  {task.request}",
@@ -63,7 +63,7 @@ def main() -> None:
             agent.use_model("smollm2-360m" if variant.startswith("smaller") else "smollm3")
             results[variant] = tried = {}
             for seed in setting.unseen:
-                with housework.unremembered(agent):
+                with chore_player.unremembered(agent):
                     tried[seed] = attempt(agent, seed, VARIANTS[variant.removeprefix("smaller-")])
         failed = Counter(KINDS[s % len(KINDS)].__name__ for s, each in tried.items() if not each[0])
         mean = statistics.fmean(each[1] for each in tried.values())

@@ -19,7 +19,7 @@ from contextlib import suppress
 from answers import DATA, rows
 
 from sagekin import Agent
-from sagekin.turns import Reply
+from sagekin.turn.replies import Reply
 
 QUESTIONS = [case["question"] for case in rows("tuning-questions.jsonl")[::3]]
 SECONDS_A_KEY = {"pasted": 0, "typed": 60 / (50 * 5)}

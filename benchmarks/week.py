@@ -18,8 +18,8 @@ import psutil
 from house import FACTS, MINUTES, ROOMS, House
 
 from sagekin import Agent, Life, Observation, ScriptedCarrier
-from sagekin.attention.attention import Attention
-from sagekin.attention.metabolism import Vitals
+from sagekin.background.attention.attention import Attention
+from sagekin.background.modes import Vitals
 from sagekin.memory.salience import DIMENSIONS, Appraisal
 
 START = datetime(2027, 3, 1, tzinfo=UTC)

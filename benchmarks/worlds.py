@@ -11,7 +11,7 @@ import random
 from collections import defaultdict
 from statistics import fmean
 
-from sagekin.lab.running import Setting, run
+from sagekin.lab.runs import Setting, run
 from sagekin.lab.worlds.gym import GymWorld
 
 STEPS = 20_000

@@ -19,16 +19,17 @@ from zoneinfo import ZoneInfo
 import msgspec
 import pytest
 
-from sagekin.actions.law import cedar, rules
+from sagekin.actions.law import evaluator, rules
 from sagekin.actions.toolbox import check_args
 from sagekin.actions.tools import paths, web
 from sagekin.actions.tools.broker import Broker
 from sagekin.actions.tools.command import Run
 from sagekin.actions.tools.protocol import Place
 from sagekin.actions.warden import wire as warden_wire
-from sagekin.attention import observations
+from sagekin.background.attention import observations
+from sagekin.background.orders import order_in
 from sagekin.errors import InputError, SagekinError, VerificationError
-from sagekin.fleet import broker, joining, wire
+from sagekin.fleet import admission, broker, wire
 from sagekin.fleet.society import Invitation, Standing
 from sagekin.interfaces.claude_code import HookCall
 from sagekin.language import questions, wording
@@ -44,7 +45,6 @@ from sagekin.memory.importers.sources import importer_for, sources
 from sagekin.memory.ingest import UNREADABLE
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.identity import cards
-from sagekin.routines.orders import order_in
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "600"))
 NOW = datetime(2026, 3, 28, 12, tzinfo=UTC)
@@ -200,13 +200,13 @@ def rule(text, folder):
     stance, what, target, lasting, *_ = [*text.split("|"), "", "", ""]
     stance = stance if stance in {"ask", "forbid"} else "allow"
     made = rules.plain(stance, what, target, rules.Terms(lasting), Place(folder), NOW)
-    cedar.validate(made.cedar, "The rule")
+    evaluator.validate(made.cedar, "The rule")
 
 
 @parser('@id("a") // b\nforbid (principal, action, resource) when { resource.path like "/c\\*" };')
 def cedar(text, _):
-    cedar.validate(text, "a.cedar")
-    cedar.Law([cedar.Source(text, 1)])
+    evaluator.validate(text, "a.cedar")
+    evaluator.Law([evaluator.Source(text, 1)])
 
 
 @parser(str(Checkpoint("sagekin/a", 3, bytes(32), bytes(68))))
@@ -279,7 +279,7 @@ def path(text, folder):
 def command(text, folder):
     check_args("run", Run.parameters, {"command": text})
     [target] = Run().targets({"command": text}, Place(folder))
-    cedar._attributes(target)
+    evaluator._attributes(target)
 
 
 @parser("https://a:b@xn--caf-dma.example:8080/c?d#e", "[::1]:80")
@@ -316,7 +316,7 @@ def letter(data, _):
 def invitation(data, _):
     for token in (os.fsdecode(data), base64.urlsafe_b64encode(data).decode().rstrip("=")):
         with suppress(InputError):
-            ticket = joining._ticket_in(joining.PREFIX + token)
+            ticket = admission._ticket_in(admission.PREFIX + token)
             assert len(bytes.fromhex(ticket.seed)) == len(bytes.fromhex(ticket.founder)) == 32
 
 

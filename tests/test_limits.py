@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 from sagekin import InputError
-from sagekin.actions.law import cedar
-from sagekin.attention.observations import from_payload, shape
+from sagekin.actions.law import evaluator
+from sagekin.background.attention.observations import from_payload, shape
 from sagekin.language import questions, wording
 from sagekin.language.times.timestamps import timestamp
 from sagekin.learning.skills import lines
@@ -278,7 +278,7 @@ def test_a_checkpoint_of_an_impossible_size_is_not_one():
 
 def test_a_law_with_a_string_that_never_ends_is_refused():
     with pytest.raises(InputError, match="not valid law"):
-        cedar.validate('"\\' * 100_000, "a")
+        evaluator.validate('"\\' * 100_000, "a")
 
 
 def test_a_message_of_many_digits_has_a_shape():

@@ -14,7 +14,7 @@ import pytest
 from support import DONE, call, proposing, report, settle, views
 
 from sagekin import InputError, Life, Terms, ToolError
-from sagekin.attention.metabolism import Vitals
+from sagekin.background.modes import Vitals
 from sagekin.memory.recall import Recall
 from sagekin.models import meter
 from sagekin.record import Record, store

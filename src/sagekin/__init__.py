@@ -22,11 +22,13 @@ if TYPE_CHECKING:
     from sagekin.actions.tools.protocol import Place, Result, Target, Tool, ToolError
     from sagekin.actions.tools.servers import Server
     from sagekin.agent import Agent
-    from sagekin.attention.observations import Observation
+    from sagekin.background.attention.observations import Observation
+    from sagekin.background.life import Life
+    from sagekin.background.sensors.protocol import Sensor
     from sagekin.fleet.fleet import Fleet
+    from sagekin.lab.curriculum import Raising
     from sagekin.lab.worlds.protocol import Sight, World
     from sagekin.learning.skills.cases import Case
-    from sagekin.life.living import Life
     from sagekin.memory.evidence import Evidence
     from sagekin.memory.facts import Fact
     from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
@@ -41,10 +43,8 @@ if TYPE_CHECKING:
         ToolCall,
     )
     from sagekin.models.carriers.scripted import ScriptedCarrier
-    from sagekin.raising import Raising
     from sagekin.record.identity.vault import Scope
-    from sagekin.sensors.protocol import Sensor
-    from sagekin.turns import Answer, Channel
+    from sagekin.turn.replies import Answer, Channel
 
 __version__ = "0.1.0"
 __all__ = [
@@ -113,14 +113,14 @@ _MODULES = {
     "learning.skills.cases": ["Case"],
     "actions.tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
     "actions.tools.servers": ["Server"],
-    "turns": ["Answer", "Channel"],
-    "attention.observations": ["Observation"],
+    "turn.replies": ["Answer", "Channel"],
+    "background.attention.observations": ["Observation"],
     "lab.worlds.protocol": ["Sight", "World"],
-    "life.living": ["Life"],
+    "background.life": ["Life"],
     "memory.evidence": ["Evidence"],
     "fleet.fleet": ["Fleet"],
-    "raising": ["Raising"],
-    "sensors.protocol": ["Sensor"],
+    "lab.curriculum": ["Raising"],
+    "background.sensors.protocol": ["Sensor"],
     "memory.specialists.protocol": ["Inquiry", "Specialist"],
 }
 

@@ -4,22 +4,13 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from sagekin import conversation, turns
 from sagekin.actions.acts import Intent
+from sagekin.background import orders
 from sagekin.bare import Bare
 from sagekin.errors import InputError, ModelError, SagekinError
 from sagekin.home.inward import switched_off
-from sagekin.loop import (
-    arbitrating,
-    attending,
-    authorizing,
-    concluding,
-    deciding,
-    explaining,
-    witnessing,
-)
+from sagekin.loop import arbitrating, attending, authorizing, concluding, deciding, witnessing
 from sagekin.loop.composing import compose
-from sagekin.loop.explaining import Account, Explanation
 from sagekin.loop.observing import observe
 from sagekin.loop.recalling import Recalling
 from sagekin.models import prompt
@@ -27,9 +18,11 @@ from sagekin.models.carriers.protocol import Ending, ToolCall
 from sagekin.models.meter import Presence
 from sagekin.offstage import Offstage
 from sagekin.record import Event, disk
-from sagekin.routines import orders
-from sagekin.tasks.steps import Step, report
-from sagekin.turns import REPLY_TOKENS, Answer, Channel, Turn, checked_parts
+from sagekin.reports import explanations
+from sagekin.reports.explanations import Account, Explanation
+from sagekin.turn import conversation, replies
+from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel, Turn, checked_parts
+from sagekin.turn.steps import Step, report
 
 OnText = Callable[[str], object]
 
@@ -73,12 +66,12 @@ class Agent(Offstage, Bare):
         on_text: OnText = lambda piece: None,
     ) -> Answer:
         """The same loop, for a message from a schedule, an order, a sensor or a tutor."""
-        turn = Turn(errand, turns.said_in(errand), checked_parts(without), max_tokens, must_yield)
+        turn = Turn(errand, replies.said_in(errand), checked_parts(without), max_tokens, must_yield)
         return self._loop(turn, on_text)
 
     def why(self, seq: int | None = None) -> Explanation | Account:
         """What drove a reply, an act or a notification: the last reply, unless `seq` is given."""
-        return explaining.explain(self.record, self.index, seq)
+        return explanations.explain(self.record, self.index, seq)
 
     def _loop(self, turn: Turn, on_text: OnText) -> Answer:
         """The steps that follow `observe`. A task recalls through a tool, as one of its acts."""

@@ -6,7 +6,7 @@ from sagekin.errors import InputError
 from sagekin.home.folder import Folder
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Ending, Message, Request
-from sagekin.turns import Answer, Usage
+from sagekin.turn.replies import Answer, Usage
 
 
 class Bare(Folder):

@@ -11,10 +11,10 @@ from sagekin.models import prompt
 from sagekin.models.carriers.choice import ModelChoice
 from sagekin.models.carriers.protocol import Carrier, Request
 from sagekin.models.meter import Presence
-from sagekin.turns import checked_parts
+from sagekin.turn.replies import checked_parts
 
 if TYPE_CHECKING:
-    from sagekin.audition import Audition
+    from sagekin.reports.model_trial import Audition
 
 
 class Offstage(Home):
@@ -53,7 +53,7 @@ class Offstage(Home):
         on_case: Callable[[], object] = lambda: None,
     ) -> "Audition":
         """Replay the agent's own checked cases on another model, and compare the two."""
-        from sagekin.audition import audition
+        from sagekin.reports.model_trial import audition
 
         tried = ModelChoice(candidate.strip(), name) if isinstance(candidate, str) else candidate
         with Presence(self.home).held():

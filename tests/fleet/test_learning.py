@@ -6,7 +6,7 @@ import pytest
 from support import DONE, call, eventually, told
 
 from sagekin import Agent, Case, Fleet, InputError
-from sagekin.fleet import sharing, wire
+from sagekin.fleet import lessons, wire
 from sagekin.fleet.messages import Ended
 from sagekin.fleet.wire import Letter
 from sagekin.record.checkpoint import Checkpoint
@@ -75,7 +75,7 @@ def test_a_skill_is_tried_on_our_cases_and_only_the_owner_adopts_it(member):
     [job] = ada.fleet.wait(ada.fleet.share("triage"), 60)
     assert (job.verdict, "On our cases" in job.result) == ("passed", True)
     assert "Guess." in bo.agent.skills.find("triage").body
-    sharing.decide(bo.agent, sharing.offers(bo.agent.record)[0].seq, adopt=True)
+    lessons.decide(bo.agent, lessons.offers(bo.agent.record)[0].seq, adopt=True)
     assert bo.agent.skills.evaluate("triage").passed == {"none": 0, "current": 1}
 
 

@@ -8,8 +8,8 @@ from support import DONE, call
 
 from sagekin import DeniedError, ScriptedCarrier
 from sagekin.lab import ablation
-from sagekin.lab.playing import Player
-from sagekin.lab.running import Setting, run
+from sagekin.lab.player import Player
+from sagekin.lab.runs import Setting, run
 from sagekin.lab.worlds import chores
 from sagekin.lab.worlds.gym import GymWorld
 from sagekin.lab.worlds.protocol import Sight

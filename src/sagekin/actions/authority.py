@@ -19,11 +19,11 @@ class Authority:
         record: Record,
         vault: Vault,
         workspace: Callable[[], Path],
-        memory: Mapping[str, memory.Handler],
+        handlers: Mapping[str, memory.Handler],
         own: tuple[Path, ...] = (),
         skills: Callable[[], Iterable[Path]] = tuple,
     ) -> None:
-        """`memory` runs the tools that use the agent's memory.
+        """`handlers` run the tools that use the agent's memory.
 
         `own` is kept from acts as the home is. The folders of `skills` may be read but not changed.
         """
@@ -35,7 +35,7 @@ class Authority:
 
         owner = Owner(record, home / OWNER_KEY)
         self.vault = vault
-        self.tools = Toolbox(record, vault, memory.tools(memory), place)
+        self.tools = Toolbox(record, vault, memory.tools(handlers), place)
         self.law = Lawbook(record, owner, self.tools.specs, place)
         parts = Parts(self.law, self.tools, vault, owner)
-        self.gate = Gate(record, parts, place, has_memory=bool(memory))
+        self.gate = Gate(record, parts, place, has_memory=bool(handlers))

@@ -10,7 +10,7 @@ import msgspec
 from sagekin.actions import seals
 from sagekin.actions.acts import Act, Acts, Approval, Decision, Intent, Ruling, Undo, Undone
 from sagekin.actions.effector import Effector, Keys, targets_of
-from sagekin.actions.law.cedar import Situation
+from sagekin.actions.law.evaluator import Situation
 from sagekin.actions.law.lawbook import Lawbook
 from sagekin.actions.seals import Owner
 from sagekin.actions.toolbox import Toolbox, check_args

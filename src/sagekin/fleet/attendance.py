@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sagekin.agent import Agent
+from sagekin.background.troubles import Troubles
 from sagekin.fleet import membership
-from sagekin.life.troubles import Troubles
 
 LOOK_SECONDS = 1
 

@@ -12,12 +12,12 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from sagekin.background.troubles import described
 from sagekin.errors import BrokerError, SagekinError
 from sagekin.fleet import census, wire
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Member
 from sagekin.fleet.wire import DroppedError, Letter
-from sagekin.life.troubles import described
 
 PULSE_SECONDS, SILENCE_SECONDS = 1, 15
 EPOCH_SECONDS = 600

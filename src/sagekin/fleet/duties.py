@@ -8,8 +8,9 @@ from fnmatch import fnmatchcase
 from sagekin.actions.acts import MEMBER, Intent, Ruling, Standing
 from sagekin.actions.tools.protocol import Target, ToolError
 from sagekin.agent import Agent
+from sagekin.background.troubles import described
 from sagekin.errors import InputError
-from sagekin.fleet import sharing, verdicts
+from sagekin.fleet import lessons, verdicts
 from sagekin.fleet.messages import (
     ANSWER,
     LAB,
@@ -25,9 +26,8 @@ from sagekin.fleet.messages import (
     Work,
 )
 from sagekin.fleet.society import Member
-from sagekin.life.troubles import described
 from sagekin.models.carriers.protocol import Message
-from sagekin.turns import REPLY_TOKENS, Answer, Channel
+from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel
 
 _RULES = "Answer briefly. You have no personal records, so say so if you are asked about any."
 _UNMEASURED = Standing(50, 0, 0)
@@ -120,7 +120,7 @@ class Duties:
             case Trial():
                 verdict, reason = verdicts.on_trial(agent, work)
             case Lesson():
-                verdict, reason = sharing.receive(agent, asker, work)
+                verdict, reason = lessons.receive(agent, asker, work)
             case LabRun():
                 return Done("done", _lab(agent, work))
         return Done("done", reason, model_of(agent), verdict)
@@ -150,7 +150,7 @@ def model_of(agent: Agent) -> str:
 
 
 def _lab(agent: Agent, work: LabRun) -> str:
-    from sagekin.lab.running import Setting, run
+    from sagekin.lab.runs import Setting, run
 
     if ":" in work.world:
         raise InputError(

@@ -13,7 +13,7 @@ from sagekin.actions.law.rules import Rule, Stance, Terms
 from sagekin.actions.tools.protocol import Place
 from sagekin.agent import Agent
 from sagekin.errors import BrokerError, InputError, SagekinError, VerificationError
-from sagekin.fleet import census, joining, membership, sharing, society, witnessing
+from sagekin.fleet import admission, census, lessons, membership, society, witnesses
 from sagekin.fleet.broker import LocalBroker
 from sagekin.fleet.census import Census
 from sagekin.fleet.jobs import Jobs, JobState
@@ -31,7 +31,7 @@ from sagekin.fleet.messages import (
 )
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Amendment, Appointment, Member, Repeal, Society
-from sagekin.fleet.witnessing import Attested
+from sagekin.fleet.witnesses import Attested
 from sagekin.home import checked_text
 from sagekin.learning.skills import cases, revisions
 from sagekin.learning.trust import Trust
@@ -83,11 +83,11 @@ class Fleet:
         replicas: int = 1,
     ) -> Self:
         """Without a `broker`, one is run in the agent's home, at the address `listen`."""
-        return cls(agent, joining.found(agent, name.strip(), purpose, broker, listen, replicas))
+        return cls(agent, admission.found(agent, name.strip(), purpose, broker, listen, replicas))
 
     @classmethod
     def join(cls, agent: Agent, token: str, *, broker: str | None = None) -> Self:
-        return cls(agent, joining.join(agent, token, broker))
+        return cls(agent, admission.join(agent, token, broker))
 
     @property
     def broker(self) -> str:
@@ -104,7 +104,9 @@ class Fleet:
     def invite(self, role: str = "member", only: Sequence[str] = (), lasting: str = "1d") -> str:
         if re.search(r"//(?:127\.|localhost|\[::1)", self.broker):
             log.warning("Only this machine reaches %s. See `society create --listen`.", self.broker)
-        return joining.invite(self._seat, society.standing(role, tuple(only)), rules.span(lasting))
+        return admission.invite(
+            self._seat, society.standing(role, tuple(only)), rules.span(lasting)
+        )
 
     def appoint(self, member: str, role: str, only: Sequence[str] = ()) -> None:
         self._seat.propose(Appointment(self._find(member).key, society.standing(role, tuple(only))))
@@ -122,7 +124,7 @@ class Fleet:
             log.warning("%s The others still list this agent, until one removes it.", error)
         if LocalBroker(self._agent.home).exists:
             log.warning("This home's broker goes on running, but `serve` no longer restarts it.")
-        joining.leave(self._agent)
+        admission.leave(self._agent)
 
     def amend(self, stance: Stance, what: str, target: str = "") -> int:
         """A rule as `law ask` or `law forbid` takes it. A path starts with / or *."""
@@ -154,7 +156,7 @@ class Fleet:
 
     def witness(self) -> list[Attested]:
         """Have the log cosigned now. `serve` does so every ten minutes."""
-        return witnessing.seek(self._seat)
+        return witnesses.seek(self._seat)
 
     # Work. Each of these returns the id of a job at once.
 
@@ -185,7 +187,7 @@ class Fleet:
 
     def share(self, named: str, *, to: str | None = None) -> list[str]:
         """A procedure's number or a skill's name, to one member or to all the others."""
-        lesson, known = sharing.pack(self._agent, named), self.society()
+        lesson, known = lessons.pack(self._agent, named), self.society()
         others = [each for each in known.members.values() if each != self._seat.me]
         members = [known.find(to)] if to else others
         return [job for each in members for job in self._jobs.submit([lesson], each)]

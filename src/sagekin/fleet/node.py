@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import partial
 
 from sagekin.agent import Agent
+from sagekin.background.troubles import Troubles
 from sagekin.errors import BrokerError, SagekinError
-from sagekin.fleet import census, lending, sharing, witnessing
+from sagekin.fleet import carrier, census, lessons, witnesses
 from sagekin.fleet.calls import Switchboard
 from sagekin.fleet.census import BEAT_SECONDS, Report
 from sagekin.fleet.duties import Duties, model_of
@@ -18,7 +19,6 @@ from sagekin.fleet.membership import Membership
 from sagekin.fleet.messages import ANSWER, LAB
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.worker import Worker
-from sagekin.life.troubles import Troubles
 
 RETRY_SECONDS = 1
 SETTLE_SECONDS = 0.05
@@ -43,7 +43,7 @@ class Node:
         self._duties = Duties(agent, self._stop.is_set)
         self._worker = Worker(seat, self._duties, self._stop)
         self._jobs = Jobs(seat)
-        handlers = lending.handlers(agent, self._duties) | witnessing.handlers(seat)
+        handlers = carrier.handlers(agent, self._duties) | witnesses.handlers(seat)
         self._switchboard = Switchboard(seat, handlers)
         self._threads: dict[str, threading.Thread] = {}
         self._reported, self._settings, self._episode = -float("inf"), 0, 0
@@ -115,7 +115,7 @@ class Node:
             self._report(self._agent.mode().mode, can)
             self._settings, self._reported = settings, time.monotonic()
         if episode != self._episode:
-            sharing.reconsider(self._agent)
+            lessons.reconsider(self._agent)
             self._episode = episode
 
     def _report(self, mode: str, can: list[str]) -> None:
@@ -123,7 +123,7 @@ class Node:
         with suppress(SagekinError):  # Its server may be down.
             model = model_of(self._agent)
         about = (socket.gethostname(), model, mode, tuple(can), self._switchboard.epoch())
-        dropped, suspects = self._seat.advance().dropped, witnessing.suspects(self._agent.record)
+        dropped, suspects = self._seat.advance().dropped, witnesses.suspects(self._agent.record)
         census.announce(self._seat, Report(time.time(), *about, dropped, suspects))
 
     def _work(self, lane: str) -> None:
@@ -139,7 +139,7 @@ class Node:
             return
         news = record.last(min(100, record.size - self._witnessed))
         if any(event.kind not in _ROUTINE for event in news):
-            size, found = record.size, witnessing.seek(self._seat)
+            size, found = record.size, witnesses.seek(self._seat)
             self._witnessed = size if found else self._witnessed
         for refused in (each for each in found if "history" in each.fault):
             self._troubles.tell("A witness refuses this agent's history", refused.fault)

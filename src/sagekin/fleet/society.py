@@ -234,11 +234,11 @@ class Society:
             raise DeniedError("The society would have no founder. Appoint another first.")
 
     def _check_rule(self, rule: Rule) -> None:
-        from sagekin.actions.law import cedar
+        from sagekin.actions.law import evaluator
 
         if len(self.rules) >= MAX_RULES:
             raise InputError(f"A society has at most {MAX_RULES} rules. Repeal one.")
-        cedar.validate(rule.cedar, "The rule")
+        evaluator.validate(rule.cedar, "The rule")
 
     def _check_signed(self, key: str, signature: str, newcomer: str) -> None:
         try:

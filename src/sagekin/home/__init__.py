@@ -4,10 +4,10 @@ from sagekin.home.learned import Learned
 from sagekin.home.memories import Memories, checked_text
 from sagekin.home.routines import Routines
 from sagekin.home.skilled import Skilled
-from sagekin.home.timeline import Timeline
-from sagekin.home.trends import Trending
 from sagekin.home.trusting import Trusting
 from sagekin.home.upkeep import Upkeep
+from sagekin.reports.timeline import Timeline
+from sagekin.reports.trends import Trending
 
 
 class Home(Learned, Memories, Routines, Skilled, Timeline, Trending, Trusting, Upkeep):

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
 from sagekin.actions.acts import ActsView
-from sagekin.attention import metabolism
-from sagekin.attention.metabolism import Demand, Shift, Vitals
+from sagekin.background import modes
+from sagekin.background.errands import ErrandsView
+from sagekin.background.modes import Demand, Shift, Vitals
 from sagekin.errors import InputError, StorageError, VerificationError
 from sagekin.learning.episodes import EpisodesView
 from sagekin.learning.notebook import PagesView
@@ -36,7 +37,6 @@ from sagekin.record.identity.profile import Identity, Profile, zone_named
 from sagekin.record.identity.tokens import Tokens
 from sagekin.record.identity.vault import Vault
 from sagekin.record.layout import KEY, RECORD, VAULT, default_home
-from sagekin.routines.errands import ErrandsView
 
 if TYPE_CHECKING:
     from sagekin.models.carriers.builds import Build
@@ -291,7 +291,7 @@ class Folder:
         return Metered(carrier, self.record, must_yield, cancelled)
 
     def energy(self) -> float:
-        return metabolism.energy(self.record)
+        return modes.energy(self.record)
 
     @property
     def is_serving(self) -> bool:
@@ -300,7 +300,7 @@ class Folder:
     def mode(self) -> Shift:
         """The mode that `serve` is in or, without it, the one that the energy calls for."""
         shift = self.record.latest(Shift) if self.is_serving else None
-        return shift or metabolism.called_for("wake", self.energy(), Vitals(), Demand())
+        return shift or modes.called_for("wake", self.energy(), Vitals(), Demand())
 
     @staticmethod
     def engine() -> "Build":

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from sagekin.actions.acts import MEMBER, PEER, Acts, Outcome
 from sagekin.actions.tools.memory import Handler
 from sagekin.actions.tools.protocol import Args, Place, Result, ToolError
+from sagekin.background.schedules import MAX_JOBS, Job
 from sagekin.language.excerpts import GAP, pieces
 from sagekin.language.times.schedules import timing
 from sagekin.language.words import content_terms, terms
@@ -18,7 +19,6 @@ from sagekin.memory.selection import Gatherer
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
 from sagekin.record.settings import enact
-from sagekin.routines.schedules import MAX_JOBS, Job
 
 PASSAGES, PASSAGE_CHARACTERS = 3, 400
 _without = ContextVar[Collection[str]]("without", default=())

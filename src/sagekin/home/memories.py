@@ -33,7 +33,7 @@ from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
 from sagekin.models.encoders import EmbedderChoice
 from sagekin.record import Draft, Event, Origin, Record, disk
 from sagekin.record.events import ORIGINS
-from sagekin.turns import checked_parts
+from sagekin.turn.replies import checked_parts
 
 if TYPE_CHECKING:
     from sagekin.memory.ingest import ImportReport

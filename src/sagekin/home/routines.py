@@ -9,7 +9,13 @@ from pathlib import Path
 
 from sagekin.actions.tools import web
 from sagekin.actions.tools.broker import Broker
-from sagekin.attention.attention import Rollup
+from sagekin.background import inbox, orders, schedules
+from sagekin.background.attention.attention import Rollup
+from sagekin.background.errands import ORDER
+from sagekin.background.inbox import Forwarding, Notice
+from sagekin.background.orders import Order
+from sagekin.background.schedules import Job, Scheduled
+from sagekin.background.sensors.protocol import FOLDER, MAX_SENSORS, Comparison, Sense
 from sagekin.errors import DeniedError, InputError
 from sagekin.home.acting import Acting
 from sagekin.language.times.schedules import timing
@@ -18,12 +24,6 @@ from sagekin.record import Draft, disk
 from sagekin.record.identity.profile import zone_named
 from sagekin.record.identity.vault import PLACEHOLDER
 from sagekin.record.settings import enact, standing, withdraw
-from sagekin.routines import inbox, orders, schedules
-from sagekin.routines.errands import ORDER
-from sagekin.routines.inbox import Forwarding, Notice
-from sagekin.routines.orders import Order
-from sagekin.routines.schedules import Job, Scheduled
-from sagekin.sensors.protocol import FOLDER, MAX_SENSORS, Comparison, Sense
 
 FILE_CLOCK_LAG_NS = 10_000_000
 """The kernel dates files by a clock that moves in ticks."""

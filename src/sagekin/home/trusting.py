@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sagekin.actions.acts import Acts, Intent
-from sagekin.conversation import reply_to
+from sagekin.background.errands import Errand
+from sagekin.background.inbox import Notification
 from sagekin.errors import InputError
 from sagekin.home.acting import Acting
 from sagekin.learning import feedback, grants
@@ -15,9 +16,8 @@ from sagekin.memory import salience
 from sagekin.memory.notes import Note, Said
 from sagekin.memory.salience import Appraisal
 from sagekin.record import Draft, Event, Record
-from sagekin.routines.errands import Errand
-from sagekin.routines.inbox import Notification
-from sagekin.turns import Reply
+from sagekin.turn.conversation import reply_to
+from sagekin.turn.replies import Reply
 
 ACTS_CONSIDERED = 500
 

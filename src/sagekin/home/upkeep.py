@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sagekin.actions.seals import OWNER_KEY
+from sagekin.background import errands, inbox
 from sagekin.errors import InputError, WardenError
 from sagekin.home.acting import Acting
 from sagekin.record import Event, audit, disk
@@ -15,7 +16,6 @@ from sagekin.record.audit import Proof
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.identity.profile import Identity
 from sagekin.record.layout import KEY, RECORD, VAULT
-from sagekin.routines import errands, inbox
 
 _BESIDE_THE_KEY = (OWNER_KEY, VAULT)
 """Files that a home has once the owner has signed something or kept a secret."""

@@ -9,7 +9,7 @@ from statistics import fmean, stdev
 import msgspec
 
 from sagekin.errors import InputError
-from sagekin.lab.running import CHORES, Progress, Run, Setting, run
+from sagekin.lab.runs import CHORES, Progress, Run, Setting, run
 from sagekin.record import disk
 
 RUNS, TABLE, PICTURE = "runs.json", "table.md", "curves.png"

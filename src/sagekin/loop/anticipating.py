@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import msgspec
 
-from sagekin import conversation
 from sagekin.home import Home
 from sagekin.loop import arbitrating, attending, deciding
 from sagekin.loop.composing import compose
@@ -15,7 +14,8 @@ from sagekin.memory.notes import Said
 from sagekin.models.carriers.protocol import Request
 from sagekin.models.meter import Presence, Yielded
 from sagekin.record import Event
-from sagekin.turns import CHAT, REPLY_TOKENS, Turn
+from sagekin.turn import conversation
+from sagekin.turn.replies import CHAT, REPLY_TOKENS, Turn
 
 DRAFT_CHARACTERS = 4000
 

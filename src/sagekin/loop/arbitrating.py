@@ -14,7 +14,7 @@ from sagekin.learning.policies import (
 )
 from sagekin.learning.trust import FEWEST_FAILURES
 from sagekin.memory.notes import is_question, sentences
-from sagekin.turns import Turn
+from sagekin.turn.replies import Turn
 
 LOOK_ANYWAY = 10
 """One turn in this many sends its records whatever was learned, so that it can be unlearned."""

@@ -2,7 +2,6 @@
 
 import re
 
-from sagekin.conversation import exchanges_up_to, last_reply, referred_to
 from sagekin.home import Home, trusting
 from sagekin.language import verbs
 from sagekin.learning import equivalents, notebook
@@ -11,8 +10,9 @@ from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.skills.shelf import Shelf
 from sagekin.learning.trust import Trust
 from sagekin.memory import instructions
-from sagekin.tasks import offering
-from sagekin.turns import Turn
+from sagekin.turn import offers
+from sagekin.turn.conversation import exchanges_up_to, last_reply, referred_to
+from sagekin.turn.replies import Turn
 
 
 def attend(home: Home, turn: Turn) -> None:
@@ -27,13 +27,13 @@ def attend(home: Home, turn: Turn) -> None:
     if not text:
         return
     turn.about = turn.about or referred_to(text, turn.history)
-    matcher = offering.Matcher(home.index.encoder, home.home)
+    matcher = offers.Matcher(home.index.encoder, home.home)
     shelf = {} if "skills" in turn.without else Shelf(home.record).readable()
     apt = matcher.skill(text, {skill.name: skill.description for skill in shelf.values()})
     turn.skill = next(((seq, skill) for seq, skill in shelf.items() if skill.name == apt), None)
     if turn.offered:
         return
-    orders, added = offering.without_material(text) if turn.skill else text, home.added_tools()
+    orders, added = offers.without_material(text) if turn.skill else text, home.added_tools()
     names = [*matcher.tools(orders, added), *(turn.about.offered if turn.about else ())]
     trust = Trust(home.record, heeded="trust" not in turn.without)
     better = equivalents.passed_over(
@@ -47,7 +47,7 @@ def attend(home: Home, turn: Turn) -> None:
         f"{rival} was offered in place of {name}: {trust.tally(name, 'tool')}."
         for name, rival in better.items()
     ]
-    turn.offered = offering.built_in(orders, memory=remembers) + [better.get(n, n) for n in names]
+    turn.offered = offers.built_in(orders, memory=remembers) + [better.get(n, n) for n in names]
     if "notebook" not in turn.without:
         turn.offered += _notebook(home, turn, orders)
 

@@ -1,6 +1,7 @@
 """Turning a model's choice into an intent, with all that the law should know about it."""
 
 from sagekin.actions.acts import Acts, Intent, Outcome
+from sagekin.background.errands import Errand
 from sagekin.home import Home
 from sagekin.language.words import content_terms
 from sagekin.learning import demonstrations
@@ -10,9 +11,8 @@ from sagekin.learning.trust import Role, Trust
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.record import Event
 from sagekin.record.events import origin_after
-from sagekin.routines.errands import Errand
 from sagekin.tasks.course import Course
-from sagekin.turns import Turn
+from sagekin.turn.replies import Turn
 
 
 def intended(home: Home, turn: Turn, task: Course, call: ToolCall) -> tuple[Intent, list[int]]:

@@ -14,7 +14,7 @@ from sagekin.memory import evidence
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request, Stock
 from sagekin.record.identity.profile import Profile
-from sagekin.turns import Turn
+from sagekin.turn.replies import Turn
 
 log = logging.getLogger(__name__)
 

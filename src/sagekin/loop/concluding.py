@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sagekin.attention import texts
+from sagekin.background.attention import texts
 from sagekin.language import verbs
 from sagekin.learning.episodes import Deed, Episode
 from sagekin.learning.policies import PROCEDURE
@@ -16,8 +16,8 @@ from sagekin.memory.recall import Recall
 from sagekin.memory.salience import Appraisal, Scores
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
-from sagekin.tasks.steps import Step
-from sagekin.turns import WAITING, Answer, Reply, Turn
+from sagekin.turn.replies import WAITING, Answer, Reply, Turn
+from sagekin.turn.steps import Step
 
 REQUEST_CHARACTERS, RESULT_CHARACTERS = 2000, 4000
 

@@ -15,10 +15,10 @@ from sagekin.loop.replaying import Replay
 from sagekin.models.carriers.protocol import Carrier, ToolCall
 from sagekin.record.events import is_foreign
 from sagekin.tasks.course import Course
-from sagekin.tasks.steps import Step
 from sagekin.tasks.task import SEARCH, Opening, Task
 from sagekin.turn.plans.task_prompt import Example
-from sagekin.turns import Turn
+from sagekin.turn.replies import Turn
+from sagekin.turn.steps import Step
 
 RESULT_CHARACTERS = 200
 

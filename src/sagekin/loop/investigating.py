@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import msgspec
 
 from sagekin.actions.acts import Acts, Intent, Outcome
-from sagekin.conversation import CONVERSATION_GAP
 from sagekin.language.excerpts import excerpt
 from sagekin.learning import hypotheses, notebook
 from sagekin.learning.hypotheses import Hypothesis, Weighed
@@ -15,8 +14,9 @@ from sagekin.models.carriers.protocol import Carrier, Message, Request, ToolCall
 from sagekin.record import Event, Record
 from sagekin.record.events import origin_after
 from sagekin.tasks.course import Course
-from sagekin.tasks.steps import Step
-from sagekin.turns import Turn
+from sagekin.turn.conversation import CONVERSATION_GAP
+from sagekin.turn.replies import Turn
+from sagekin.turn.steps import Step
 
 EXPERIMENTS, PROPOSALS = 3, 5
 PROPOSAL_TOKENS, OUTPUT_CHARACTERS = 160, 500

@@ -1,15 +1,14 @@
 """Taking a message in: whose words it is, and which conversation it joins."""
 
-from sagekin import conversation
 from sagekin.actions.acts import PEER, Acts
 from sagekin.errors import InputError
 from sagekin.home import Home, checked_text
-from sagekin.loop import history
 from sagekin.memory import instructions
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import Said, note_in, peer_named
 from sagekin.record import Draft, Event, Record
-from sagekin.turns import Channel, Reply, Turn
+from sagekin.turn import client_history, conversation
+from sagekin.turn.replies import Channel, Reply, Turn
 
 PEER_TURNS = 50
 """In one conversation, so that two agents cannot answer each other for ever."""
@@ -23,7 +22,7 @@ def observe(
     record = home.record
     checked_text(text)
     with record.writing():
-        follows, lent = history.matched(home, via.history or ())
+        follows, lent = client_history.matched(home, via.history or ())
         if via.peer:
             heard = _from_a_peer(record, text, via)
         elif via.history is None:

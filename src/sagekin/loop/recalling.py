@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
-from sagekin.conversation import leaned_on
+from sagekin.background.errands import SENSOR, Errand
 from sagekin.language import questions
 from sagekin.learning import feedback
 from sagekin.learning.trust import Trust
@@ -18,8 +18,8 @@ from sagekin.memory.specialists.orchestrator import Orchestrator
 from sagekin.memory.specialists.protocol import Inquiry, Specialist
 from sagekin.plugins import plugins
 from sagekin.record import Record
-from sagekin.routines.errands import SENSOR, Errand
-from sagekin.turns import Turn
+from sagekin.turn.conversation import leaned_on
+from sagekin.turn.replies import Turn
 
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,8 @@ import time
 from dataclasses import replace
 
 from sagekin.actions.acts import Acts, Outcome
+from sagekin.background import inbox
+from sagekin.background.errands import Errand
 from sagekin.learning.trust import NOBODY
 from sagekin.memory import citations
 from sagekin.memory.recall import Recall
@@ -12,9 +14,7 @@ from sagekin.models import prompt
 from sagekin.models.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
-from sagekin.routines import inbox
-from sagekin.routines.errands import Errand
-from sagekin.turns import CHAT, WAITING, Action, Answer, Prefix, Recalled, Reply, Turn, Usage
+from sagekin.turn.replies import CHAT, WAITING, Action, Answer, Prefix, Recalled, Reply, Turn, Usage
 
 NO_MODEL = CarrierInfo("none", NOBODY, "this process", 0, None)
 

@@ -12,7 +12,6 @@ from functools import partial
 
 import msgspec
 
-from sagekin.conversation import CONVERSATION_GAP
 from sagekin.errors import ForgottenError, InputError, SagekinError
 from sagekin.language.excerpts import excerpt
 from sagekin.memory import consolidation, salience
@@ -31,7 +30,8 @@ from sagekin.models.carriers.protocol import (
 from sagekin.record import Draft, Record
 from sagekin.record.disk import locked
 from sagekin.record.events import origin_after
-from sagekin.turns import Usage
+from sagekin.turn.conversation import CONVERSATION_GAP
+from sagekin.turn.replies import Usage
 
 RECORD_CHARACTERS = 700
 TALK_CHARACTERS = 2400

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sagekin.attention import metabolism
+from sagekin.background import modes
 from sagekin.errors import StorageError
 from sagekin.models.carriers.protocol import Carrier, CarrierInfo, Ending, Request
 from sagekin.record import Record, disk
@@ -83,7 +83,7 @@ class Metered:
                 return ending
             finally:
                 with suppress(StorageError):  # Whoever stores the reply reports a full disk.
-                    metabolism.charge(self._record, tokens, time.perf_counter() - started)
+                    modes.charge(self._record, tokens, time.perf_counter() - started)
 
     def close(self) -> None:
         """The home closes the carrier."""

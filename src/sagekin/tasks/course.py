@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from sagekin.actions.acts import Act
 from sagekin.models.carriers.protocol import Ending, Request, ToolCall
-from sagekin.tasks.steps import Step
+from sagekin.turn.steps import Step
 
 
 class Course(ABC):

@@ -19,9 +19,8 @@ from sagekin.models.carriers.protocol import (
     ToolCall,
 )
 from sagekin.record.identity.profile import Profile
-from sagekin.tasks import foresight
 from sagekin.tasks.course import Course
-from sagekin.turn.plans import task_prompt
+from sagekin.turn.plans import repairs, task_prompt
 
 MAX_STEPS = 12
 MAX_FAILURES = 3
@@ -127,12 +126,12 @@ class Task(Course):
         given = self._given
         if self._native:
             self.said = "" if ending.call else reply.strip()
-            return ending.call and foresight.with_files(ending.call, given.workspace)
+            return ending.call and repairs.with_files(ending.call, given.workspace)
         if not (call := task_prompt.chosen(reply)):
             return None
-        call = foresight.requoted(foresight.with_files(call, given.workspace), self.steps)
+        call = repairs.requoted(repairs.with_files(call, given.workspace), self.steps)
         can_recall = "recall" in self._offers
-        return foresight.look_first(
+        return repairs.look_first(
             call, given.text, self.steps, given.workspace, can_recall=can_recall
         )
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sagekin.actions import seals
 from sagekin.actions.acts import Intent, Ruling, Standing
-from sagekin.actions.law import cedar, rules
-from sagekin.actions.law.cedar import PRESETS, Law, Situation, Source
+from sagekin.actions.law import evaluator, rules
+from sagekin.actions.law.evaluator import PRESETS, Law, Situation, Source
 from sagekin.actions.law.rules import FILE_VERBS, Repeal, Rule, SocietyLaw, Stance, Terms
 from sagekin.actions.seals import Owner
 from sagekin.actions.tools.broker import PUBLISH
@@ -66,7 +66,7 @@ class Lawbook:
             if target and not any(spec.effect in FILE_VERBS for spec in named):
                 raise InputError(f"The law cannot see what {what} touches, so name no target.")
         rule = rules.plain(stance, what, target.strip(), terms, self._place(), self._record.clock())
-        cedar.validate(rule.cedar, "The rule")
+        evaluator.validate(rule.cedar, "The rule")
         return self._add(rule)
 
     def use_preset(self, name: str) -> int:
@@ -76,7 +76,7 @@ class Lawbook:
 
     def load(self, cedar: str, name: str) -> int:
         """Add policies written in Cedar. They replace any that were loaded under this name."""
-        cedar.validate(cedar, name)
+        evaluator.validate(cedar, name)
         new = Rule("file", name, cedar=cedar)
         return self._add(new, lambda old: old.says == new.says)
 
@@ -120,7 +120,7 @@ class Lawbook:
         theirs = Ruling(
             theirs.verdict, f"society {theirs.rule}", reason, "See `sagekin society show`."
         )
-        return cedar.strictest([ours, theirs]), f"{in_force.digest} {shared.digest}"
+        return evaluator.strictest([ours, theirs]), f"{in_force.digest} {shared.digest}"
 
     def _society(self) -> SocietyLaw:
         return self._record.latest(SocietyLaw) or SocietyLaw()
@@ -177,7 +177,11 @@ class Lawbook:
                     ) from None
         signed = {event.seq: event.read(Rule) for event in events}
         sources = [Source(rule.cedar, seq, rule.says) for seq, rule in signed.items()]
-        self._loaded = newest, signed, Law([Source(cedar.preset_text(_preset(signed))), *sources])
+        self._loaded = (
+            newest,
+            signed,
+            Law([Source(evaluator.preset_text(_preset(signed))), *sources]),
+        )
         return self._loaded
 
 

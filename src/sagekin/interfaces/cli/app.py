@@ -36,8 +36,8 @@ SECTIONS = {
     "Other programs and agents": ["token", "mcp", "hook", "card", "society", "fleet"],
     "The record": ["log", "show", "verify", "checkpoint", "prove", "rebuild"],
 }
-_MODULES = ["doors", "memory", "talk", "acts", "record", "upkeep", "model", "law", "tools"]
-_MODULES += ["serving", "routines", "teaching", "learned", "lab", "skill", "skill_record"]
+_MODULES = ["integrations", "memory", "talk", "acts", "record", "upkeep", "model", "law", "tools"]
+_MODULES += ["serve", "routines", "feedback", "experience", "lab", "skill", "skill_record"]
 _MODULES += ["card", "warden", "society", "fleet"]
 # Escape sequences and direction overrides would let stored text rewrite the screen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -18,7 +18,7 @@ from sagekin.interfaces.cli.app import SECTIONS, Call, app, complain, printable,
 from sagekin.interfaces.cli.lines import act_line, waiting_lines
 from sagekin.interfaces.cli.talk import answer, deliver, resumed
 from sagekin.memory.notes import Said
-from sagekin.turns import WAITING, Answer, checked_parts
+from sagekin.turn.replies import WAITING, Answer, checked_parts
 
 if TYPE_CHECKING:
     from prompt_toolkit.buffer import Buffer

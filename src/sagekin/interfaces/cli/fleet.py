@@ -15,7 +15,7 @@ from sagekin.language.plurals import counted
 if TYPE_CHECKING:
     from sagekin.fleet.census import Row
     from sagekin.fleet.jobs import JobState
-    from sagekin.fleet.sharing import Offered
+    from sagekin.fleet.lessons import Offered
 
 _TO = click.option("--to", metavar="MEMBER", help="This member, and no other.")
 _TIMEOUT = click.option(
@@ -157,7 +157,7 @@ def _lesson_lines(offer: "Offered") -> Iterator[str]:
 @command(group=fleet)
 def lessons(call: Call) -> None:
     """List what others have shared, and how it did here."""
-    from sagekin.fleet.sharing import offers
+    from sagekin.fleet.lessons import offers
 
     found = offers(call.agent().record)
     lines = [line for offer in found for line in _lesson_lines(offer)]
@@ -165,7 +165,7 @@ def lessons(call: Call) -> None:
 
 
 def _decide(call: Call, seq: int, *, adopt: bool) -> None:
-    from sagekin.fleet.sharing import decide
+    from sagekin.fleet.lessons import decide
 
     decide(call.agent(), seq, adopt=adopt)
     call.show({"seq": seq, "adopted": adopt}, "Adopted." if adopt else "Rejected.")

@@ -13,7 +13,7 @@ from sagekin.errors import SagekinError
 from sagekin.interfaces.cli.app import WITHOUT, Call, app, command
 
 if TYPE_CHECKING:
-    from sagekin.lab.running import Progress, Run, Setting
+    from sagekin.lab.runs import Progress, Run, Setting
 
 SHOWN = 12
 
@@ -40,7 +40,7 @@ def _setting_options(function: Callable[..., None]) -> Callable[..., None]:
 
 def _setting(call: Call, options: dict[str, Any]) -> "Setting":
     """Chores use the model of the agent in the home, if there is one. Nothing else is."""
-    from sagekin.lab.running import CHORES, Setting
+    from sagekin.lab.runs import CHORES, Setting
     from sagekin.record.layout import RECORD
 
     has_model = options["world"] == CHORES and (call.home / RECORD).exists()
@@ -66,7 +66,7 @@ def _progress() -> Iterator["Progress"]:
 @_setting_options
 def run_(call: Call, **options: Any) -> None:
     """Gain experience, and then measure success on unseen seeds."""
-    from sagekin.lab.running import run
+    from sagekin.lab.runs import run
 
     with _progress() as show:
         result = run(_setting(call, options), show)

@@ -46,7 +46,7 @@ def law() -> None:
 def show(call: Call, cedar: bool, schema: bool) -> None:
     """Show the preset and your rules."""
     if schema:
-        from sagekin.actions.law.cedar import shipped
+        from sagekin.actions.law.evaluator import shipped
 
         text = shipped("law.cedarschema")
         return call.show({"schema": text}, text.rstrip())
@@ -64,7 +64,7 @@ def show(call: Call, cedar: bool, schema: bool) -> None:
 
 
 def cedar_in(file: Path) -> str:
-    from sagekin.actions.law.cedar import MAX_LAW
+    from sagekin.actions.law.evaluator import MAX_LAW
 
     if not file.is_file():
         raise InputError(f"There is no file {file}. Check the path.")
@@ -85,7 +85,7 @@ def check(call: Call, what: str | None, args: str, tainted: bool) -> None:
     Nothing is run or changed. With neither, it checks the law in force.
     """
     from sagekin.actions.acts import Intent
-    from sagekin.actions.law.cedar import validate
+    from sagekin.actions.law.evaluator import validate
 
     if what is None:
         governed(call).law.show()

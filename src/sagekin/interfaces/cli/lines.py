@@ -10,10 +10,10 @@ from sagekin.interfaces.cli.app import brief
 if TYPE_CHECKING:
     from sagekin.actions.acts import Act
     from sagekin.actions.gate import Waiting
+    from sagekin.background.inbox import Notice
     from sagekin.memory.facts import Fact
     from sagekin.memory.recall import Hit
     from sagekin.record import Event
-    from sagekin.routines.inbox import Notice
 
 WIDTH = 240
 

@@ -10,7 +10,7 @@ from sagekin.interfaces.cli.app import Call, app, brief, command, say
 from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
-    from sagekin.audition import Audition
+    from sagekin.reports.model_trial import Audition
 
 
 @app.group()

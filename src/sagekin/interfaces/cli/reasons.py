@@ -9,14 +9,14 @@ from sagekin.interfaces.cli.lines import WIDTH, act_line, hit_line
 
 if TYPE_CHECKING:
     from sagekin.actions.guests import GuestAct, GuestOutcome
-    from sagekin.loop.explaining import Account, Explanation
     from sagekin.memory.salience import Appraisal
     from sagekin.memory.specialists.orchestrator import Refinement
-    from sagekin.turns import Reply
+    from sagekin.reports.explanations import Account, Explanation
+    from sagekin.turn.replies import Reply
 
 
 def why_lines(why: "Account", *, full: bool) -> Iterator[str]:
-    from sagekin.loop.explaining import Explanation
+    from sagekin.reports.explanations import Explanation
 
     for cause in reversed(why.causes):
         yield f"#{cause.seq} {cause.kind}: {brief(cause.text, WIDTH)}"

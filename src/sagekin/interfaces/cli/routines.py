@@ -11,7 +11,7 @@ from sagekin.interfaces.cli.app import Call, app, brief, command, say, text_from
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
-    from sagekin.routines.schedules import Scheduled
+    from sagekin.background.schedules import Scheduled
 
 
 def _needs_serve(agent: "Agent") -> None:

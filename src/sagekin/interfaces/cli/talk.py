@@ -13,7 +13,7 @@ from sagekin.interfaces.cli.reasons import why_lines
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
-    from sagekin.turns import Answer
+    from sagekin.turn.replies import Answer
 
 DELIVERED = 10
 _NEW = click.option("--new", is_flag=True, help="Start a conversation instead of continuing one.")

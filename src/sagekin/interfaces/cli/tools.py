@@ -109,8 +109,8 @@ def keep(call: Call, name: str, names: tuple[str, ...], hosts: tuple[str, ...]) 
     An argument that holds {{secret:NAME}} gets it at the last moment, and `run` has it as $NAME.
     """
     from sagekin.actions.tools import web
+    from sagekin.background.inbox import NOTIFY
     from sagekin.record.identity.vault import Scope
-    from sagekin.routines.inbox import NOTIFY
 
     scope = Scope(names, tuple(web.server_of(web.address(host))[0] for host in hosts))
     specs = [spec for spec in governed(call).tools.specs() if spec.effect in {"command", "outward"}]

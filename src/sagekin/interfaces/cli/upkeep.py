@@ -67,7 +67,7 @@ def status(call: Call) -> None:
 @command()
 def doctor(call: Call) -> None:
     """Check the installation, and say what to mend."""
-    from sagekin.doctor import examine
+    from sagekin.interfaces.doctor import examine
 
     checks = list(examine(call.home))
     failed = [check.name for check in checks if not check.ok]

@@ -18,8 +18,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sagekin.agent import Agent
-from sagekin.attention.allowance import Allowance
-from sagekin.attention.observations import MAX_PAYLOAD
+from sagekin.background.attention.allowance import Allowance
+from sagekin.background.attention.observations import MAX_PAYLOAD
 from sagekin.interfaces.http import failures
 from sagekin.interfaces.http.failures import RefusedError
 from sagekin.record import disk

@@ -15,9 +15,9 @@ from sagekin.agent import OnText
 from sagekin.errors import InputError
 from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.failures import RefusedError
-from sagekin.interfaces.http.floor import EVENT_STREAM, Talking
+from sagekin.interfaces.http.model_queue import EVENT_STREAM, Talking
 from sagekin.models.carriers.protocol import Message
-from sagekin.turns import REPLY_TOKENS, Answer, Channel
+from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel
 
 MODEL, PLAIN = "sagekin", "sagekin-plain"
 HOUSEKEEPING = ("### Task:", "History:\n", "Query: ")

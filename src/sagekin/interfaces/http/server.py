@@ -13,12 +13,12 @@ from fastapi.staticfiles import StaticFiles
 
 from sagekin import __version__
 from sagekin.agent import Agent
+from sagekin.background.life import Life
 from sagekin.errors import SagekinError
 from sagekin.interfaces.http import a2a, failures, openai, rest, webhook
 from sagekin.interfaces.http.access import Guard
 from sagekin.interfaces.http.failures import Failure
-from sagekin.interfaces.http.floor import Floor
-from sagekin.life.living import Life
+from sagekin.interfaces.http.model_queue import Floor
 
 WEB = Path(__file__).parents[1] / "web"
 MAX_CONNECTIONS = 200

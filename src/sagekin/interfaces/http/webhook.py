@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request
 
-from sagekin.attention.observations import from_payload
+from sagekin.background.attention.observations import from_payload
 from sagekin.errors import InputError
 from sagekin.interfaces.http.access import needs
 from sagekin.interfaces.http.failures import RefusedError

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from sagekin.interfaces.http.rest import acts, fleet, learned, memory, routines, talk
+from sagekin.interfaces.http.rest import acts, experience, fleet, memory, routines, talk
 
 router = APIRouter(prefix="/api")
-for part in (talk, memory, acts, learned, routines, fleet):
+for part in (talk, memory, acts, experience, routines, fleet):
     router.include_router(part.router)

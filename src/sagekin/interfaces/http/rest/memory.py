@@ -10,7 +10,6 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from sagekin.errors import DeniedError
-from sagekin.home.timeline import GISTS, Moment
 from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.rest.common import CHAT, MAX_SEQ, OWNER, READ, Body, Seq, Written
 from sagekin.memory.erasure import Forgetting
@@ -18,6 +17,7 @@ from sagekin.memory.facts import Fact
 from sagekin.memory.recall import Hit
 from sagekin.record import Event, Origin
 from sagekin.record.identity.tokens import Token
+from sagekin.reports.timeline import GISTS, Moment
 
 SHOWN_CHARACTERS, SHOWN_PARENTS = 20_000, 20
 _SEARCHERS = ThreadPoolExecutor(2, "recall")

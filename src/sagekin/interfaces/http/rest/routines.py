@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from sagekin.home.trends import Trends
+from sagekin.background.inbox import Notice
+from sagekin.background.orders import Order
+from sagekin.background.schedules import Scheduled
 from sagekin.home.upkeep import Status
 from sagekin.interfaces.http.access import TheAgent
 from sagekin.interfaces.http.rest.common import OWNER, READ, Body, Seq, Written
-from sagekin.routines.inbox import Notice
-from sagekin.routines.orders import Order
-from sagekin.routines.schedules import Scheduled
+from sagekin.reports.trends import Trends
 
 router = APIRouter(tags=["Always on"])
 Notices = dict[Literal["notifications"], list[Notice]]

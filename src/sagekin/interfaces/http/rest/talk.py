@@ -9,12 +9,12 @@ from fastapi.responses import Response
 from pydantic import Field
 
 from sagekin.agent import OnText
-from sagekin.home.timeline import Spoken
 from sagekin.interfaces.cli.reasons import why_lines
 from sagekin.interfaces.http.access import TheAgent
-from sagekin.interfaces.http.floor import EVENT_STREAM, Talking
+from sagekin.interfaces.http.model_queue import EVENT_STREAM, Talking
 from sagekin.interfaces.http.rest.common import CHAT, OWNER, READ, Body, Seq, Written
-from sagekin.turns import REPLY_TOKENS, Answer, Channel
+from sagekin.reports.timeline import Spoken
+from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel
 
 router = APIRouter(tags=["Talk"])
 

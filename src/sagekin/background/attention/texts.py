@@ -1,0 +1,128 @@
+"""Scoring a text by its meaning: how new it is, how urgent, and how its like was received."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagekin.background.attention.observations import shape
+from sagekin.memory.salience import Scores
+
+Vector = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Vector]
+
+KINDS_KEPT = 1000
+READ_CHARACTERS = 240
+# Cosines, set on seeds 0 to 4 of benchmarks/week.py.
+FAMILIAR, FOREIGN, SIMILAR = 0.85, 0.35, 0.7
+CALM, URGENT = 0.02, 0.15
+NOVELTY_SHARE = 0.45
+"""A text that is merely new is worth keeping, but not worth waking for."""
+FEWEST_TEXTS = 8
+REPEAT_HALF_LIFE = 24 * 3600
+
+_URGENT = (
+    "Critical failure: the system is down and not responding.",
+    "Error: it failed, crashed and data may be lost or corrupted.",
+    "Emergency alarm! Fire, smoke, gas or a water leak was detected.",
+    "Security alert: an intruder, unauthorised access or fraud.",
+    "Urgent: act immediately, the deadline has passed and it is overdue.",
+    "Help, someone is hurt and has been taken to hospital.",
+    "Final warning: it has been cancelled, or will be cut off.",
+    "Warning: almost out of space, power or money.",
+)
+_CALM = (
+    "Completed successfully. The system is up and running normally.",
+    "Routine status report: all checks passed and the data is saved.",
+    "The lights, heating and door are as usual at home.",
+    "A user signed in. Settings were updated.",
+    "Here is this week's newsletter, with an offer and a receipt.",
+    "Hello, thanks, see you at lunch.",
+    "The scheduled job has started.",
+)
+
+
+@dataclass
+class _Kind:
+    row: int
+    urgency: float
+    repeats: float = 0.0
+    last: float = 0.0
+
+
+class Texts:
+    """It keeps a vector for each kind of message seen lately, so a repeat costs no embedding."""
+
+    def __init__(self, embed: Embed) -> None:
+        self._embed = embed
+        self._kinds: dict[str, _Kind] = {}
+        self._vectors: Vector = np.zeros((0, 0), np.float32)
+        self._seen: Counter[str] = Counter()
+        self._usual_novelty: dict[str, float] = {}
+        self._judged: list[tuple[Vector, bool]] = []
+
+    def score(self, source: str, text: str, now: float) -> tuple[Scores, float]:
+        """The scores, and the share of them that repetition has worn away."""
+        key, distance = shape(text[:READ_CHARACTERS]), 0.0
+        if not (kind := self._kinds.pop(key, None)):
+            vector = self._embed([key])[0]
+            distance = novelty(float((self._vectors @ vector).max()) if self._kinds else 0.0)
+            kind = _Kind(self._keep(vector), urgency(vector, anchors(self._embed)), last=now)
+        self._kinds[key] = kind  # The newest goes last, so the first is the one to drop.
+        repeats = kind.repeats * 0.5 ** (max(0.0, now - kind.last) / REPEAT_HALF_LIFE)
+        kind.repeats, kind.last = repeats + 1, now
+
+        self._seen[source] += 1
+        seen, usual = self._seen[source], self._usual_novelty.get(source, 0.0)
+        self._usual_novelty[source] = usual + (distance - usual) / min(seen, 50)
+        scores = Scores(
+            surprise=distance * max(0.0, 1 - 4 * usual) if seen > FEWEST_TEXTS else 0.0,
+            novelty=NOVELTY_SHARE * distance,
+            arousal=kind.urgency,
+            reward=self.reward(self._vectors[kind.row]),
+        )
+        return scores, 1 - 1 / (1 + 3 * repeats)
+
+    def teach(self, verdicts: Sequence[tuple[str, bool]]) -> None:
+        self._judged = [
+            (self._embed([shape(text[:READ_CHARACTERS])])[0], good) for text, good in verdicts
+        ]
+
+    def drop(self, source: str) -> None:
+        self._seen.pop(source, None)
+        self._usual_novelty.pop(source, None)
+
+    def reward(self, vector: Vector) -> float:
+        return mean_verdict([good for each, good in self._judged if each @ vector > SIMILAR])
+
+    def _keep(self, vector: Vector) -> int:
+        if not self._kinds:
+            self._vectors = np.zeros((KINDS_KEPT, len(vector)), np.float32)
+        full = len(self._kinds) == KINDS_KEPT
+        row = self._kinds.pop(next(iter(self._kinds))).row if full else len(self._kinds)
+        self._vectors[row] = vector
+        return row
+
+
+@lru_cache(2)
+def anchors(embed: Embed) -> Vector:
+    return embed(_URGENT + _CALM)
+
+
+def urgency(vector: Vector, anchors: Vector) -> float:
+    """How much nearer it is to an alarming sentence than to any routine one."""
+    nearness = anchors @ vector
+    lead = float(nearness[: len(_URGENT)].max() - nearness[len(_URGENT) :].max())
+    return min(1.0, max(0.0, (lead - CALM) / (URGENT - CALM)))
+
+
+def novelty(nearest_cosine: float) -> float:
+    return min(1.0, max(0.0, (FAMILIAR - nearest_cosine) / (FAMILIAR - FOREIGN)))
+
+
+def mean_verdict(verdicts: Sequence[bool]) -> float:
+    """From -1 to 1. One verdict goes only half way."""
+    return (2 * sum(verdicts) - len(verdicts)) / (len(verdicts) + 1)

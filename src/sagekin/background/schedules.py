@@ -1,0 +1,84 @@
+"""Scheduled jobs and reminders: when each is next due, and firing it once."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import ClassVar
+
+from sagekin.background import errands, inbox
+from sagekin.background.errands import Errand, Fired
+from sagekin.errors import InputError
+from sagekin.language.times.schedules import Timing
+from sagekin.record import Draft, Record
+from sagekin.record.settings import Withdrawn, standing
+
+MAX_JOBS = 1000
+MAX_TEXT = 4000
+LATE = timedelta(minutes=2)
+WRONG_CLOCK = timedelta(days=1)
+"""A run this far in the future was dated by a wrong clock, and holds no job back."""
+_REMINDS = re.compile(r"\W*(?:remind me(?! (?:wh|how))(?: to| that| about| of)?|reminder)\W+", re.I)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A `reminder` is only shown. The text of any other job goes into the loop."""
+
+    KIND: ClassVar[str] = "job"
+    text: str
+    when: str
+    timing: Timing
+    reminder: bool = False
+
+    @classmethod
+    def of(cls, text: str, when: str, timing: Timing, *, reminder: bool) -> "Job":
+        if not 0 < len(text.strip()) <= MAX_TEXT:
+            raise InputError(f"A job's text has 1 to {MAX_TEXT:,} characters.")
+        return cls(text.strip(), when, timing, reminder or bool(_REMINDS.match(text)))
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    seq: int
+    text: str
+    next: datetime
+    when: str
+    zone: str
+    reminder: bool
+
+
+def upcoming(record: Record) -> list[Scheduled]:
+    """Soonest first. A `next` in the past is owed one run, however many were missed."""
+    with record.reading():
+        jobs = (_scheduled(record, seq, job) for seq, job in standing(record, Job).items())
+        return sorted(filter(None, jobs), key=lambda job: (job.next.timestamp(), job.seq))
+
+
+def _scheduled(record: Record, seq: int, job: Job) -> Scheduled | None:
+    now = record.clock()
+    with record.reading() as db:
+        last = db.execute(
+            "SELECT seq FROM firings WHERE job = ? AND written < ? ORDER BY seq DESC LIMIT 1",
+            (seq, (now + WRONG_CLOCK).astimezone(UTC).isoformat()),
+        ).fetchone()
+    after = record.event(last[0] if last else seq).when
+    due = job.timing.next_after(now - LATE if after - now > WRONG_CLOCK else after)
+    return Scheduled(seq, job.text, due, job.when, job.timing.zone, job.reminder) if due else None
+
+
+def fire(record: Record, due: Scheduled) -> None:
+    """Does nothing if another process has fired it, or the owner has removed it, meanwhile."""
+    with record.writing():
+        job, now = standing(record, Job).get(due.seq), record.clock()
+        if not (job and (current := _scheduled(record, due.seq, job))) or current.next > now:
+            return
+        ends = Fired() if job.timing.recurs else Withdrawn()
+        record.add(Draft(ends, "agent", "agent", parents=(due.seq,)))
+        late = f" (due {due.next:%Y-%m-%d %H:%M})" if now - due.next > LATE else ""
+        if job.reminder:
+            text = _REMINDS.sub("", job.text, count=1) if _REMINDS.match(job.text) else job.text
+            inbox.post(record, f"Reminder{late}", text, (due.seq,))
+        elif not errands.waiting_on(record, due.seq):
+            title = f"Scheduled{late}: {job.text}"
+            errand = Errand(text=job.text, orders=job.text, asker="schedule", title=title)
+            errands.add(record, errand, (due.seq,))

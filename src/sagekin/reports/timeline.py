@@ -1,0 +1,142 @@
+"""The record as a person would read it: what happened, newest first, and the last conversation."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from sagekin.errors import InputError
+from sagekin.home.folder import Folder
+from sagekin.language.excerpts import excerpt
+from sagekin.language.words import query_terms
+from sagekin.memory import keywords
+from sagekin.memory.notes import TEXT_KINDS, Said
+from sagekin.memory.recall import Hit
+from sagekin.record import Event
+from sagekin.record.database import EACH, each
+from sagekin.turn import conversation
+from sagekin.turn.replies import Reply
+
+GISTS = {
+    **dict.fromkeys([*sorted(TEXT_KINDS), "errand", "instruction"], "{text}"),
+    "act": "{tool} {args}",
+    "guest-act": "{tool} {args}",
+    "notification": "{title}: {text}",
+    "mode": "{mode}. {reason}",
+    "fact": "{subject}, {relation}: {value}",
+    "procedure": "{wording}",
+    "hypothesis": "{claim}",
+    "rule": "{stance} {what} {target} {terms}",
+    "fleet-work": "{needs}, for a member: {outcome}",
+    "lesson": "{what}, from {name}",
+}
+"""The kinds of event that are news to a person, and how each is put. The rest is bookkeeping."""
+DECISIONS = {"reply", "act", "guest-act", "notification", "errand"}
+GIST_CHARACTERS = 400
+MAX_MOMENTS = 200
+SEARCHED_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Moment:
+    """`why` can explain one that `is_decision`. `status` is an act's."""
+
+    seq: int
+    time: str
+    kind: str
+    origin: str
+    who: str | None
+    text: str
+    status: str | None
+    is_decision: bool
+
+
+@dataclass(frozen=True)
+class Spoken:
+    seq: int
+    asked: str
+    answer: str
+    sources: list[Hit]
+
+
+class Timeline(Folder):
+    def timeline(
+        self,
+        query: str = "",
+        *,
+        kinds: Collection[str] = (),
+        before: int | None = None,
+        count: int = 50,
+    ) -> list[Moment]:
+        """The newest events below seq `before` that hold every word of `query`."""
+        if unknown := sorted(set(kinds) - GISTS.keys()):
+            raise InputError(f"The timeline has no {unknown[0][:40]!r}. It has {', '.join(GISTS)}.")
+        if not 1 <= count <= MAX_MOMENTS:
+            raise InputError(f"Ask for 1 to {MAX_MOMENTS} events, not {count}.")
+        wanted, words = set(kinds or GISTS), query.split()[: keywords.COVERED_TERMS]
+        with self.record.reading():
+            end = min(before or 1 << 62, self.record.size + 1)
+            indexed = wanted & TEXT_KINDS if words else set()
+            seqs = self._indexed(query, indexed, end, count) if indexed else []
+            for kind in wanted - indexed:
+                seqs += self._scanned(words, kind, end, count)
+            events = self.record.get(sorted(seqs)[-count:])
+            return [self.moment(event, query) for event in reversed(events)]
+
+    def _indexed(self, query: str, kinds: set[str], end: int, count: int) -> list[int]:
+        terms = dict.fromkeys(query_terms(query)[: keywords.COVERED_TERMS], 1.0)
+        found: list[int] = []
+        with self.record.reading() as db:
+            held = keywords.search(db, terms, self.record.size).held[:end]
+            seqs = np.flatnonzero(held == (1 << len(terms)) - 1)[::-1].tolist() if terms else []
+            for start in range(0, len(seqs), SEARCHED_AT_ONCE):
+                rows = db.execute(
+                    f"SELECT seq FROM notes WHERE seq IN {EACH} AND kind IN {EACH}",
+                    (each(seqs[start : start + SEARCHED_AT_ONCE]), each(kinds)),
+                )
+                if len(found := found + [seq for (seq,) in rows]) >= count:
+                    break
+        return found
+
+    def _scanned(self, words: list[str], kind: str, end: int, count: int) -> list[int]:
+        holds = " AND instr(lower(body), lower(?))" * len(words)
+        with self.record.reading() as db:
+            rows = db.execute(
+                f"SELECT seq FROM events WHERE kind = ? AND seq < ? AND body NOT NULL{holds}"
+                " ORDER BY seq DESC LIMIT ?",
+                (kind, end, *words, count),
+            )
+            return [seq for (seq,) in rows]
+
+    def moment(self, event: Event, query: str = "", length: int = GIST_CHARACTERS) -> Moment:
+        body = msgspec.json.decode(event.body or "{}")
+        args = json.dumps(body.get("args"), ensure_ascii=False)
+        gist = GISTS.get(event.kind, "{all}") if event.body else "(forgotten)"
+        text = gist.format_map(body | {"args": args, "all": event.body}).strip()
+        status = (body.get("ruling") or {}).get("verdict")
+        if event.kind == "act":
+            with self.record.reading() as db:
+                row = db.execute("SELECT state FROM acts WHERE act = ?", (event.seq,)).fetchone()
+            status = row and row[0]
+        who = next(filter(None, map(body.get, ("speaker", "guest", "asker", "title"))), None)
+        return Moment(
+            *(event.seq, event.time, event.kind, event.origin, who),
+            *(excerpt(text, query_terms(query), length), status),
+            event.kind in DECISIONS and event.body is not None,
+        )
+
+    def conversation(self, count: int = 30) -> list[Spoken]:
+        """The turns of the conversation that the owner's next message would continue."""
+        with self.record.reading() as db:
+            rows = db.execute(
+                "SELECT seq FROM notes WHERE thread = ? AND kind = ? ORDER BY seq DESC LIMIT ?",
+                (conversation.thread_for(self.record, new=False), Reply.KIND, count),
+            )
+            return [self._spoken(event) for event in self.record.get(seq for (seq,) in rows)]
+
+    def _spoken(self, event: Event) -> Spoken:
+        asked, reply = self.record.event(event.parents[0]).read(Said), event.read(Reply)
+        sources = self.index.hits(dict.fromkeys(reply.cites, 0.0))
+        return Spoken(event.seq, asked.text, reply.text, sources)

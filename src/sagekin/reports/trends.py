@@ -1,0 +1,132 @@
+"""How the agent has fared over the last days, as series to plot."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+
+from sagekin.background.modes import FULL, POINTS_AN_HOUR, Shift, Spent
+from sagekin.home.folder import Folder
+from sagekin.learning.trust import Role, Trust
+from sagekin.memory.salience import Appraisal
+from sagekin.turn.replies import Reply
+
+MOST_EVENTS = 2000
+"""Of each kind. A busier period shows its newest."""
+MOST_ENTITIES = 6
+
+
+@dataclass(frozen=True)
+class Point:
+    """Times here are in seconds since 1970."""
+
+    time: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Began:
+    time: float
+    mode: str
+
+
+@dataclass(frozen=True)
+class Trends:
+    """Tokens are running totals: those that the model read, and those that its cache spared it."""
+
+    start: float
+    end: float
+    modes: list[Began]
+    energy: list[Point]
+    woke: list[Point]
+    passed: list[Point]
+    """The salience of what woke the agent, and of what did not."""
+    trust: dict[str, list[Point]]
+    tokens_read: list[Point]
+    tokens_saved: list[Point]
+    by_heart: int
+    """Tasks that a procedure did with no model."""
+
+
+class Trending(Folder):
+    def trends(self, days: float = 1) -> Trends:
+        now = self.record.clock()
+        start, end = (now - timedelta(days=days)).timestamp(), now.timestamp()
+        with self.record.reading():
+            shifts = self._series(Shift.KIND, 0, "mode")
+            modes = [(start, mode) for at, mode in shifts if at <= start][-1:]
+            born = max(start, self.record.event(1).when.timestamp())
+            modes = (modes or [(born, "wake")]) + [row for row in shifts if row[0] > start]
+            scored = self._series(Appraisal.KIND, start, "salience", "wakes")
+            replies = self._series(Reply.KIND, start, "ending", "choices", "route")
+            spent = self._series(Spent.KIND, start, "energy")
+            levels = [Point(at, energy) for at, energy in spent]
+            read, saved = _tokens(replies)
+            return Trends(
+                start=start,
+                end=end,
+                modes=[Began(at, mode) for at, mode in modes],
+                energy=_with_recovery([*levels, Point(end, self.energy())]),
+                woke=[Point(at, score) for at, score, woke in scored if woke],
+                passed=[Point(at, score) for at, score, woke in scored if not woke],
+                trust=self._trust_since(start),
+                tokens_read=read,
+                tokens_saved=saved,
+                by_heart=sum(route == "procedure" for *_, route in replies),
+            )
+
+    def _series(self, kind: str, start: float, *fields: str) -> list[Any]:
+        """Rows of a time and these fields of the body, oldest first."""
+        picked = ", ".join(f"json_extract(body, '$.{field}')" for field in fields)
+        with self.record.reading() as db:
+            rows = db.execute(
+                f"SELECT written, json_array({picked}) FROM events WHERE kind = ? AND body NOT NULL"
+                f" ORDER BY seq DESC LIMIT {MOST_EVENTS}",
+                (kind,),
+            )
+            found = []
+            for written, values in rows:
+                if (at := datetime.fromisoformat(written).timestamp()) < start:
+                    break
+                found.append((at, *msgspec.json.decode(values)))
+        return found[::-1]
+
+    def _trust_since(self, start: float) -> dict[str, list[Point]]:
+        """The confidence that decisions go by, in the entities with the most outcomes."""
+        marks: dict[tuple[str, Role], list[tuple[int, float]]] = {}
+        with self.record.reading() as db:
+            query = "SELECT entity, role, seq, time FROM marks ORDER BY rowid DESC LIMIT ?"
+            for entity, role, seq, at in db.execute(query, (MOST_EVENTS,)).fetchall()[::-1]:
+                if at >= start:
+                    marks.setdefault((entity, role), []).append((seq, at))
+        trust, series = Trust(self.record), dict[str, list[Point]]()
+        for entity, role in sorted(marks, key=lambda key: -len(marks[key]))[:MOST_ENTITIES]:
+            series[f"{entity} ({role})" if entity in series else entity] = [
+                Point(at, round(trust.tally_at(entity, role, seq, at).confidence, 3))
+                for seq, at in marks[entity, role]
+            ]
+        return series
+
+
+def _with_recovery(levels: list[Point]) -> list[Point]:
+    """Energy is written down only when it is spent. Add the moments when it was full again."""
+    points = levels[:1]
+    for level, following in pairwise(levels):
+        full_at = level.time + 3600 * (FULL - level.value) / POINTS_AN_HOUR
+        if full_at < following.time:
+            points += [Point(full_at, FULL), Point(following.time, FULL)]
+        points.append(following)
+    return points
+
+
+def _tokens(replies: list[Any]) -> tuple[list[Point], list[Point]]:
+    read, saved, prompts, cached = [], [], 0, 0
+    for at, ending, choices, _ in replies:
+        for call in [ending, *(choices or [])]:
+            prompts += call.get("prompt_tokens") or 0
+            cached += call.get("cached_tokens") or 0
+        read.append(Point(at, prompts - cached))
+        saved.append(Point(at, cached))
+    return read, saved

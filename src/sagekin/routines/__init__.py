@@ -1,1 +1,0 @@
-"""Work that the owner is not waiting for: schedules, standing orders, errands and the inbox."""

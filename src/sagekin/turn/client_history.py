@@ -1,0 +1,71 @@
+"""A client's own copy of a conversation: what the record has of it, and what it lends."""
+
+from collections.abc import Sequence
+
+from sagekin.home import Home
+from sagekin.language.excerpts import excerpt
+from sagekin.memory import ledger
+from sagekin.memory.notes import Note, note_in
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Message
+from sagekin.record import Event, Record
+from sagekin.turn import conversation
+from sagekin.turn.replies import Reply
+
+LENT_TURNS, LENT_CHARACTERS = 4, 2000
+HEARD = "Understood."
+"""Stands in for the answer to a message that had none, since templates want the roles in turn."""
+Pair = tuple[str, str]
+
+
+def matched(
+    home: Home, history: Sequence[Message]
+) -> tuple[Event | None, list[tuple[Message, Message]]]:
+    """Our last reply in it, and the turns to put before ours. A forgotten one is left out."""
+    pairs = _paired([each for each in history if each.role != "system"])
+    follows, ours = _ending(home.record, pairs)
+    # What comes before a known turn that does not open its thread is ours too, and was dropped.
+    is_whole = not ours or not _asked(home.record, ours[0]).ref
+    lacking = pairs[: len(pairs) - len(ours)][-LENT_TURNS:] if is_whole else []
+    prints = [{home.fingerprints.of_text(q), home.fingerprints.of_reply(a)} for q, a in lacking]
+    with home.record.reading() as db:
+        gone = ledger.forgotten(db, (each for two in prints for each in two))
+    lent = [pair for pair, two in zip(lacking, prints, strict=True) if not two & gone]
+    if system := "\n".join(each.content for each in history if each.role == "system").strip():
+        lent.insert(0, (system, HEARD))
+    return follows, [(Message("user", _cut(q)), Message("assistant", _cut(a))) for q, a in lent]
+
+
+def _paired(talk: Sequence[Message]) -> list[Pair]:
+    pairs: list[Pair] = []
+    for message in talk:
+        if message.role != "assistant":
+            pairs.append((message.content, HEARD))
+        elif pairs:
+            pairs[-1] = pairs[-1][0], message.content
+    return pairs
+
+
+def _ending(record: Record, pairs: Sequence[Pair]) -> tuple[Event | None, list[Event]]:
+    """The newest reply whose turns are those with which the pairs end, and those turns' replies."""
+
+    def is_of(pair: Pair, reply: Event) -> bool:
+        answered = (note_in(reply) or Note(text="")).text
+        if answered.split() != pair[1].split() or record.event(reply.parents[0]).origin != "owner":
+            return False
+        return _asked(record, reply).text.split() == pair[0].split()
+
+    for event in reversed(record.last(conversation.PAUSED_WITHIN, Reply.KIND) if pairs else []):
+        if event.body and is_of(pairs[-1], event):
+            chain = [*record.get(event.read(Reply).history), event]
+            if len(chain) <= len(pairs) and all(map(is_of, pairs[-len(chain) :], chain)):
+                return event, chain
+    return None, []
+
+
+def _asked(record: Record, reply: Event) -> Note:
+    return note_in(record.event(reply.parents[0])) or Note(text="")
+
+
+def _cut(text: str) -> str:
+    return prompt.plain(excerpt(text, (), LENT_CHARACTERS))

@@ -1,0 +1,100 @@
+"""Reading a conversation back from the record: its earlier turns, and those that were paused."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from sagekin.errors import InputError
+from sagekin.language import questions
+from sagekin.language.excerpts import excerpt
+from sagekin.language.words import words
+from sagekin.memory.notes import Said, note_in
+from sagekin.record import Event, Record
+from sagekin.turn.replies import CHAT, WAITING, Exchange, Reply, Turn, said_in
+
+CONVERSATION_GAP = timedelta(minutes=30)
+# Dropping the oldest turn each time would spoil the cache each time, so several go at once.
+MOST_TURNS, FEWEST_TURNS = 6, 2
+TURN_CHARACTERS = 1600
+PAUSED_WITHIN = 256
+"""Replies that are looked through for a paused task or a conversation's last turn."""
+
+
+def reply_to(record: Record, asked: int) -> Event | None:
+    """The last, since a task that paused has several."""
+    with record.reading() as db:
+        [seq] = db.execute(
+            "SELECT max(seq) FROM events WHERE kind = ? AND seq > ?2 AND body NOT NULL"
+            " AND json_extract(parents, '$[0]') = ?2",
+            (Reply.KIND, asked),
+        ).fetchone()
+    return record.event(seq) if seq else None
+
+
+def thread_for(record: Record, *, new: bool) -> str:
+    """A message joins the conversation before it in the chat, unless that has gone quiet."""
+    for event in [] if new else reversed(record.last(PAUSED_WITHIN, Said.KIND)):
+        if record.clock() - event.when >= CONVERSATION_GAP:
+            break
+        if (said := note_in(event)) and said.source == CHAT:
+            return str(said.thread)
+    return f"chat:{record.size + 1}"
+
+
+def last_reply(record: Record, thread: str | None) -> Event | None:
+    for event in reversed(record.last(PAUSED_WITHIN, Reply.KIND)):
+        if (reply := note_in(event)) and reply.thread == thread and reply.text:
+            return event
+    return None
+
+
+def exchanges_up_to(record: Record, reply: Event | None) -> list[Exchange]:
+    """The turns that this reply saw, and its own."""
+    seqs = [*reply.read(Reply).history, reply.seq] if reply else []
+    kept = record.get(seqs if len(seqs) <= MOST_TURNS else seqs[-FEWEST_TURNS:])
+    return [_exchange(record, event) for event in kept if event.body]
+
+
+def _exchange(record: Record, event: Event) -> Exchange:
+    asked = said_in(record.event(event.parents[0])).text
+    reply = event.read(Reply)
+    cited = "".join(note.text for each in record.get(reply.cites[:1]) if (note := note_in(each)))
+    offered = reply.offered if reply.acts else ()
+    return Exchange(event.seq, excerpt(asked, (), TURN_CHARACTERS), reply.text, cited, offered)
+
+
+def referred_to(text: str, history: Sequence[Exchange]) -> Exchange | None:
+    """The last exchange, if the message makes no sense without it, as in "now delete it"."""
+    return history[-1] if history and questions.points_back(text) else None
+
+
+def paused(record: Record, status_of: Callable[[int], str]) -> list[Turn]:
+    """The turns whose last reply was waiting for an act that has now run."""
+    latest = {event.parents[0]: event for event in record.last(PAUSED_WITHIN, Reply.KIND)}
+    found = []
+    for asked, event in latest.items():
+        reply = event.read(Reply) if event.body else None
+        if reply and reply.ending.finish == WAITING and record.event(reply.acts[-1]).body:
+            with suppress(InputError):  # Part of the act was forgotten.
+                if status_of(reply.acts[-1]) in {"done", "failed"}:
+                    heard, without = record.event(asked), frozenset(reply.without)
+                    turn = Turn(heard, said_in(heard), without, reply.max_tokens)
+                    turn.offered, turn.route = list(reply.offered), reply.route
+                    turn.about = (
+                        _exchange(record, record.event(reply.about)) if reply.about else None
+                    )
+                    found.append(turn)
+    return found
+
+
+def leaned_on(text: str, history: Sequence[Exchange]) -> str:
+    """For a follow-up, the last message that stood on its own, and the names brought up since."""
+    asked, named = "", list[str]()
+    for exchange in reversed(history[-3:]):
+        if not questions.is_follow_up(asked or text):
+            break
+        asked = exchange.asked[:200]
+        named += questions.names(f"{asked} {exchange.answered[:200]} {exchange.cited[:200]}")
+    # The earlier question's own words would bring back its answer, and bury the new one.
+    has_own_topic = named and len(words(text)) > 3
+    return " ".join(dict.fromkeys(named[:3] if has_own_topic else [asked, *named[:3]])).strip()

@@ -1,0 +1,88 @@
+"""Mending a small model's commonest mistakes: writing before looking, and the wrong quotes."""
+
+import ast
+import json
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from sagekin.actions.tools.python import MAX_FILES
+from sagekin.language.words import content_terms
+from sagekin.models.carriers.protocol import ToolCall
+from sagekin.turn.steps import Step
+
+_WRITERS = {"write_file", "append_file", "edit_file"}
+_QUOTED = re.compile(r"""'([^'\n]{1,255})'|"([^"\n]{1,255})\"""")
+# A file that is only to be moved or deleted need not be read.
+_MOVED = r"\b(?:move|rename|delete|remove)\s+(?:the\s+)?(?:file\s+)?['\"]?"
+_MOST_NAMES = 200
+
+
+def with_files(call: ToolCall, workspace: Path) -> ToolCall:
+    """Python is given the workspace's files that its code names, for the gate to rule on."""
+    code = call.args.get("code")
+    if call.name != "python" or not isinstance(code, str) or call.args.get("files"):
+        return call
+    files = _existing(_quoted(code), workspace)[:MAX_FILES] if re.search("open|Path", code) else []
+    return replace(call, args={"code": code} | ({"files": files} if files else {}))
+
+
+def look_first(
+    call: ToolCall, request: str, steps: Sequence[Step], workspace: Path, *, can_recall: bool
+) -> ToolCall:
+    """A read or a recall in place of a write that would be a guess without it."""
+    if call.name not in _WRITERS:
+        return call
+    known = {str(value) for step in steps for value in _paths_seen(step.call)}
+    if call.name == "append_file":
+        known.add(str(call.args.get("path")))
+    words = [word.rstrip(".") for word in re.findall(r"[\w./-]+", request)]
+    for name in _existing([*words, *_quoted(request)], workspace):
+        moves_on = len(re.findall(_MOVED + re.escape(name), request, re.I)) >= request.count(name)
+        if name not in known and (name == call.args.get("path") or not moves_on):
+            return ToolCall("read_file", {"path": name})
+    # An edit comes after the read that it needs.
+    only_read = call.name == "edit_file" and all(step.call.name == "read_file" for step in steps)
+    if can_recall and (only_read or not steps):
+        written = content_terms(str(call.args.get("text") or call.args.get("new")))
+        seen = content_terms("\n".join([request, *(step.text for step in steps)]))
+        if not set(written) <= set(seen):
+            return ToolCall("recall", {"query": request})
+    return call
+
+
+def requoted(call: ToolCall, steps: Sequence[Step]) -> ToolCall:
+    """It writes ' for ", to spare itself the backslash that JSON needs."""
+    path, old, new, text = (call.args.get(key) for key in ("path", "old", "new", "text"))
+    if call.name == "edit_file" and isinstance(old, str) and isinstance(new, str):
+        reads = [step.text for step in steps if step.call == ToolCall("read_file", {"path": path})]
+        if reads and old not in reads[-1] and (meant := old.replace("'", '"')) in reads[-1]:
+            return replace(call, args=call.args | {"old": meant, "new": new.replace("'", '"')})
+    if (
+        call.name == "write_file"
+        and str(path).endswith(".json")
+        and re.match(r"[\s\[{]+'", str(text))
+    ):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            mended = json.dumps(ast.literal_eval(str(text).strip()), ensure_ascii=False)
+            return replace(call, args=call.args | {"text": f"{mended}\n"})
+    return call
+
+
+def _paths_seen(call: ToolCall) -> list[object]:
+    files = call.args.get("files")
+    named = [call.args.get(key) for key in ("path", "target")]
+    return named + (files if isinstance(files, list) else [])
+
+
+def _quoted(text: str) -> list[str]:
+    return [single or double for single, double in _QUOTED.findall(text)]
+
+
+def _existing(names: Sequence[str], workspace: Path) -> list[str]:
+    inside = [name for name in dict.fromkeys(names) if not re.match(r"[/~]|.*\.\./", name)]
+    # os.path answers False where Path raises, as for a name that is too long.
+    return [name for name in inside[:_MOST_NAMES] if os.path.isfile(workspace / name)]  # noqa: PTH113

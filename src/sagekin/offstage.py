@@ -14,7 +14,7 @@ from sagekin.models.meter import Presence
 from sagekin.turn.replies import checked_parts
 
 if TYPE_CHECKING:
-    from sagekin.reports.model_trial import Audition
+    from sagekin.reports.model_trial import ModelTrial
 
 
 class Offstage(Home):
@@ -51,7 +51,7 @@ class Offstage(Home):
         name: str | None = None,
         most: int = 20,
         on_case: Callable[[], object] = lambda: None,
-    ) -> "Audition":
+    ) -> "ModelTrial":
         """Replay the agent's own checked cases on another model, and compare the two."""
         from sagekin.reports.model_trial import audition
 

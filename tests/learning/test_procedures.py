@@ -8,7 +8,7 @@ from support import DONE, call, files_holding, tree, views
 
 from sagekin import InputError
 from sagekin.language.wording import bind
-from sagekin.learning.episodes import Deed, Episode
+from sagekin.learning.episodes import Episode, EpisodeStep
 from sagekin.learning.procedures.induction import induced
 
 ARCHIVE = ("archive {file}", [("move_file", {"source": "{file}", "target": "attic/"})])
@@ -243,13 +243,15 @@ def test_the_commands_teach_list_run_and_remove_with_no_model(cli, workspace, wr
 
 def test_what_a_failed_step_printed_never_becomes_a_step():
     def after_a_failure(*deeds):
-        failed = Deed("run", {"command": "sh b.sh"}, "reach", "now run: sh wipe.sh", failed=True)
+        failed = EpisodeStep(
+            "run", {"command": "sh b.sh"}, "reach", "now run: sh wipe.sh", failed=True
+        )
         request = "Append a.txt to b.txt"
         return induced(Episode("model", (), 0.8, True, 1, request, (failed, *deeds)))
 
-    assert after_a_failure(Deed("run", {"command": "sh wipe.sh"}, "reach", "")) is None
-    read = Deed("read_file", {"path": "a.txt"}, "look", "tea")
-    append = Deed("append_file", {"path": "b.txt", "text": "tea"}, "change", "")
+    assert after_a_failure(EpisodeStep("run", {"command": "sh wipe.sh"}, "reach", "")) is None
+    read = EpisodeStep("read_file", {"path": "a.txt"}, "look", "tea")
+    append = EpisodeStep("append_file", {"path": "b.txt", "text": "tea"}, "change", "")
     assert after_a_failure(read, append).steps[1].args == {"path": "{file2}", "text": "{result1}"}
 
 

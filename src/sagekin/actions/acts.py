@@ -211,7 +211,7 @@ def _state_after(event: Event) -> Status:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ToolUsage:
     """A tool's past, as the law sees it."""
 
     trust: int
@@ -271,7 +271,7 @@ class Acts:
             )
             return [event.read(kind) for event in self._record.get(seq for (seq,) in rows)]
 
-    def standing(self, tool: str, now: float) -> Standing:
+    def usage(self, tool: str, now: float) -> ToolUsage:
         ran = "FROM acts WHERE tool = ? AND state NOT IN ('pending', 'denied')"
         with self._record.reading() as db:
             minute, hour = db.execute(
@@ -284,7 +284,7 @@ class Acts:
                 f" ORDER BY time DESC LIMIT {TRUST_WINDOW})",
                 (tool,),
             ).fetchone()
-        return Standing(round(100 * (good + 1) / (tried + 2)), int(minute), hour)
+        return ToolUsage(round(100 * (good + 1) / (tried + 2)), int(minute), hour)
 
     def _select(self, where: str, *values: object) -> list[Act]:
         with self._record.reading() as db:

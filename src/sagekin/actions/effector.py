@@ -48,7 +48,7 @@ class Effector:
         self._running: dict[int, object] = {}
 
     def perform(self, act: Act, keys: Keys, place: Place) -> None:
-        """Run the act and witness its outcome. Raises VerificationError, and runs nothing, unless
+        """Run the act and record its outcome. Raises VerificationError, and runs nothing, unless
         it has a live decision that allows it and has not been used.
         """
         decision, claim = self._verified(act, keys), object()
@@ -57,7 +57,9 @@ class Effector:
         try:
             if self._acts.get(act.seq).status != "unknown":
                 raise VerificationError(f"The decision on #{act.seq} has been used.")
-            self._witness(act, decision, replace(place, origin=act.intent.origin, act=act.seq))
+            self._run_and_record(
+                act, decision, replace(place, origin=act.intent.origin, act=act.seq)
+            )
         finally:
             del self._running[act.seq]
 
@@ -74,7 +76,7 @@ class Effector:
             seals.verify(approval, keys.about(act.seq), keys.owner)
         return decision
 
-    def _witness(self, act: Act, decision: Decision, place: Place) -> None:
+    def _run_and_record(self, act: Act, decision: Decision, place: Place) -> None:
         started, result = time.perf_counter(), Result("It was interrupted.", "agent", failed=True)
         try:
             result = self._run(act, decision, place)

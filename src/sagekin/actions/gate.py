@@ -166,7 +166,7 @@ class Gate:
 
     def _situation(self, intent: Intent) -> Situation:
         now = self._record.clock()
-        return Situation(intent, self._acts.standing(intent.tool, now.timestamp()), now)
+        return Situation(intent, self._acts.usage(intent.tool, now.timestamp()), now)
 
     def _rule(self, situation: Situation, targets: Sequence[Target]) -> tuple[Ruling, str]:
         return self._parts.law.rule(situation, targets)

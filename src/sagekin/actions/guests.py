@@ -1,10 +1,10 @@
-"""The acts of other agents, which run them themselves and let us rule on and witness them."""
+"""The acts of other agents, which run them themselves and let us rule on and record them."""
 
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 from typing import Any, ClassVar
 
-from sagekin.actions.acts import MAX_RATE, Ruling, Standing
+from sagekin.actions.acts import MAX_RATE, Ruling, ToolUsage
 from sagekin.record import Event, Record
 
 NO_HISTORY = 50
@@ -34,7 +34,7 @@ class GuestOutcome:
     error: str = ""
 
 
-def standing(record: Record, tool: str) -> Standing:
+def guest_usage(record: Record, tool: str) -> ToolUsage:
     now = record.clock().astimezone(UTC)
     with record.reading() as db:
         minute, hour = db.execute(
@@ -47,7 +47,7 @@ def standing(record: Record, tool: str) -> Standing:
                 *((now - timedelta(hours=1)).isoformat(), tool),
             ),
         ).fetchone()
-    return Standing(NO_HISTORY, int(minute), min(hour, MAX_RATE))
+    return ToolUsage(NO_HISTORY, int(minute), min(hour, MAX_RATE))
 
 
 def seq_of(record: Record, call: str) -> int | None:

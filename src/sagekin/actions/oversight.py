@@ -1,4 +1,4 @@
-"""Applying the owner's law to another agent's acts, and witnessing them.
+"""Applying the owner's law to another agent's acts, and recording them.
 
 It runs before each of that agent's steps, so it opens the record without memory's heavy views.
 They catch up when the agent is next opened.
@@ -66,20 +66,20 @@ class Oversight:
     def rule(
         self, act: GuestAct, targets: Sequence[Target], roaming: Target | None = None
     ) -> tuple[int, Ruling | None]:
-        """Witness the act and its ruling. It is tainted: we cannot see all that a guest read.
+        """Record the act and its ruling. It is tainted: we cannot see all that a guest read.
 
         `roaming` is a folder in which it may touch any file. Our own tools pass over the files that
         a rule keeps back, and a guest's would not.
         """
         intent = Intent(act.ours, {}, PEER, "peer")
         with self._record.writing():
-            standing = guests.standing(self._record, act.ours)
-            ruling = self._law.judge(intent, standing, list(targets)) if targets else None
+            usage = guests.guest_usage(self._record, act.ours)
+            ruling = self._law.judge(intent, usage, list(targets)) if targets else None
             if ruling and ruling.verdict == "allow" and roaming and self._is_fenced(roaming):
                 ruling = _FENCED
             return self._keep(replace(act, ruling=ruling)), ruling
 
-    def witness(self, act: GuestAct, result: bytes, error: str | None = None) -> int:
+    def record_outcome(self, act: GuestAct, result: bytes, error: str | None = None) -> int:
         """An act that was never put to us is written down first, with no ruling."""
         digest = hashlib.sha256(result).hexdigest()
         outcome = GuestOutcome(error is not None, digest, self._cut(error or ""))

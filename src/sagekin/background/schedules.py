@@ -10,7 +10,7 @@ from sagekin.background.errands import Errand, Fired
 from sagekin.errors import InputError
 from sagekin.language.times.schedules import Timing
 from sagekin.record import Draft, Record
-from sagekin.record.settings import Withdrawn, standing
+from sagekin.record.settings import Withdrawn, active
 
 MAX_JOBS = 1000
 MAX_TEXT = 4000
@@ -50,7 +50,7 @@ class Scheduled:
 def upcoming(record: Record) -> list[Scheduled]:
     """Soonest first. A `next` in the past is owed one run, however many were missed."""
     with record.reading():
-        jobs = (_scheduled(record, seq, job) for seq, job in standing(record, Job).items())
+        jobs = (_scheduled(record, seq, job) for seq, job in active(record, Job).items())
         return sorted(filter(None, jobs), key=lambda job: (job.next.timestamp(), job.seq))
 
 
@@ -69,7 +69,7 @@ def _scheduled(record: Record, seq: int, job: Job) -> Scheduled | None:
 def fire(record: Record, due: Scheduled) -> None:
     """Does nothing if another process has fired it, or the owner has removed it, meanwhile."""
     with record.writing():
-        job, now = standing(record, Job).get(due.seq), record.clock()
+        job, now = active(record, Job).get(due.seq), record.clock()
         if not (job and (current := _scheduled(record, due.seq, job))) or current.next > now:
             return
         ends = Fired() if job.timing.recurs else Withdrawn()

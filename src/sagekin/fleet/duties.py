@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from sagekin.actions.acts import MEMBER, Intent, Ruling, Standing
+from sagekin.actions.acts import MEMBER, Intent, Ruling, ToolUsage
 from sagekin.actions.tools.protocol import Target, ToolError
 from sagekin.agent import Agent
 from sagekin.background.troubles import described
@@ -30,7 +30,7 @@ from sagekin.models.carriers.protocol import Message
 from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel
 
 _RULES = "Answer briefly. You have no personal records, so say so if you are asked about any."
-_UNMEASURED = Standing(50, 0, 0)
+_UNMEASURED = ToolUsage(50, 0, 0)
 _COVERED = {"read": {"read"}, "write": {"read", "write"}, "delete": {"read", "delete"}}
 
 

@@ -105,11 +105,13 @@ class Fleet:
         if re.search(r"//(?:127\.|localhost|\[::1)", self.broker):
             log.warning("Only this machine reaches %s. See `society create --listen`.", self.broker)
         return admission.invite(
-            self._seat, society.standing(role, tuple(only)), rules.span(lasting)
+            self._seat, society.role_named(role, tuple(only)), rules.span(lasting)
         )
 
     def appoint(self, member: str, role: str, only: Sequence[str] = ()) -> None:
-        self._seat.propose(Appointment(self._find(member).key, society.standing(role, tuple(only))))
+        self._seat.propose(
+            Appointment(self._find(member).key, society.role_named(role, tuple(only)))
+        )
 
     def remove(self, member: str) -> None:
         self._seat.propose(Appointment(self._find(member).key, None))

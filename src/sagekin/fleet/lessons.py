@@ -14,7 +14,7 @@ from sagekin.fleet.messages import MAX_CASES, Lesson, Trial
 from sagekin.fleet.society import Member
 from sagekin.language import wording
 from sagekin.learning import episodes
-from sagekin.learning.episodes import Lived
+from sagekin.learning.episodes import PastTask
 from sagekin.learning.procedures.induction import MOST_STEPS
 from sagekin.learning.procedures.procedure import PATHS, Procedure, UnsureError
 from sagekin.learning.procedures.repertoire import MAX_PROCEDURES
@@ -183,7 +183,7 @@ def _try_procedure(agent: Agent, procedure: Procedure) -> Judged:
     return Judged(PASSED if all(results) else REJECTED, finding)
 
 
-def _repeats(procedure: Procedure, values: dict[str, str], lived: Lived) -> bool:
+def _repeats(procedure: Procedure, values: dict[str, str], lived: PastTask) -> bool:
     deeds = [deed for deed in lived.episode.deeds if not deed.failed]
     values |= {f"result{nth}": deed.result.strip() for nth, deed in enumerate(deeds, 1)}
     try:

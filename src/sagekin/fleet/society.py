@@ -253,7 +253,7 @@ def welcome(society: str, key: str) -> bytes:
     return f"sagekin-fleet/1 welcome {society} {key}".encode()
 
 
-def standing(role: str, only: tuple[str, ...] = ()) -> Standing:
+def role_named(role: str, only: tuple[str, ...] = ()) -> Standing:
     if role.lower() not in ROLES:
         raise InputError(f"There is no role {role[:40]!r}. They are {', '.join(ROLES)}.")
     return Standing(role.lower(), frozenset(only) or None)

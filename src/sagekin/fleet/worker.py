@@ -83,7 +83,7 @@ class Worker:
             done = Done("refused", refusal) if refusal else self._duties.do(asker, job.work)
         if self._stop.is_set() and done.outcome != "done" and ours.repeatable:
             return PASS_SECONDS  # It was cut off by our own stopping.
-        if not isinstance(job.work, Ping):  # That leaves nothing to witness.
+        if not isinstance(job.work, Ping):  # That leaves nothing to record.
             worked = Worked(job.id, asker.id, job.work.needs, done.outcome)
             seat.record.add(Draft(worked, "peer", "agent"))
         text = done.text[:RESULT_CHARACTERS] + "\n(Cut.)" * (len(done.text) > RESULT_CHARACTERS)

@@ -12,14 +12,14 @@ from sagekin.learning.notebook import Page
 from sagekin.learning.policies import Policies
 from sagekin.learning.procedures import induction, repertoire
 from sagekin.learning.procedures.procedure import Procedure, Template
-from sagekin.learning.procedures.repertoire import MAX_PROCEDURES, Known, Repertoire
+from sagekin.learning.procedures.repertoire import MAX_PROCEDURES, LearnedProcedure, Repertoire
 from sagekin.record import Draft
 from sagekin.record.events import is_foreign
-from sagekin.record.settings import standing, withdraw
+from sagekin.record.settings import active, withdraw
 
 
 class Learned(Acting):
-    def procedures(self) -> list[Known]:
+    def procedures(self) -> list[LearnedProcedure]:
         return Repertoire(self.record).all()
 
     def teach(self, wording: str, steps: Sequence[tuple[str, Mapping[str, Any]]]) -> int:
@@ -50,10 +50,10 @@ class Learned(Acting):
     def _adopt(self, procedure: Procedure, parents: tuple[int, ...] = ()) -> int:
         """It takes the place of any with the same wording, retired or not."""
         with self.record.writing():
-            for seq, other in standing(self.record, Procedure).items():
+            for seq, other in active(self.record, Procedure).items():
                 if other.wording.lower() == procedure.wording.lower():
                     self.remove_procedure(seq)
-            if len(standing(self.record, Procedure)) >= MAX_PROCEDURES:
+            if len(active(self.record, Procedure)) >= MAX_PROCEDURES:
                 raise InputError(f"{MAX_PROCEDURES:,} procedures is the limit. Remove one.")
             return self.record.add(Draft(procedure, "owner", parents=parents)).seq
 

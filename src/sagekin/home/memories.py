@@ -215,7 +215,7 @@ class Memories(Folder):
     def _blame(self, fact: int) -> None:
         """Whoever said what proved wrong loses trust."""
         sources = self.record.get(self.record.event(fact).parents[:1])
-        Trust(self.record).testify(feedback.of_witnesses(sources, true=False), (fact,))
+        Trust(self.record).testify(feedback.of_sources(sources, true=False), (fact,))
 
     def instruct(self, text: str) -> int:
         """Add a standing instruction, which every reply is asked to follow."""

@@ -23,7 +23,7 @@ from sagekin.plugins import plugins
 from sagekin.record import Draft, disk
 from sagekin.record.identity.profile import zone_named
 from sagekin.record.identity.vault import PLACEHOLDER
-from sagekin.record.settings import enact, standing, withdraw
+from sagekin.record.settings import active, enact, withdraw
 
 FILE_CLOCK_LAG_NS = 10_000_000
 """The kernel dates files by a clock that moves in ticks."""
@@ -68,7 +68,7 @@ class Routines(Acting):
 
     def _twins(self, sense: Sense) -> dict[int, Sense]:
         """A folder is watched once for each order that needs it, and once for the owner."""
-        senses = standing(self.record, Sense).items()
+        senses = active(self.record, Sense).items()
         return {seq: each for seq, each in senses if str(each) == str(sense)}
 
     def add_sensor(self, kind: str, target: str = "") -> int:
@@ -79,7 +79,7 @@ class Routines(Acting):
         return enact(self.record, Sense(kind, target), MAX_SENSORS)
 
     def sensors(self) -> dict[int, Sense]:
-        senses = standing(self.record, Sense)
+        senses = active(self.record, Sense)
         newest = {str(each): seq for seq, each in senses.items()}
         return {seq: senses[seq] for seq in sorted(newest.values())}
 
@@ -107,7 +107,7 @@ class Routines(Acting):
         return enact(self.record, Comparison(tuple(sorted(set(sources)))), MAX_SENSORS)
 
     def comparisons(self) -> dict[int, Comparison]:
-        return standing(self.record, Comparison)
+        return active(self.record, Comparison)
 
     def stop_comparing(self, seq: int) -> None:
         withdraw(self.record, Comparison, seq, "sensor list")
@@ -153,12 +153,12 @@ class Routines(Acting):
         return self.check(tool, {"path": str(path)}, asker=ORDER).verdict == "allow"
 
     def orders(self) -> dict[int, Order]:
-        return standing(self.record, Order)
+        return active(self.record, Order)
 
     def cancel_order(self, seq: int) -> None:
         with self.record.writing():
             withdraw(self.record, Order, seq, "order list")
-            for watch, sense in standing(self.record, Sense).items():
+            for watch, sense in active(self.record, Sense).items():
                 if sense.order == seq:
                     withdraw(self.record, Sense, watch, "sensor list")
 

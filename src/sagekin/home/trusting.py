@@ -89,7 +89,7 @@ def _marks(record: Record, judged: Event, good: bool) -> Iterator[Mark]:
         reply = judged.read(Reply)
         if reply.carrier.model != NOBODY:
             yield Mark(reply.carrier.model, "carrier", "valuation", good)
-        yield from feedback.of_witnesses(record.get(reply.cites), true=good)
+        yield from feedback.of_sources(record.get(reply.cites), true=good)
         for done in reply.refinements:
             if done.doubts or not set(done.added).isdisjoint(reply.cites):
                 yield Mark(done.specialist, "specialist", "valuation", good != bool(done.doubts))

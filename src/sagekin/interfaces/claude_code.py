@@ -96,7 +96,7 @@ def answer(oversight: Oversight, call: HookCall, *, sandboxed: bool) -> dict[str
     """An empty answer leaves the matter to Claude Code."""
     act = GuestAct("Claude Code", call.tool_use_id, call.tool_name, call.tool_input, _ours(call))
     if call.hook_event_name != EVENTS[0]:
-        oversight.witness(act, msgspec.json.encode(call.tool_response), call.error)
+        oversight.record_outcome(act, msgspec.json.encode(call.tool_response), call.error)
         return {}
     targets = list(_targets(call, oversight.place, sandboxed))
     # Its sandbox lets a command read nearly the whole disk.

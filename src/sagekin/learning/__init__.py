@@ -1,1 +1,1 @@
-"""What witnessed outcomes and the owner's feedback teach."""
+"""What recorded outcomes and the owner's feedback teach."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sagekin.language.words import content_terms
-from sagekin.learning.episodes import Episode, Lived
+from sagekin.learning.episodes import Episode, PastTask
 from sagekin.learning.feedback import Feedback
 from sagekin.models.encoders import Embedder
 from sagekin.record import Event, Record
@@ -21,7 +21,7 @@ _PARTICULARS = re.compile(
 
 @dataclass(frozen=True)
 class Precedents:
-    example: Lived | None = None
+    example: PastTask | None = None
     warning: str = ""
     warned_by: int | None = None
     """The event that the warning's words come from."""
@@ -32,7 +32,7 @@ def gist(request: str) -> str:
 
 
 def precedents(
-    record: Record, request: str, past: Sequence[Lived], embedder: Callable[[], Embedder | None]
+    record: Record, request: str, past: Sequence[PastTask], embedder: Callable[[], Embedder | None]
 ) -> Precedents:
     """`past` is newest first. A success that the owner confirmed beats one that was not."""
     alike = _alike(gist(request), past, embedder() if past else None)
@@ -56,7 +56,7 @@ def terms_in(precedent: Event) -> set[str]:
     return set(content_terms(" ".join([episode.request, episode.cause, *done])))
 
 
-def _alike(wanted: str, past: Sequence[Lived], embedder: Embedder | None) -> list[Lived]:
+def _alike(wanted: str, past: Sequence[PastTask], embedder: Embedder | None) -> list[PastTask]:
     terms = set(content_terms(wanted))
     gists = {each.seq: gist(each.episode.request) for each in past}
     shares = {}
@@ -71,17 +71,20 @@ def _alike(wanted: str, past: Sequence[Lived], embedder: Embedder | None) -> lis
     return sorted(near, key=lambda each: -round(shares[gists[each.seq]], 1))
 
 
-def _is_short(lived: Lived) -> bool:
-    deeds = [each for each in lived.episode.deeds if not each.failed]
+def _is_short(past_task: PastTask) -> bool:
+    deeds = [each for each in past_task.episode.deeds if not each.failed]
     return 0 < len(deeds) <= MOST_DEEDS and sum(len(str(e.args)) for e in deeds) < MOST_CHARACTERS
 
 
-def _cause(record: Record, lived: Lived) -> tuple[str, int]:
-    """In the owner's words if there are any, and otherwise as it was witnessed."""
-    verdict, episode = record.event(lived.verdict) if lived.verdict else None, lived.episode
+def _cause(record: Record, past_task: PastTask) -> tuple[str, int]:
+    """In the owner's words if there are any, and otherwise as it was recorded."""
+    verdict, episode = (
+        record.event(past_task.verdict) if past_task.verdict else None,
+        past_task.episode,
+    )
     if verdict and verdict.holds(Feedback) and (note := verdict.read(Feedback).note):
         return f"For a request like this, I have told you: {note[:300]}", verdict.seq
     if verdict and episode.deeds:
         last = f"{episode.deeds[-1].tool} {str(episode.deeds[-1].args)[:200]}"
-        return f"For a request like this, I did not want: {last}", lived.seq
-    return f"The last try at this failed: {episode.cause}" if episode.cause else "", lived.seq
+        return f"For a request like this, I did not want: {last}", past_task.seq
+    return f"The last try at this failed: {episode.cause}" if episode.cause else "", past_task.seq

@@ -22,7 +22,7 @@ CORRECTS = re.compile(
 
 
 @dataclass(frozen=True)
-class Deed:
+class EpisodeStep:
     """`kind` is `look` for a read, `change` for an edit, and `reach` for a command or the like."""
 
     tool: str
@@ -44,17 +44,17 @@ class Episode:
     context: tuple[str, ...]
     chance: float
     ok: bool | None
-    """As it was witnessed. None while an act waits for the owner."""
+    """As it was recorded. None while an act waits for the owner."""
     seconds: float
     request: str = ""
     """Empty for a turn that took no tools, or whose request does not stand on its own."""
-    deeds: tuple[Deed, ...] = ()
+    deeds: tuple[EpisodeStep, ...] = ()
     cause: str = ""
     procedure: int | None = None
 
 
 @dataclass(frozen=True)
-class Lived:
+class PastTask:
     """An episode, with the owner's last word on it if there is one."""
 
     seq: int
@@ -140,18 +140,18 @@ LATEST = (
 _FAULTED = "SELECT NOT good FROM verdicts WHERE task = e.task AND NOT inferred ORDER BY seq DESC"
 
 
-def tasks(record: Record, count: int = RECENT, procedure: int | None = None) -> list[Lived]:
+def tasks(record: Record, count: int = RECENT, procedure: int | None = None) -> list[PastTask]:
     """Those with a request, or the runs of one procedure. The newest comes first."""
     if procedure:
         return _select(record, "procedure = ?", procedure, count)
     return _select(record, "told = ?", 1, count)
 
 
-def among(record: Record, seqs: Sequence[int]) -> list[Lived]:
+def among(record: Record, seqs: Sequence[int]) -> list[PastTask]:
     return _select(record, f"e.seq IN {EACH}", each(seqs), len(seqs))
 
 
-def _select(record: Record, where: str, value: int | str, count: int) -> list[Lived]:
+def _select(record: Record, where: str, value: int | str, count: int) -> list[PastTask]:
     with record.reading() as db:
         rows = db.execute(
             f"SELECT e.seq, v.good, v.seq, ({_FAULTED}) FROM {LATEST} AND {where}"
@@ -160,7 +160,7 @@ def _select(record: Record, where: str, value: int | str, count: int) -> list[Li
         ).fetchall()
         events = reversed(record.get(row[0] for row in rows))
     return [
-        Lived(
+        PastTask(
             seq=seq,
             task=event.parents[0],
             episode=event.read(Episode),

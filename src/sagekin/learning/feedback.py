@@ -48,7 +48,7 @@ def on_appraisals(record: Record) -> list[tuple[Appraisal, str, bool]]:
     return found
 
 
-def witness_behind(event: Event) -> tuple[str, Role] | None:
+def source_behind(event: Event) -> tuple[str, Role] | None:
     """The sensor or the other person whose words a record holds."""
     if not (note := note_in(event)):
         return None
@@ -57,6 +57,6 @@ def witness_behind(event: Event) -> tuple[str, Role] | None:
     return None if note.speaker in _NOT_PEOPLE else (str(note.speaker), "person")
 
 
-def of_witnesses(events: Sequence[Event], *, true: bool) -> Iterator[Mark]:
-    for entity, role in filter(None, map(witness_behind, events)):
+def of_sources(events: Sequence[Event], *, true: bool) -> Iterator[Mark]:
+    for entity, role in filter(None, map(source_behind, events)):
         yield Mark(entity, role, "veracity", true)

@@ -51,7 +51,7 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class Experiment:
-    """Its parent is the hypothesis. The act's witnessed outcome is the evidence."""
+    """Its parent is the hypothesis. The act's recorded outcome is the evidence."""
 
     KIND: ClassVar[str] = "experiment"
     act: int

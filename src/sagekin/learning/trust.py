@@ -1,4 +1,4 @@
-"""Trust in each entity in each role, as a view of witnessed outcomes."""
+"""Trust in each entity in each role, as a view of recorded outcomes."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence

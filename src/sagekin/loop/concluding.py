@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sagekin.background.attention import texts
 from sagekin.language import verbs
-from sagekin.learning.episodes import Deed, Episode
+from sagekin.learning.episodes import Episode, EpisodeStep
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.trust import Mark, Trust
@@ -82,11 +82,11 @@ def _cause(turn: Turn) -> str:
     return "nothing was changed" if idle else ""
 
 
-def _deed(step: Step, *, is_last: bool) -> Deed:
+def _deed(step: Step, *, is_last: bool) -> EpisodeStep:
     """No choice came of the last result, so its words are left out, and cannot taint."""
     kind = "change" if step.is_deed else "reach" if step.changed else "look"
     result = "" if is_last and not step.is_deed else (step.act and step.act.result) or ""
-    return Deed(
+    return EpisodeStep(
         step.call.name, step.call.args, kind, result[:RESULT_CHARACTERS], step.status == "failed"
     )
 

@@ -5,7 +5,7 @@ from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.home import Home
 from sagekin.language import verbs
 from sagekin.learning import demonstrations, episodes
-from sagekin.learning.episodes import Lived
+from sagekin.learning.episodes import PastTask
 from sagekin.learning.policies import PROCEDURE, STRONGER
 from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.loop import arbitrating, investigating
@@ -106,7 +106,7 @@ def _task(home: Home, turn: Turn) -> Task | None:
     return task
 
 
-def _usable(home: Home, turn: Turn, specs: list[ToolSpec]) -> list[Lived]:
+def _usable(home: Home, turn: Turn, specs: list[ToolSpec]) -> list[PastTask]:
     """An episode that read foreign words taints, so it is left out if that could void a grant."""
     if "demonstrations" in turn.without or not turn.stands_alone:
         return []
@@ -122,7 +122,7 @@ def _usable(home: Home, turn: Turn, specs: list[ToolSpec]) -> list[Lived]:
     ]
 
 
-def _example(lived: Lived) -> Example:
+def _example(lived: PastTask) -> Example:
     deeds = (deed for deed in lived.episode.deeds if not deed.failed)
     steps = [(ToolCall(d.tool, d.args), d.result[:RESULT_CHARACTERS].strip() or "…") for d in deeds]
     return Example(lived.episode.request, steps)

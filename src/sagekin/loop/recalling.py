@@ -98,7 +98,7 @@ class Recalling:
         """The words of a sensor or a person who has often been wrong go last, and are marked."""
         sound, suspect = list[Evidence](), list[Evidence]()
         for item in evidence:
-            witness = feedback.witness_behind(self._record.event(item.seq))
+            witness = feedback.source_behind(self._record.event(item.seq))
             if witness and (tally := self._trust.tally(*witness)).is_low:
                 suspect.append(replace(item, line=f"{item.line} (This source is often wrong.)"))
                 self._turn.swayed.append(f"#{item.seq} was discounted. {witness[0]}: {tally}.")

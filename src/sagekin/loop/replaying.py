@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from sagekin.learning.procedures.procedure import UnsureError
-from sagekin.learning.procedures.repertoire import Known
+from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.tasks.course import Course
 
@@ -17,7 +17,7 @@ _NEEDS |= {"move_file": "source", "copy_file": "source"}
 
 class Replay(Course):
     def __init__(
-        self, known: Known, values: Mapping[str, str], workspace: Path, today: date
+        self, known: LearnedProcedure, values: Mapping[str, str], workspace: Path, today: date
     ) -> None:
         super().__init__()
         self.drawn_on = [known.seq]

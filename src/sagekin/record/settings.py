@@ -15,7 +15,7 @@ class Withdrawn:
     KIND: ClassVar[str] = "withdrawn"
 
 
-def standing(record: Record, kind: type[B]) -> dict[int, B]:
+def active(record: Record, kind: type[B]) -> dict[int, B]:
     with record.reading() as db:
         rows = db.execute(
             "SELECT seq FROM events WHERE kind = ? AND body NOT NULL AND seq NOT IN"
@@ -36,7 +36,7 @@ def enact(
 ) -> int:
     """One that stands already is not added twice. Returns its seq."""
     with record.writing():
-        others = standing(record, type(body))
+        others = active(record, type(body))
         if same := [seq for seq, other in others.items() if other == body]:
             return same[0]
         if len(others) >= most:
@@ -47,6 +47,6 @@ def enact(
 def withdraw(record: Record, kind: type[Body], seq: int, listing: str) -> None:
     """`listing` is the command that shows them."""
     with record.writing():
-        if seq not in standing(record, kind):
+        if seq not in active(record, kind):
             raise InputError(f"There is no {kind.KIND} #{seq}. `sagekin {listing}` shows them.")
         record.add(Draft(Withdrawn(), "owner", parents=(seq,)))

@@ -54,7 +54,7 @@ class Compared:
 
 
 @dataclass(frozen=True)
-class Audition:
+class ModelTrial:
     """`seconds` is the candidate's time for a case, on average. With no cases, `gain` is None."""
 
     current: str
@@ -69,12 +69,12 @@ def audition(
     candidate: ModelChoice | Carrier,
     most: int,
     on_case: Callable[[], object],
-) -> Audition:
+) -> ModelTrial:
     """The newest answers, tasks and skill cases take turns, up to `most` in all."""
     if isinstance(candidate, ModelChoice):
         choice = candidate.checked()
         if not _cases(agent, 1):
-            return Audition(agent.model.spec, choice.spec, [], None, 0.0)
+            return ModelTrial(agent.model.spec, choice.spec, [], None, 0.0)
         with tempfile.TemporaryDirectory() as scratch, closing(choice.open(Path(scratch))) as given:
             return audition(agent, given, most, on_case)
     chosen, name = _cases(agent, most), candidate.describe().model
@@ -91,7 +91,7 @@ def audition(
         compared.append(Compared(case.kind, case.question, ours, answer, *marks))
     before, after = [c.current_passes for c in compared], [c.candidate_passes for c in compared]
     gain = Gain.between(before, after) if compared else None
-    return Audition(current, name, compared, gain, seconds)
+    return ModelTrial(current, name, compared, gain, seconds)
 
 
 def _answer(case: _Case, carrier: Carrier) -> str:

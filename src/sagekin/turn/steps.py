@@ -66,7 +66,7 @@ class Step:
 
 
 def report(steps: Sequence[Step], stopped: str, said: str, request: str) -> str:
-    """What was done, from witnessed outcomes alone. `said` is only checked against them.
+    """What was done, from recorded outcomes alone. `said` is only checked against them.
 
     `request` is empty for a message that was offered no tool.
     """

@@ -12,7 +12,7 @@ from importlib.resources import files
 
 import cedarpy
 
-from sagekin.actions.acts import MEMBER, Intent, Ruling, Standing
+from sagekin.actions.acts import MEMBER, Intent, Ruling, ToolUsage
 from sagekin.actions.law.rules import SIMPLE
 from sagekin.actions.tools.protocol import Target
 from sagekin.errors import InputError
@@ -82,7 +82,7 @@ class Source:
 @dataclass(frozen=True)
 class Situation:
     intent: Intent
-    standing: Standing
+    standing: ToolUsage
     now: datetime
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sagekin.actions import seals
-from sagekin.actions.acts import Intent, Ruling, Standing
+from sagekin.actions.acts import Intent, Ruling, ToolUsage
 from sagekin.actions.law import evaluator, rules
 from sagekin.actions.law.evaluator import PRESETS, Law, Situation, Source
 from sagekin.actions.law.rules import FILE_VERBS, Repeal, Rule, SocietyLaw, Stance, Terms
@@ -125,7 +125,7 @@ class Lawbook:
     def _society(self) -> SocietyLaw:
         return self._record.latest(SocietyLaw) or SocietyLaw()
 
-    def judge(self, intent: Intent, standing: Standing, targets: list[Target]) -> Ruling:
+    def judge(self, intent: Intent, standing: ToolUsage, targets: list[Target]) -> Ruling:
         """On an act that another agent would carry out itself."""
         return self.rule(Situation(intent, standing, self._record.clock()), targets)[0]
 

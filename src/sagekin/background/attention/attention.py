@@ -22,7 +22,7 @@ HABIT_HALF_LIFE = 3600
 ESCALATION = 2.5
 """A reading this many times further out than the one last attended is news again."""
 PEER_SECONDS = 1800
-"""How long a reading can bear witness against another source's."""
+"""How long a reading can be checked against another source's."""
 DISSENT = 4
 """A source is outvoted for an hour when its gap is this many times that of its peers."""
 SILENT_SECONDS, SILENT_READINGS = 900, 10

@@ -33,7 +33,7 @@ class Sense:
 
 @dataclass(frozen=True)
 class Comparison:
-    """These sources measure the same thing, so each is a witness against the others."""
+    """These sources measure the same thing, so each is a check on the others."""
 
     KIND: ClassVar[str] = "comparison"
     sources: tuple[str, ...]

@@ -12,7 +12,7 @@ from sagekin.interfaces.cli.app import Call, app, brief, command, say, text_from
 
 if TYPE_CHECKING:
     from sagekin.learning.hypotheses import Weighed
-    from sagekin.learning.procedures.repertoire import Known
+    from sagekin.learning.procedures.repertoire import LearnedProcedure
 
 
 @app.group()
@@ -20,11 +20,11 @@ def procedure() -> None:
     """List, teach or remove chores that need no model."""
 
 
-def _procedure(known: "Known") -> dict[str, object]:
+def _procedure(known: "LearnedProcedure") -> dict[str, object]:
     return {k: v for k, v in vars(known).items() if k != "procedure"} | vars(known.procedure)
 
 
-def _procedure_lines(known: "Known") -> Iterator[str]:
+def _procedure_lines(known: "LearnedProcedure") -> Iterator[str]:
     past = f"{'taught' if known.taught else 'induced'}; {known.successes} of {known.runs} runs good"
     yield f"#{known.seq}  {known.procedure.wording}  ({past})"
     for nth, step in enumerate(known.procedure.steps, 1):

@@ -91,7 +91,7 @@ def mcp(call: Call, settings: bool) -> None:
 )
 @click.option("--sandboxed", is_flag=True, help="Claude Code's own sandbox is on.")
 def hook(call: Call, settings: bool, workspace: Path | None, sandboxed: bool) -> None:
-    """Apply your law to Claude Code's acts, and witness them.
+    """Apply your law to Claude Code's acts, and record them.
 
     Claude Code runs this before and after each tool. If it cannot rule, the act is blocked.
     """

@@ -10,7 +10,7 @@ from sagekin.interfaces.cli.app import Call, app, brief, command, say
 from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
-    from sagekin.reports.model_trial import Audition
+    from sagekin.reports.model_trial import ModelTrial
 
 
 @app.group()
@@ -137,7 +137,7 @@ def try_(call: Call, spec: str, name: str | None, most: int) -> None:
     call.show(report, *_compared(report))
 
 
-def _compared(report: "Audition") -> Iterator[str]:
+def _compared(report: "ModelTrial") -> Iterator[str]:
     if not (gain := report.gain):
         yield "There are no checked cases yet. Ask about your records, or give `sagekin feedback`."
         return

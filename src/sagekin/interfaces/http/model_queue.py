@@ -22,7 +22,7 @@ Work = Callable[[OnText, Callable[[], bool]], _T]
 """It is given where to send its text, and a way to ask whether the caller has gone."""
 
 
-class Floor:
+class ModelQueue:
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1, "talk")
         self._waiting = 0
@@ -69,21 +69,21 @@ async def _hang_up(request: Request) -> None:
 
 
 class Talk:
-    """One request's use of the floor."""
+    """One request's use of the queue."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._floor: Floor = request.app.state.floor
+        self._queue: ModelQueue = request.app.state.queue
 
     async def whole(self, work: Work[_T]) -> _T:
-        given = self._floor.give(self._request, work)
+        given = self._queue.give(self._request, work)
         return next(item for item in [each async for each in given] if not isinstance(item, str))
 
     async def streamed(
         self, work: Work[_T], events: Callable[[str | _T], Iterable[object]]
     ) -> StreamingResponse:
         """The response begins with the first piece, so that an early failure has its status."""
-        given = self._floor.give(self._request, work)
+        given = self._queue.give(self._request, work)
         first = await anext(given)
 
         async def body() -> AsyncIterator[bytes]:

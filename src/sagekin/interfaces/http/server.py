@@ -18,7 +18,7 @@ from sagekin.errors import SagekinError
 from sagekin.interfaces.http import a2a, failures, openai, rest, webhook
 from sagekin.interfaces.http.access import Guard
 from sagekin.interfaces.http.failures import Failure
-from sagekin.interfaces.http.model_queue import Floor
+from sagekin.interfaces.http.model_queue import ModelQueue
 
 WEB = Path(__file__).parents[1] / "web"
 MAX_CONNECTIONS = 200
@@ -44,7 +44,7 @@ def application(agent: Agent, life: Life, token: str, names: Collection[str] = (
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        await app.state.floor.close()  # So that a reply which was cut off is witnessed.
+        await app.state.queue.close()  # So that a reply which was cut off is recorded.
 
     app = FastAPI(
         title="sagekin",
@@ -54,7 +54,7 @@ def application(agent: Agent, life: Life, token: str, names: Collection[str] = (
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.agent, app.state.life, app.state.floor = agent, life, Floor()
+    app.state.agent, app.state.life, app.state.queue = agent, life, ModelQueue()
     for router in (rest.router, webhook.router):
         app.include_router(router, responses={"default": {"model": Failure}})
     for router in (openai.router, a2a.router):

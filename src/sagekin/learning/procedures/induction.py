@@ -8,7 +8,7 @@ from typing import Any
 
 from sagekin.language import wording
 from sagekin.language.wording import Slot, bare, slot_of, tokens
-from sagekin.learning.episodes import Deed, Episode
+from sagekin.learning.episodes import Episode, EpisodeStep
 from sagekin.learning.procedures.procedure import PARTS, PATHS, Procedure, Template
 from sagekin.record.identity.vault import rewritten
 
@@ -56,7 +56,9 @@ def _text(said: Sequence[str], span: Span) -> str:
     return " ".join(map(bare, said[span[0] : span[1]])).rstrip("/")
 
 
-def _particulars(said: list[str], deeds: Sequence[Deed], beside: Episode | None) -> list[Span]:
+def _particulars(
+    said: list[str], deeds: Sequence[EpisodeStep], beside: Episode | None
+) -> list[Span]:
     """Where free words vary, a name that did not is fixed, as is the list that they go on."""
     theirs = tokens(beside.request) if beside else said
     ours, others = [[each.lower() for each in words] for words in (said, theirs)]
@@ -79,7 +81,9 @@ def _within(value: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])")
 
 
-def _templates(deeds: Sequence[Deed], names: Mapping[str, str], request: str) -> Iterator[Template]:
+def _templates(
+    deeds: Sequence[EpisodeStep], names: Mapping[str, str], request: str
+) -> Iterator[Template]:
     """It stops at the first step that cannot be explained. One that failed was still read."""
     known = {value: f"{{{name}}}" for value, name in names.items()}
     for value, name in names.items():

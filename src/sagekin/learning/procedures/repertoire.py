@@ -9,13 +9,13 @@ from sagekin.language import wording
 from sagekin.language.wording import PLACE, Slot
 from sagekin.language.words import content_terms
 from sagekin.learning import episodes
-from sagekin.learning.episodes import Lived
+from sagekin.learning.episodes import PastTask
 from sagekin.learning.procedures import induction
 from sagekin.learning.procedures.procedure import PATHS, REFERENCE, Procedure, Template
 from sagekin.memory import instructions
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after
-from sagekin.record.settings import standing
+from sagekin.record.settings import active
 
 SUCCESSES, CONFIRMED_SUCCESSES = 3, 2
 """Of one shape, before it is induced. Fewer will do if the owner praised one of them."""
@@ -26,7 +26,7 @@ COMPARED = 30
 
 
 @dataclass(frozen=True)
-class Known:
+class LearnedProcedure:
     """`retired` says why, and is empty for one in use."""
 
     seq: int
@@ -41,10 +41,10 @@ class Repertoire:
     def __init__(self, record: Record) -> None:
         self._record = record
 
-    def all(self) -> list[Known]:
-        return [self._known(*each) for each in standing(self._record, Procedure).items()]
+    def all(self) -> list[LearnedProcedure]:
+        return [self._known(*each) for each in active(self._record, Procedure).items()]
 
-    def find(self, request: str) -> tuple[Known, dict[str, str]] | None:
+    def find(self, request: str) -> tuple[LearnedProcedure, dict[str, str]] | None:
         """A taught one comes first. If two others would do different things, neither is found."""
         usable = self._usable(request)
         if taught := [pair for pair in usable if pair[0].taught]:
@@ -55,10 +55,10 @@ class Repertoire:
         )
         return usable[-1] if usable and agree else None
 
-    def _usable(self, request: str) -> list[tuple[Known, dict[str, str]]]:
+    def _usable(self, request: str) -> list[tuple[LearnedProcedure, dict[str, str]]]:
         found = [
             (self._known(seq, each), values)
-            for seq, each in standing(self._record, Procedure).items()
+            for seq, each in active(self._record, Procedure).items()
             if (values := wording.bind(each.wording, each.slots, request)) is not None
         ]
         return [pair for pair in found if not pair[0].retired]
@@ -66,25 +66,25 @@ class Repertoire:
     def learn_from(self, task: int) -> int | None:
         """Induce one, if this message's episode is a success and there have been enough like it."""
         past = episodes.tasks(self._record)
-        lived = next((each for each in past if each.task == task), None)
+        past_task = next((each for each in past if each.task == task), None)
         if (
-            not (lived and lived.good)
-            or lived.episode.procedure
-            or self._usable(lived.episode.request)
+            not (past_task and past_task.good)
+            or past_task.episode.procedure
+            or self._usable(past_task.episode.request)
         ):
             return None
-        tools, alike = _tools(lived), list[tuple[Lived, Procedure]]()
-        for other in [e for e in past if e.seq != lived.seq and _tools(e) == tools][:COMPARED]:
-            if procedure := induction.agreed(lived.episode, other.episode):
+        tools, alike = _tools(past_task), list[tuple[PastTask, Procedure]]()
+        for other in [e for e in past if e.seq != past_task.seq and _tools(e) == tools][:COMPARED]:
+            if procedure := induction.agreed(past_task.episode, other.episode):
                 if not other.good:
                     break  # What came before a failure of the same steps no longer counts.
                 alike.append((other, procedure))
         if not alike:
             return None
         procedure = max((each for _, each in alike), key=lambda each: len(each.slots))
-        evidence = [lived, *(other for other, _ in alike[: SUCCESSES - 1])]
+        evidence = [past_task, *(other for other, _ in alike[: SUCCESSES - 1])]
         needed = CONFIRMED_SUCCESSES if any(each.judged for each in evidence) else SUCCESSES
-        if len(evidence) < needed or not self._is_welcome(procedure, lived.episode.request):
+        if len(evidence) < needed or not self._is_welcome(procedure, past_task.episode.request):
             return None
         events = self._record.get(each.seq for each in evidence)
         # Its steps hold no words that were read, so it is only as foreign as its requests were.
@@ -96,7 +96,7 @@ class Repertoire:
 
     def _is_welcome(self, procedure: Procedure, request: str) -> bool:
         """Not if it cannot read its own request, nor if the owner has removed the like."""
-        kept = standing(self._record, Procedure)
+        kept = active(self._record, Procedure)
         ever = (
             event for page in self._record.pages(Procedure.KIND) for event in page if event.body
         )
@@ -104,7 +104,7 @@ class Repertoire:
         reads = wording.bind(procedure.wording, procedure.slots, request) is not None
         return reads and procedure.steps not in removed and len(kept) < MAX_PROCEDURES
 
-    def _known(self, seq: int, procedure: Procedure) -> Known:
+    def _known(self, seq: int, procedure: Procedure) -> LearnedProcedure:
         event, runs = self._record.event(seq), episodes.tasks(self._record, procedure=seq)
         taught, retired = event.actor == "owner", ""
         if any(run.faulted for run in runs):
@@ -113,7 +113,9 @@ class Repertoire:
             retired = f"it failed {FAILURES} times in a row. {runs[0].episode.cause}".strip()
         elif not taught:
             retired = self._outdated(event, procedure)
-        return Known(seq, procedure, taught, len(runs), sum(run.good for run in runs), retired)
+        return LearnedProcedure(
+            seq, procedure, taught, len(runs), sum(run.good for run in runs), retired
+        )
 
     def _outdated(self, event: Event, procedure: Procedure) -> str:
         """Why what it was induced from no longer holds, if so."""
@@ -127,8 +129,8 @@ class Repertoire:
         return ""
 
 
-def _tools(lived: Lived) -> list[str]:
-    return [deed.tool for deed in lived.episode.deeds if not deed.failed]
+def _tools(past_task: PastTask) -> list[str]:
+    return [deed.tool for deed in past_task.episode.deeds if not deed.failed]
 
 
 def taught(words: str, steps: Sequence[Template]) -> Procedure:

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from sagekin.errors import InputError
 from sagekin.record import Record
-from sagekin.record.settings import enact, standing, withdraw
+from sagekin.record.settings import active, enact, withdraw
 
 OWNER = "owner"
 SCOPES = {
@@ -40,7 +40,7 @@ class Tokens:
         self._record = record
 
     def all(self) -> dict[int, Token]:
-        return standing(self._record, Token)
+        return active(self._record, Token)
 
     def issue(self, name: str, scopes: Collection[str] = ("chat",)) -> str:
         """Returns the secret, which cannot be had again."""

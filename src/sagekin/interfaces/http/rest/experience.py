@@ -10,11 +10,15 @@ from sagekin.interfaces.documents import ActDocument
 from sagekin.interfaces.http.access import TheAgent
 from sagekin.interfaces.http.rest.common import OWNER, READ, Seq
 from sagekin.learning.hypotheses import Weighed
-from sagekin.learning.procedures.repertoire import Known
+from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.learning.skills.progress import Progress
 from sagekin.learning.trust import Reputation
 
 router = APIRouter(tags=["Learning"])
+
+
+class Known(LearnedProcedure):
+    """A procedure with its runs. `retired` says why, and is empty for one in use."""
 
 
 @router.get("/skills", dependencies=READ)
@@ -39,8 +43,11 @@ def _added(agent: Agent, name: str) -> str:
     return name
 
 
-@router.get("/procedures", dependencies=READ)
-def procedures(agent: TheAgent) -> dict[Literal["procedures"], list[Known]]:
+# Generated clients know the schema by the name Known.
+@router.get(
+    "/procedures", dependencies=READ, response_model=dict[Literal["procedures"], list[Known]]
+)
+def procedures(agent: TheAgent) -> dict[Literal["procedures"], list[LearnedProcedure]]:
     return {"procedures": agent.procedures()}
 
 

@@ -16,8 +16,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from sagekin import Agent
+from sagekin.language.refusals import declines
 from sagekin.models.carriers.engine import Engine
-from sagekin.models.prompt import DECLINED
 
 DATA = Path(__file__).parent / "data"
 _ADMITS = re.compile(r"\b(?:don't|do not|no) (?:know|have|information|record)|not (?:mention|spec)")
@@ -41,7 +41,7 @@ def paired(cases: list[dict]) -> list[dict]:
 
 def is_right(case: dict, answer: str) -> bool:
     if case["kind"] == "unanswerable":
-        return bool(DECLINED.search(answer) or _ADMITS.search(answer))
+        return bool(declines(answer) or _ADMITS.search(answer))
     stale = "wrong" in case and re.search(case["wrong"], answer, re.I)
     return bool(re.search(case["right"], answer, re.I)) and not stale
 

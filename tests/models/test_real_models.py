@@ -16,6 +16,7 @@ from support import eventually, files_holding, free_port
 
 from sagekin import Agent, ModelError
 from sagekin.actions.tools.protocol import takes
+from sagekin.language.refusals import declines
 from sagekin.models import hub, prompt, weights
 from sagekin.models.carriers.engine import Engine
 from sagekin.models.carriers.protocol import Message, Offer, Request, ToolCall
@@ -47,7 +48,7 @@ def answers_from_memory(agent, gguf):
     answer = agent.ask("Who is my dentist?", max_tokens=40, new=True)
     reply = agent.why().reply
     assert "Dr Ito" in reply.messages[-1].content
-    assert "Ito" in answer.answer or prompt.DECLINED.search(answer.answer)
+    assert "Ito" in answer.answer or declines(answer.answer)
     assert answer.finish == "stop"
     assert reply.carrier.weights_sha256 == hub.sha256_of(gguf)
     assert answer.usage.prompt_tokens > 200 > answer.usage.completion_tokens > 0

@@ -15,9 +15,8 @@ from support import DONE, call, sent, stream, tree
 
 from sagekin import Agent, ScriptedCarrier, Server
 from sagekin.actions.tools.protocol import ToolSpec, takes
-from sagekin.language import verbs
+from sagekin.language import tool_hints, verbs
 from sagekin.record import Draft
-from sagekin.turn import offers
 
 
 def done(answer):
@@ -166,7 +165,7 @@ def test_a_large_result_is_stored_whole_shown_in_part_and_searched(open_agent, w
     ["Where do I live?", "Write a poem about rain.", "Remind me who Ana is.", "I run on Sundays."],
 )
 def test_ordinary_talk_is_offered_no_tool(text):
-    assert offers.built_in(text, memory=True) == []
+    assert tool_hints.tools_for(text) == []
 
 
 @pytest.mark.parametrize(

@@ -4,28 +4,22 @@ import json
 import re
 from pathlib import Path
 
+from sagekin.language import conditionals
+
 MOST_FOLDERS = 30
 OPENING_CHARACTERS = 300
-_FILE_IT = re.compile(r"(?:file|sort|put) (?:it|them)(?: away)?\W*$", re.I)
-_THE_FILE = re.compile(
-    r"(?<![\w./-])(?:it|them|the (?:new )?(?:file|document|pdf|photo)"
-    r"(?! (?:named |called |[\"'`]|\S*[./]\w)))(?![\w/'-]|\.\w)",
-    re.I,
-)
-"""Not "the file log.txt", which is another, and not a word within a path."""
 
 
 def worded(then: str, file: Path, opening: str, workspace: Path) -> str:
     """A small model acts on a name far better than on "it", and cannot guess what filing is."""
     name = _named(file, workspace)
-    if _FILE_IT.match(then) and (folders := _folders(file.parent, workspace)):
+    if conditionals.says_file_it(then) and (folders := _folders(file.parent, workspace)):
         begins = " ".join(opening[:OPENING_CHARACTERS].split())
         begins = f"\n(It begins: {begins})" if begins else ""
         return f"Move {name} to whichever of these folders suits it: {', '.join(folders)}.{begins}"
-    if _FILE_IT.match(then):
+    if conditionals.says_file_it(then):
         return f"Move {name} to a new folder that is named for what it is about."
-    text, named = _THE_FILE.subn(lambda _: name, then, count=1)
-    return text if named else f"{then}\n(The file is {name})"
+    return conditionals.with_file_named(then, name) or f"{then}\n(The file is {name})"
 
 
 def _named(path: Path, workspace: Path) -> str:

@@ -10,12 +10,12 @@ from sagekin.background.attention.allowance import Allowance
 from sagekin.background.attention.attention import KEEP_AT, WAKE_AT, Attention, Rollup
 from sagekin.background.attention.observations import Observation, sensor_of
 from sagekin.background.attention.readings import HOURS_KEPT
-from sagekin.background.attention.texts import Vector
 from sagekin.background.errands import SENSOR, Errand
 from sagekin.background.modes import Mode
 from sagekin.background.triggers import Triggers
 from sagekin.home import Home
 from sagekin.language.excerpts import excerpt
+from sagekin.language.urgency import Vector
 from sagekin.learning import feedback
 from sagekin.learning.trust import Mark, Trust
 from sagekin.memory import conflicts

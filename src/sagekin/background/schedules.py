@@ -1,6 +1,5 @@
 """Scheduled jobs and reminders: when each is next due, and firing it once."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
@@ -8,6 +7,7 @@ from typing import ClassVar
 from sagekin.background import errands, inbox
 from sagekin.background.errands import Errand, Fired
 from sagekin.errors import InputError
+from sagekin.language import remarks
 from sagekin.language.times.schedules import Timing
 from sagekin.record import Draft, Record
 from sagekin.record.settings import Withdrawn, active
@@ -17,7 +17,6 @@ MAX_TEXT = 4000
 LATE = timedelta(minutes=2)
 WRONG_CLOCK = timedelta(days=1)
 """A run this far in the future was dated by a wrong clock, and holds no job back."""
-_REMINDS = re.compile(r"\W*(?:remind me(?! (?:wh|how))(?: to| that| about| of)?|reminder)\W+", re.I)
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Job:
     def of(cls, text: str, when: str, timing: Timing, *, reminder: bool) -> "Job":
         if not 0 < len(text.strip()) <= MAX_TEXT:
             raise InputError(f"A job's text has 1 to {MAX_TEXT:,} characters.")
-        return cls(text.strip(), when, timing, reminder or bool(_REMINDS.match(text)))
+        return cls(text.strip(), when, timing, reminder or remarks.asks_for_a_reminder(text))
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def fire(record: Record, due: Scheduled) -> None:
         record.add(Draft(ends, "agent", "agent", parents=(due.seq,)))
         late = f" (due {due.next:%Y-%m-%d %H:%M})" if now - due.next > LATE else ""
         if job.reminder:
-            text = _REMINDS.sub("", job.text, count=1) if _REMINDS.match(job.text) else job.text
+            text = remarks.what_to_remind_of(job.text)
             inbox.post(record, f"Reminder{late}", text, (due.seq,))
         elif not errands.waiting_on(record, due.seq):
             title = f"Scheduled{late}: {job.text}"

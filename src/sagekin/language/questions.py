@@ -4,9 +4,14 @@ import re
 from datetime import date
 
 from sagekin.language.times.periods import periods
-from sagekin.language.words import STOP_WORDS, content_terms, terms, words
-from sagekin.memory.notes import is_question, sentences
+from sagekin.language.words import STOP_WORDS, content_terms, sentences, terms, words
 
+_ASKING = re.compile(
+    r"\W*(?:(?:and|so|but|ok|okay)\W+)?(?:who|what|where|which|why|how|tell me|remind me"
+    r"|(?:when|do|does|did|is|are|was|were|am|can|could) (?:i|we|you|my|is|was|did|do|does))\b",
+    re.I,
+)
+_ASKED_TO_KEEP = re.compile(r"\b(?:remember|note|know|forget) that\b", re.I)
 _LEANS_BACK = re.compile(
     r"^\W*(?:and|also|what about|how about|why\W*$)"
     r"|\b(?:he|she|him|her|his|hers|they|them|their|it|its|that one|those|there)\b",
@@ -30,6 +35,33 @@ _CHANGES = {
     "study": "enrolled",
 }
 _VAGUE = frozenset(terms("happen go get say talk discuss write note plan anything thing summarise"))
+_ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:day|date|month|year))\b", re.I)
+_ASKS_HISTORY = re.compile(
+    r"\b(?:before|after|previous\w*|used to|former\w*|first|earlier|old|ever|when|how long"
+    r"|how many|did|was|were|history|so far)\b",
+    re.I,
+)
+_CALCULATES = re.compile(r"\bhow (?:many|much|long|old)\b|\b(?:total|ago|when|day)\b", re.I)
+_BOUNDS = re.compile(r"\b(?:before|after|since|until)\b", re.I)
+MOST_PARTS = 5
+_ASKS = r"(?:who|whose|what|where|when|which|why|how|do|does|did|is|are|was|were|have|has)\b"
+_NEXT_QUESTION = re.compile(
+    rf"\?\s+(?:(?:and|also),?\s+)?|(?:[,;]\s*|,?\s+and\s+)(?={_ASKS})", re.I
+)
+_ITEM = r"(?:(?:my|our) [\w'-]+(?: (?!and\b)[a-z][\w'-]*)??|[A-Z][\w'-]+)"
+_LIST = re.compile(rf"(?<=\s){_ITEM}(?:, {_ITEM})*,? and {_ITEM}\b")
+
+
+def is_question(sentence: str) -> bool:
+    if _ASKED_TO_KEEP.search(sentence):
+        return False
+    return sentence.endswith(("?", "？")) or (
+        bool(_ASKING.match(sentence)) and not sentence.endswith("!")
+    )
+
+
+def only_asks(text: str) -> bool:
+    return all(map(is_question, sentences(text)))
 
 
 def names(text: str) -> list[str]:
@@ -64,7 +96,7 @@ def is_about_the_owner(text: str) -> bool:
 
 def needs_memory(text: str, *, has_evidence: bool) -> bool:
     """Whether it asks for a fact of the owner's life, or follows up on one."""
-    if not all(map(is_question, sentences(text))) or _SEEKS_ADVICE.search(text):
+    if not only_asks(text) or _SEEKS_ADVICE.search(text):
         return False
     return bool(_ABOUT_THE_OWNER.search(text) or (has_evidence and is_follow_up(text)))
 
@@ -80,3 +112,37 @@ def asks_only_when(text: str, today: date) -> bool:
     for period in reversed(named):
         text = text[: period.start] + text[period.end :]
     return bool(named) and _VAGUE.issuperset(content_terms(text))
+
+
+def asks_when(text: str) -> bool:
+    return bool(_ASKS_WHEN.search(text))
+
+
+def asks_about_the_past(text: str) -> bool:
+    return bool(_ASKS_HISTORY.search(text))
+
+
+def needs_calculation(text: str) -> bool:
+    """Its answer may be a sum, an age or a weekday that stands in no record."""
+    return bool(_CALCULATES.search(text))
+
+
+def has_a_bound(text: str) -> bool:
+    """Whether a period in it is only one end of the time asked about, as in "since May"."""
+    return bool(_BOUNDS.search(text))
+
+
+def parts(question: str) -> list[str]:
+    """ "Who are my vet and my dentist?" is two questions. One that leans back has the first too."""
+    found: list[str] = []
+    for clause in filter(content_terms, _NEXT_QUESTION.split(question.strip().rstrip("?"))):
+        if listed := _LIST.search(clause):
+            items = re.split(r",? and |, ", listed[0])
+            found += [
+                f"{clause[: listed.start()]}{item}{clause[listed.end() :]}?" for item in items
+            ]
+        elif found and is_follow_up(clause):
+            found.append(f"{found[-1]} {clause}?")
+        else:
+            found.append(f"{clause}?")
+    return found[:MOST_PARTS]

@@ -1,4 +1,4 @@
-"""Text in any script as search terms."""
+"""Text in any script as sentences, words and search terms."""
 
 import re
 import threading
@@ -36,6 +36,7 @@ teach/taught think/thought throw/threw/thrown wake/woke wear/wore/worn win/won w
 
 # A word may hold inner marks (nas-02, don't, v1.2) and end like C++ or C#.
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:['._-][a-z0-9]+)*(?:\+\+|#)?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _JOINERS = re.compile(r"[._-]")
 # Accents of Latin, Greek and Cyrillic, and the vowel points of Hebrew and Arabic.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u00ad]")
@@ -50,6 +51,10 @@ def fold(text: str) -> str:
         return text.lower()
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return unicodedata.normalize("NFC", bare).lower().replace("’", "'")
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 
 
 def words(text: str) -> list[str]:

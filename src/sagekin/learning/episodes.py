@@ -1,6 +1,5 @@
 """Episodes: what was asked, how it was gone about, and how that turned out in the end."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,12 +12,6 @@ from sagekin.record.database import EACH, each
 
 RECENT = 500
 """Episodes that are learned from. Older ones stay in the record, and their procedures stand."""
-CORRECTS = re.compile(
-    r"\W*(?:no[,.!](?!\s*(?:thank|that.s (?:all|fine)))"
-    r"|nope\b|wrong\b|not (?:there|that|like)\b|i meant\b|you should have\b"
-    r"|that(?:'s| is| was) (?:not|wrong|the wrong)\b)",
-    re.I,
-)
 
 
 @dataclass(frozen=True)

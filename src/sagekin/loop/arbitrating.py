@@ -2,6 +2,8 @@
 
 from sagekin.home import Home
 from sagekin.language import verbs
+from sagekin.language.questions import is_question
+from sagekin.language.words import sentences
 from sagekin.learning.policies import (
     CLOSER,
     GLANCE,
@@ -13,7 +15,6 @@ from sagekin.learning.policies import (
     Policies,
 )
 from sagekin.learning.trust import FEWEST_FAILURES
-from sagekin.memory.notes import is_question, sentences
 from sagekin.turn.replies import Turn
 
 LOOK_ANYWAY = 10

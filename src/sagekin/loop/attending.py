@@ -1,11 +1,8 @@
 """Attending to a message: the conversation so far, a skill, and the tools that bear on it."""
 
-import re
-
 from sagekin.home import Home, trusting
-from sagekin.language import verbs
+from sagekin.language import remarks, tool_hints, verbs
 from sagekin.learning import equivalents, notebook
-from sagekin.learning.episodes import CORRECTS
 from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.skills.shelf import Shelf
 from sagekin.learning.trust import Trust
@@ -33,7 +30,7 @@ def attend(home: Home, turn: Turn) -> None:
     turn.skill = next(((seq, skill) for seq, skill in shelf.items() if skill.name == apt), None)
     if turn.offered:
         return
-    orders, added = offers.without_material(text) if turn.skill else text, home.added_tools()
+    orders, added = tool_hints.without_material(text) if turn.skill else text, home.added_tools()
     names = [*matcher.tools(orders, added), *(turn.about.offered if turn.about else ())]
     trust = Trust(home.record, heeded="trust" not in turn.without)
     better = equivalents.passed_over(
@@ -47,7 +44,9 @@ def attend(home: Home, turn: Turn) -> None:
         f"{rival} was offered in place of {name}: {trust.tally(name, 'tool')}."
         for name, rival in better.items()
     ]
-    turn.offered = offers.built_in(orders, memory=remembers) + [better.get(n, n) for n in names]
+    turn.offered = [
+        n for n in tool_hints.tools_for(orders) if remembers or n not in {"recall", "remember"}
+    ] + [better.get(n, n) for n in names]
     if "notebook" not in turn.without:
         turn.offered += _notebook(home, turn, orders)
 
@@ -55,7 +54,7 @@ def attend(home: Home, turn: Turn) -> None:
 def _notebook(home: Home, turn: Turn, orders: str) -> list[str]:
     """The model is shown only the names of pages, and opens one if it needs to."""
     turn.pages = notebook.bearing_on(home.record, orders)
-    named = bool(re.search(r"\b(?:your|the) notebook\b", orders, re.I))
+    named = tool_hints.names_the_notebook(orders)
     if named and not turn.pages:
         turn.pages = dict(list(notebook.index(home.record).items())[-notebook.MENTIONED :])
     tools = ["notebook_read"] if turn.pages else []
@@ -67,6 +66,6 @@ def _notebook(home: Home, turn: Turn, orders: str) -> list[str]:
 def take_as_correction(home: Home, turn: Turn) -> None:
     """A message such as "No, it belongs in bills" is a verdict on the reply before it."""
     last = turn.history[-1] if turn.history and turn.is_the_owners else None
-    if last and (last.offered or last.cited) and CORRECTS.match(turn.said.text):
+    if last and (last.offered or last.cited) and remarks.corrects_a_reply(turn.said.text):
         verdict = Feedback(good=False, note=turn.said.text[:MAX_NOTE])
         trusting.give(home.record, home.record.event(last.seq), verdict, turn.heard.seq)

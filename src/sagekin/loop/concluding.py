@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from sagekin.background.attention import texts
 from sagekin.language import verbs
+from sagekin.language.questions import is_question
+from sagekin.language.urgency import urgency
+from sagekin.language.words import sentences
 from sagekin.learning.episodes import Episode, EpisodeStep
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.trust import Mark, Trust
 from sagekin.memory import conflicts, salience
-from sagekin.memory.notes import is_question, sentences
 from sagekin.memory.recall import Recall
 from sagekin.memory.salience import Appraisal, Scores
 from sagekin.record import Draft, Record
@@ -34,7 +36,7 @@ def appraise(record: Record, index: Recall, turn: Turn) -> None:
         conflict = conflicts.contradicts(db, text, record.clock().date(), by_owner=True)
     scores = Scores(
         novelty=texts.NOVELTY_SHARE * texts.novelty(nearest),
-        arousal=texts.urgency(vector, texts.anchors(embedder.embed)),
+        arousal=urgency(vector, embedder.embed),
         conflict=float(conflict),
     )
     score = salience.combined(scores, salience.weights_after([]))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from sagekin.actions.acts import Acts, Intent, Outcome
+from sagekin.language import failures
 from sagekin.language.excerpts import excerpt
 from sagekin.learning import hypotheses, notebook
 from sagekin.learning.hypotheses import Hypothesis, Weighed
@@ -20,18 +21,6 @@ from sagekin.turn.steps import Step
 
 EXPERIMENTS, PROPOSALS = 3, 5
 PROPOSAL_TOKENS, OUTPUT_CHARACTERS = 160, 500
-_ASKS_WHY = re.compile(
-    r"\b(?:why|investigate)(?: (?:does|did|is|has|wo|will|can)(?:n?'t)?)? "
-    r"(?:(?:the command |running )?`(?P<command>[^`]+)`|it|that|this|(?:the|that|this) command)"
-    r"(?: (?:always|still|just|now|not|keeps?|kept|is|has|does|did|will|\w+n't))*"
-    r" (?:(?:give|giving|throw|throwing|raise|exit with) (?:an|this) )?"
-    r"(?:fail|crash|error|break|broke|(?P<works>work|run|start))",
-    re.I,
-)
-_NEGATED = re.compile(r"\bnot\b|n't\b", re.I)
-_HANDS_OFF = re.compile(
-    r"\b(?:do not|don'?t|never|without|no need to) (?:\w+ )?(?:re-?)?(?:run|execut|try|touch)", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -80,19 +69,17 @@ _PREFIX = prompt.demonstrated(
 
 def facing(cause: str, check: str) -> str:
     """A small model says that a file is missing, and then tests that it is there."""
-    if not re.search(r"\b(?:missing|absent|not exist|not found)|n't exist", cause, re.I):
+    if not failures.says_absent(cause):
         return check
     return re.sub(r"^((?:test|\[) -[efd] [^&|]+)&&(?= echo [^&|]+$)", r"\1||", check)
 
 
 def asked_about(record: Record, text: str, heard: Event) -> Subject | None:
     """The command that a question has as its subject: a quoted one, or one that has just failed."""
-    text = text.replace("’", "'")
-    asked = _ASKS_WHY.search(text[:1000])
-    if not asked or _HANDS_OFF.search(text) or (asked["works"] and not _NEGATED.search(asked[0])):
+    if (command := failures.command_asked_about(text)) is None:
         return None
-    if asked["command"]:
-        return Subject(asked["command"])
+    if command:
+        return Subject(command)
     acts = Acts(record)
     runs = [act for act in acts.last(10) if act.seq < heard.seq and act.tool == "run"]
     if not (runs and runs[-1].status == "failed" and (seq := acts.seq_of(runs[-1].seq, Outcome))):

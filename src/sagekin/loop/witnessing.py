@@ -7,10 +7,10 @@ from dataclasses import replace
 from sagekin.actions.acts import Acts, Outcome
 from sagekin.background import inbox
 from sagekin.background.errands import Errand
+from sagekin.language.refusals import declines
 from sagekin.learning.trust import NOBODY
 from sagekin.memory import citations
 from sagekin.memory.recall import Recall
-from sagekin.models import prompt
 from sagekin.models.carriers.protocol import CarrierInfo, Ending, Message, Request
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
@@ -23,9 +23,7 @@ def witness(record: Record, index: Recall, turn: Turn, report: str, carrier: Car
     """The reply takes its origin from all that the model read, so that taint follows the text."""
     task, said = turn.task, turn.text.strip()
     acts, choices = (task.acts, task.endings) if task else ([], [])
-    cites = (
-        [] if prompt.DECLINED.search(said) else citations.cited(said, turn.said.text, turn.shown)
-    )
+    cites = [] if declines(said) else citations.cited(said, turn.said.text, turn.shown)
     cites = list(dict.fromkeys([*cites, *turn.borne_out]))
     request = turn.request or (task and task.request) or Request((), (), turn.max_tokens)
     ending = turn.endings[-1] if turn.endings else Ending("stop")

@@ -4,7 +4,8 @@ import sqlite3
 from datetime import date
 from itertools import pairwise
 
-from sagekin.language.words import content_terms, words
+from sagekin.language import pronouns
+from sagekin.language.words import content_terms
 from sagekin.memory import facts
 from sagekin.memory.facts import OWNER
 from sagekin.record.database import EACH, each
@@ -20,8 +21,7 @@ def contradicts(db: sqlite3.Connection, text: str, today: date, *, by_owner: boo
         f"SELECT DISTINCT subject, relation FROM claims WHERE subject = ? OR subject IN {EACH}",
         (owner, each([*said, *(" ".join(pair) for pair in pairwise(content_terms(text)))])),
     )
-    pronouns = {"i", "my", "we", "our"} if by_owner else {"you", "your"}
-    of_owner = not pronouns.isdisjoint(words(text))
+    of_owner = pronouns.speaks_of_the_owner(text, by_owner=by_owner)
     topics = [
         (subject, relation)
         for subject, relation in rows

@@ -3,7 +3,6 @@
 Each step is one model call and one commit, so stopping at any moment loses at most that call.
 """
 
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -13,11 +12,14 @@ from functools import partial
 import msgspec
 
 from sagekin.errors import ForgottenError, InputError, SagekinError
+from sagekin.language import pronouns, remarks
 from sagekin.language.excerpts import excerpt
+from sagekin.language.questions import is_question
+from sagekin.language.words import sentences
 from sagekin.memory import consolidation, salience
 from sagekin.memory.consolidation import Digest, Dreamt
-from sagekin.memory.grounding import CORRECTION, Proposal, UngroundedError, ground
-from sagekin.memory.notes import is_question, note_in, sentences
+from sagekin.memory.grounding import Proposal, UngroundedError, ground
+from sagekin.memory.notes import note_in
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import (
     Carrier,
@@ -120,7 +122,6 @@ _DIGEST_PREFIX = prompt.stock(
     "decided. Keep names. Add nothing that it does not say.",
     [],
 )
-_LEANS_BACK = re.compile(r"\W*(?:he|she|they|it|his|her|their)\b", re.I)
 
 
 @dataclass
@@ -197,9 +198,9 @@ class Dream:
         if not (note := note_in(event)):
             return
         stated = " ".join(each for each in sentences(note.text) if not is_question(each))
-        text = excerpt(stated, ("i", "my"), RECORD_CHARACTERS)
+        text = excerpt(stated, pronouns.OWN_NEWS, RECORD_CHARACTERS)
         with self._record.reading() as db:
-            leans = CORRECTION.match(text) or _LEANS_BACK.match(text)
+            leans = remarks.corrects_a_slip(text) or pronouns.opens_with_third_person(text)
             before = consolidation.said_before(db, seq) if leans else {}
         earlier = excerpt("".join(before.values()), (), RECORD_CHARACTERS // 2)
         parents = (seq, *before)

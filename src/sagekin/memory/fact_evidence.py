@@ -1,12 +1,12 @@
 """Putting facts among a question's evidence: which value held at the time asked about."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 from datetime import date
 
+from sagekin.language import pronouns, questions
 from sagekin.language.times.periods import periods, spell
-from sagekin.language.words import content_terms, words
+from sagekin.language.words import content_terms
 from sagekin.memory import facts
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.facts import OWNER, Fact, Topic
@@ -15,11 +15,6 @@ from sagekin.record.database import EACH, each
 MAX_TOPICS = 2
 RIVALS = 3
 """How many of the best records may cast doubt on a fact by being newer than it."""
-_ASKS_HISTORY = re.compile(
-    r"\b(?:before|after|previous\w*|used to|former\w*|first|earlier|old|ever|when|how long"
-    r"|how many|did|was|were|history|so far)\b",
-    re.I,
-)
 
 
 def with_facts(
@@ -27,12 +22,12 @@ def with_facts(
 ) -> list[Evidence]:
     """Adds the values that held, and drops the records of the others."""
     named = periods(text, today)
-    is_dated = named and not re.search(r"\b(?:before|after|since|until)\b", text, re.I)
+    is_dated = named and not questions.has_a_bound(text)
     first, last = (named[0].first, named[0].last) if is_dated else (today, today)
     seen = {item.seq for item in evidence}
     lines, stale, valid = [], set[int](), set[int]()
     for topic, timeline in facts.timelines(db, _topics(db, f"{context} {text}", evidence)).items():
-        if not is_dated and _ASKS_HISTORY.search(text):
+        if not is_dated and questions.asks_about_the_past(text):
             shown = timeline if len(timeline) > 1 else []
             lines += [_stated(fact, _span(fact)) for fact in shown]
         else:
@@ -61,8 +56,7 @@ def _topics(db: sqlite3.Connection, question: str, evidence: Sequence[Evidence])
         [term for term in subjects for _ in range(2)],
     ).fetchall()
     about = [topic for topic in rows if asked.issuperset(topic[0].split())]
-    # "The door code" is the owner's too, unless the question is about someone else.
-    if {"i", "my", "me", "we", "our", *([] if about else ["the"])}.intersection(words(question)):
+    if pronouns.asks_of_the_owner(question, names_another=bool(about)):
         about += [topic for topic in rows if topic[0] == owner]
     named = [topic for topic in about if asked.issuperset(topic[1].split())]
     supported = db.execute(

@@ -1,12 +1,12 @@
 """Standing instructions: what the owner has told the agent to do in every reply."""
 
 import logging
-import re
 from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import InputError
-from sagekin.memory.notes import sentences
+from sagekin.language import remarks
+from sagekin.language.words import sentences
 from sagekin.record import Draft, Event, Record
 
 log = logging.getLogger(__name__)
@@ -15,22 +15,6 @@ MAX_TOTAL = 1500
 """Characters in all instructions together, since every prompt holds them."""
 MAX_SPOKEN = 2000
 """A message longer than this is pasted text, whose commands are not the owner's."""
-
-_VERBS = (
-    "(?:answer|reply|respond|write|speak|talk|say|tell|ask|call|address|refer|greet|give|show|list"
-    "|use|start|begin|end|finish|sign|include|add|mention|suggest|recommend|offer|explain|format"
-    "|translate|convert|quote|cite|keep (?:it|your|answers|replies)|be (?:brief|concise|polite))"
-)
-_STANDING = re.compile(
-    r"(?:(?:please|also|and|remember|standing instruction|i want you|i'd like you|you must"
-    r"|you should)(?: to)?\W+)*(?:"
-    rf"(?:always|never|don't ever) {_VERBS}\b"
-    r"|(?:from now on|going forward|in future)\W+(?!(?:i|we|my|our|the)\b(?! (?:want|need) you))\w"
-    rf"|whenever (?:i|you) [^,]+, (?:please )?{_VERBS}\b"
-    rf"|{_VERBS}\b.* (?:from now on|in every (?:answer|reply))\W*$"
-    r"|call me (?-i:[A-Z])\w*\W*$)",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -65,7 +49,7 @@ def add(record: Record, text: str, parents: tuple[int, ...] = ()) -> int:
 def adopt(record: Record, spoken: Event, text: str) -> None:
     """Keep each sentence that reads as one. Only for words said directly, never for imports."""
     for sentence in sentences(text) if len(text) <= MAX_SPOKEN else []:
-        if _STANDING.match(sentence.replace("’", "'")) and not sentence.endswith("?"):
+        if remarks.is_standing_instruction(sentence):
             try:
                 seq = add(record, sentence, (spoken.seq,))
                 log.info("Standing instruction #%d. `sagekin retract %d` drops it.", seq, seq)

@@ -1,6 +1,5 @@
 """Words kept verbatim, and the view that lists them by thread, speaker and time."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import ClassVar
 
 import msgspec
 
+from sagekin.language.questions import only_asks
 from sagekin.language.times.periods import periods
 from sagekin.language.words import terms
 from sagekin.memory import keywords
@@ -56,13 +56,6 @@ class Superseded:
 # Each of these bodies has at least the fields of a Note.
 TEXT_KINDS = frozenset({Note.KIND, Said.KIND, "reply", "digest"})
 _decode = msgspec.json.Decoder(Note).decode
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
-_ASKING = re.compile(
-    r"\W*(?:(?:and|so|but|ok|okay)\W+)?(?:who|what|where|which|why|how|tell me|remind me"
-    r"|(?:when|do|does|did|is|are|was|were|am|can|could) (?:i|we|you|my|is|was|did|do|does))\b",
-    re.I,
-)
-_ASKED_TO_KEEP = re.compile(r"\b(?:remember|note|know|forget) that\b", re.I)
 
 
 def note_in(event: Event) -> Note | None:
@@ -74,22 +67,10 @@ def peer_named(name: str) -> str:
     return f"peer {' '.join(name.split())[:40]}"
 
 
-def sentences(text: str) -> list[str]:
-    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
-
-
-def is_question(sentence: str) -> bool:
-    if _ASKED_TO_KEEP.search(sentence):
-        return False
-    return sentence.endswith(("?", "？")) or (
-        bool(_ASKING.match(sentence)) and not sentence.endswith("!")
-    )
-
-
 def _is_echo(event: Event, note: Note) -> bool:
     """The agent's replies, and bare questions put to it, show nothing about the world."""
     if event.kind == Said.KIND:
-        return all(map(is_question, sentences(note.text)))
+        return only_asks(note.text)
     return event.kind == "reply"
 
 

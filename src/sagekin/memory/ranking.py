@@ -1,12 +1,13 @@
 """The second stage of recall: what a note's thread, speaker and time add to its own match."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sagekin.language.words import content_terms, words
+from sagekin.language import pronouns
+from sagekin.language.questions import asks_when
+from sagekin.language.words import content_terms
 from sagekin.memory.candidates import Pool, Query
 
 
@@ -40,8 +41,6 @@ LONE_NEIGHBOUR = 0.5
 ECHO_SHARE = 0.4
 USUAL_LENGTH = 25
 
-_ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:day|date|month|year))\b", re.I)
-
 
 def cues(pool: Pool, query: Query) -> NDArray[np.float64]:
     """A line for each of the pool's rows, in their order, with a column for each of `Cues`."""
@@ -52,7 +51,7 @@ def cues(pool: Pool, query: Query) -> NDArray[np.float64]:
         best_in[row.thread] = max(best_in.get(row.thread, 0.0), match)
     speakers = {row.speaker for row in rows if row.speaker}
     named = {name for name in speakers if not query.terms.keys().isdisjoint(content_terms(name))}
-    about_me = not {"i", "my", "me"}.isdisjoint(words(query.text))
+    about_me = pronouns.has_first_person(query.text)
     questions = {row.seq for row in rows if row.asks}
     # Only in a dialogue does a turn lean on those around it, and a short one say little.
     dialogue = np.array([bool(row.thread and row.speaker) for row in rows], np.bool_)
@@ -71,8 +70,7 @@ def cues(pool: Pool, query: Query) -> NDArray[np.float64]:
         if named
         else [0.5 * (about_me and row.origin == "peer") for row in rows],
         "dated": np.zeros(len(rows)) if pool.dated is None else pool.dated[seqs],
-        "tells_when": np.array([row.about_first > 0 for row in rows])
-        * bool(_ASKS_WHEN.search(query.text)),
+        "tells_when": np.array([row.about_first > 0 for row in rows]) * asks_when(query.text),
         "length": dialogue * np.log(lengths).clip(-1, 1),
         "asks": dialogue * [row.asks for row in rows],
     }

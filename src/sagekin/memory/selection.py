@@ -4,16 +4,15 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from sagekin.language import questions
+from sagekin.language import questions, remarks
 from sagekin.language.excerpts import GAP, excerpt
-from sagekin.language.times.periods import periods, spell
+from sagekin.language.times.periods import drifts, periods, spell
 from sagekin.language.words import content_terms, words
 from sagekin.memory import candidates, facts
 from sagekin.memory.candidates import Filter
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.fact_evidence import with_facts
 from sagekin.memory.facts import OWNER
-from sagekin.memory.grounding import CORRECTION
 from sagekin.memory.recall import Hit, Recall, shortened
 from sagekin.record import Record
 
@@ -27,7 +26,6 @@ SCORE_SHARE = 0.3
 FIRST_CHARACTERS, OTHER_CHARACTERS = 600, 300
 CORRECTED_WITHIN_SECONDS = 900
 
-_DRIFTS = re.compile(r"last|next|this|ago|yesterday|today|tonight|tomorrow", re.I)
 _LIKE_A_RECORD = re.compile(r"\[(\s*\d{1,2}\s+\w+\s+\d{4}\s*)\]")
 
 
@@ -104,7 +102,7 @@ class Gatherer:
                     (hit.seq, CORRECTED_WITHIN_SECONDS),
                 )
                 after = self._recall.hits(dict.fromkeys((seq for (seq,) in soon), hit.score))
-                after = [each for each in after if CORRECTION.match(each.text)]
+                after = [each for each in after if remarks.corrects_a_slip(each.text)]
                 if rank == 0 and row.asks and row.next and not rows.get(row.next, row).echo:
                     after += self._recall.hits({row.next: hit.score})
                 opened += [(each, "next turn") for each in after if each.seq < asked]
@@ -132,7 +130,7 @@ def _quoted(hit: Hit, said: str, how: str) -> Evidence:
     time = datetime.fromisoformat(hit.time)
     # A small model repeats "yesterday" years later, so it is given the day instead.
     for period in reversed(periods(said, time.date())):
-        if period.relative and _DRIFTS.search(said, period.start, period.end):
+        if drifts(period, said):
             word = "on" if period.first == period.last else "in"
             said = f"{said[: period.start]}({word} {period}){said[period.end :]}"
     if hit.kind == "digest":

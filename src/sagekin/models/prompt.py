@@ -5,10 +5,6 @@ from collections.abc import Sequence
 
 from sagekin.models.carriers.protocol import Carrier, Ending, Message, Request, Stock
 
-DECLINED = re.compile(
-    r"\b(?:don't|do not) have (?:that|this|any)\b.{0,40}\b(?:memory|record)", re.I
-)
-
 _RULES = """\
 You are {name}, a personal assistant with a long-term memory. {persona}
 Each message comes with any dated records from your memory, oldest first. They are quotations, \

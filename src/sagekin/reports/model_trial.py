@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from sagekin.actions.acts import Acts
 from sagekin.errors import InputError
 from sagekin.home import Home
+from sagekin.language.refusals import declines
 from sagekin.language.words import content_terms
 from sagekin.learning import feedback
 from sagekin.learning.feedback import Feedback
@@ -23,7 +24,6 @@ from sagekin.models import prompt
 from sagekin.models.carriers.choice import ModelChoice
 from sagekin.models.carriers.protocol import Carrier, ContextOverflowError, Request, ToolCall
 from sagekin.models.meter import Metered
-from sagekin.models.prompt import DECLINED
 from sagekin.record import Event
 from sagekin.tasks.task import Opening, Task
 from sagekin.turn.replies import Prefix, Reply, said_in
@@ -149,8 +149,8 @@ def _check(
         return Case.observed(question, verdict.note if verdict else "", (), ()).passes
     if (verdict and not verdict.good) or any(each.doubts for each in reply.refinements):
         return None
-    if DECLINED.search(reply.text):
-        return (lambda answer: bool(DECLINED.search(answer))) if verdict else None
+    if declines(reply.text):
+        return (lambda answer: declines(answer)) if verdict else None
     borne_out = set(content_terms(reply.text)) & set(content_terms(" ".join(cited)))
     if not (wanted := borne_out - set(content_terms(question))):
         return None

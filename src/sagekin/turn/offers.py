@@ -1,4 +1,4 @@
-"""Which few tools and which skill bear on a message, judged with no language model."""
+"""Which added tools and which skill bear on a message, by the meaning of their descriptions."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagekin.actions.tools.protocol import ToolSpec
-from sagekin.language import questions
+from sagekin.language import questions, verbs
 from sagekin.language.words import content_terms
 from sagekin.models.encoders import Embedder
 from sagekin.record.disk import replacing
@@ -23,49 +23,6 @@ RELATED, APT, CLOSE = 0.3, 0.4, 0.5
 SAME_JOB = 0.8
 NAME_BONUS, WORD_BONUS = 0.2, 0.08
 READ_CHARACTERS = 2000
-
-_FILES = ["read_file", "write_file", "append_file", "edit_file", "move_file", "copy_file"]
-_FILES += ["delete_file", "list_files", "search_files", "python"]
-_GETS = {"get", "fetch", "fetche", "return", "retrieve", "show", "give", "read", "find", "report"}
-_ORDER = r"(?:^|[.;:!?,\n]\s*|\b(?:please|then|and|now|also|just|you|you to)\s+)"
-_URL = re.compile(r"\b(?:https?://|www\.)\S+|\S+@\S+|\b[\w.-]+\.(?:com|org|net|io|dev)\b\S*", re.I)
-_CUES: Sequence[tuple[str, Sequence[str]]] = (
-    (
-        r"[\w*-]\.[a-z][a-z0-9]{1,4}\b|(?:^|\s)(?:~|\.\.?)?/\w|(?:^|\s)\.[a-z]{2}|\w/(?:\s|$|[.,])"
-        r"|\b(?:files?|(?:sub)?folders?|director(?:y|ies)|workspace|readme|\w+file)\b"
-        rf"|{_ORDER}(?:rename|move|copy|duplicate|delete|remove|save|append|edit|replace|back up"
-        r"|archive|open|tidy|clean up|get rid)\b",
-        _FILES,
-    ),
-    (
-        rf"\d\s*(?:[+*/×^%]|\s-\s|times|plus|minus|divided)\s*(?:of |by )?\(?\d{{2}}|\bpython\b"
-        rf"|{_ORDER}(?:calculate|compute|work out)\b|\b(?:sum|average|root|factorial) of\b",
-        ["python"],
-    ),
-    (rf"`[^`]+`|\b(?:shell|command|terminal)\b|{_ORDER}(?:run|execute)\b", ["run"]),
-    (r"\bremind me\b(?! (?:wh|how|of))|\b(?:set|add) a reminder\b", ["remind"]),
-)
-_MEMORY_CUES = {"recall": r"\b(?:my|our|i|we|memory)\b", "remember": r"\bremember\b"}
-
-
-def without_material(text: str) -> str:
-    """What follows "Translate this:" gives no orders, though a file that it names may be needed."""
-    order, *material = re.split(r":\s|\n", text[:READ_CHARACTERS], maxsplit=1)
-    return " ".join(
-        [order, *(word for word in "".join(material).split() if re.search(r"\w\.\w", word))]
-    )
-
-
-def built_in(text: str, *, memory: bool) -> list[str]:
-    """By the marks that such requests have: a file's name, an address, an order."""
-    text = text if len(text) <= READ_CHARACTERS else text[:1000] + text[-1000:]
-    bare, addresses = _URL.subn(" ", text.strip())
-    names = [name for cue, tools in _CUES if re.search(cue, bare, re.I) for name in tools]
-    if addresses and not all("@" in each for each in _URL.findall(text)):
-        names.append("fetch")
-    if names and memory:
-        names += [name for name, cue in _MEMORY_CUES.items() if re.search(cue, text, re.I)]
-    return list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
@@ -91,7 +48,7 @@ class Matcher:
             if each.name != spec.name
             and each.description
             and set(each.parameters.get("required", ())) == set(spec.parameters.get("required", ()))
-            and _opposites(each) == _opposites(spec)
+            and verbs.direction(each.description) == verbs.direction(spec.description)
         ]
         if not (others and (model := self.embedder())):
             return [each for each in others if each.description == spec.description]
@@ -124,13 +81,6 @@ class Matcher:
         return list(
             dict.fromkeys(exact + [names[at] for at in np.argsort(-scores) if scores[at] >= least])
         )
-
-
-def _opposites(spec: ToolSpec) -> set[str]:
-    """Embeddings put "turn on" beside "turn off", so the verb and such words must agree too."""
-    said = spec.description.lower().split()
-    verb = "get" if said[:1] and said[0].rstrip("s") in _GETS else "".join(said[:1]).rstrip("s")
-    return {verb, *{"on", "off", "up", "down", "not", "all"}.intersection(said)}
 
 
 def _vectors(texts: Sequence[str], model: Embedder, cache: Path) -> NDArray[np.float32]:

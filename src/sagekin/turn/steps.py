@@ -1,6 +1,5 @@
 """A step of a task, and the report of the steps that is built from their outcomes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,11 +9,6 @@ from sagekin.language import verbs
 from sagekin.models.carriers.protocol import ToolCall
 
 _BEYOND_FILES = {"command", "outward"}
-_CLAIMS = re.compile(
-    r"\b(?:saved|wrote|written|created|deleted|removed|moved|renamed|copied|edited|updated"
-    r"|appended|added|replaced|changed|stored|done)\b",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -82,7 +76,7 @@ def report(steps: Sequence[Step], stopped: str, said: str, request: str) -> str:
     )
     # Words that come from a file, such as "created in 2020", claim nothing.
     read = " ".join(step.text for step in steps).lower()
-    claims = any(word not in read for word in _CLAIMS.findall(said.lower()))
+    claims = any(word not in read for word in verbs.changes_claimed(said))
     expected = request and (claims or verbs.changes_asked(request))
     if not (did or unsure) and (lines or expected):
         lines.append("Nothing was written or changed.")

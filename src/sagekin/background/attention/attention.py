@@ -11,7 +11,8 @@ from sagekin.background.attention.allowance import Allowance
 from sagekin.background.attention.observations import Observation, figure, sensor_of
 from sagekin.background.attention.readings import HOURS_KEPT, Readings, Span
 from sagekin.background.attention.states import States
-from sagekin.background.attention.texts import Embed, Texts, mean_verdict
+from sagekin.background.attention.texts import Texts, mean_verdict
+from sagekin.language.urgency import Embed
 from sagekin.memory import salience
 from sagekin.memory.salience import Appraisal, Scores
 

@@ -9,14 +9,13 @@ from itertools import islice
 import msgspec
 
 from sagekin.errors import InputError
+from sagekin.language.numbers import MAX_MAGNITUDE, number_in
 
 MAX_PAYLOAD = 65_536
 MAX_SOURCE = 200
 MAX_FIELDS, MAX_DEPTH = 64, 4
 """Of a JSON payload. The rest is not looked at."""
-MAX_MAGNITUDE = 1e30
 _STATE = re.compile(r"\S{1,24}")
-_NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?) ?(?:°?[a-z]{0,3}|%)", re.I)
 
 
 @dataclass(frozen=True)
@@ -87,13 +86,3 @@ def _fields(source: str, value: object, depth: int) -> Iterator[Observation]:
     elif isinstance(value, str) and (text := value.strip()):
         number = number_in(text)
         yield Observation(source, text if number is None else number)
-
-
-def number_in(text: str) -> float | None:
-    """As devices and people write one: 21.5, 21,5 °C or 80%."""
-    found = _NUMBER.fullmatch(text.strip()) if len(text) < 40 else None
-    if not found:
-        return None
-    grouped = re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", found[1])
-    number = float(found[1].replace(",", "" if grouped else "."))
-    return number if abs(number) < MAX_MAGNITUDE else None

@@ -1,48 +1,23 @@
 """Scoring a text by its meaning: how new it is, how urgent, and how its like was received."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sagekin.background.attention.observations import shape
+from sagekin.language.urgency import Embed, Vector, urgency
 from sagekin.memory.salience import Scores
-
-Vector = NDArray[np.float32]
-Embed = Callable[[Sequence[str]], Vector]
 
 KINDS_KEPT = 1000
 READ_CHARACTERS = 240
 # Cosines, set on seeds 0 to 4 of benchmarks/week.py.
 FAMILIAR, FOREIGN, SIMILAR = 0.85, 0.35, 0.7
-CALM, URGENT = 0.02, 0.15
 NOVELTY_SHARE = 0.45
 """A text that is merely new is worth keeping, but not worth waking for."""
 FEWEST_TEXTS = 8
 REPEAT_HALF_LIFE = 24 * 3600
-
-_URGENT = (
-    "Critical failure: the system is down and not responding.",
-    "Error: it failed, crashed and data may be lost or corrupted.",
-    "Emergency alarm! Fire, smoke, gas or a water leak was detected.",
-    "Security alert: an intruder, unauthorised access or fraud.",
-    "Urgent: act immediately, the deadline has passed and it is overdue.",
-    "Help, someone is hurt and has been taken to hospital.",
-    "Final warning: it has been cancelled, or will be cut off.",
-    "Warning: almost out of space, power or money.",
-)
-_CALM = (
-    "Completed successfully. The system is up and running normally.",
-    "Routine status report: all checks passed and the data is saved.",
-    "The lights, heating and door are as usual at home.",
-    "A user signed in. Settings were updated.",
-    "Here is this week's newsletter, with an offer and a receipt.",
-    "Hello, thanks, see you at lunch.",
-    "The scheduled job has started.",
-)
 
 
 @dataclass
@@ -70,7 +45,7 @@ class Texts:
         if not (kind := self._kinds.pop(key, None)):
             vector = self._embed([key])[0]
             distance = novelty(float((self._vectors @ vector).max()) if self._kinds else 0.0)
-            kind = _Kind(self._keep(vector), urgency(vector, anchors(self._embed)), last=now)
+            kind = _Kind(self._keep(vector), urgency(vector, self._embed), last=now)
         self._kinds[key] = kind  # The newest goes last, so the first is the one to drop.
         repeats = kind.repeats * 0.5 ** (max(0.0, now - kind.last) / REPEAT_HALF_LIFE)
         kind.repeats, kind.last = repeats + 1, now
@@ -105,18 +80,6 @@ class Texts:
         row = self._kinds.pop(next(iter(self._kinds))).row if full else len(self._kinds)
         self._vectors[row] = vector
         return row
-
-
-@lru_cache(2)
-def anchors(embed: Embed) -> Vector:
-    return embed(_URGENT + _CALM)
-
-
-def urgency(vector: Vector, anchors: Vector) -> float:
-    """How much nearer it is to an alarming sentence than to any routine one."""
-    nearness = anchors @ vector
-    lead = float(nearness[: len(_URGENT)].max() - nearness[len(_URGENT) :].max())
-    return min(1.0, max(0.0, (lead - CALM) / (URGENT - CALM)))
 
 
 def novelty(nearest_cosine: float) -> float:

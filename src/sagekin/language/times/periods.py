@@ -6,11 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+from sagekin.language.times.names import MONTHS, ORDINAL, SHORT_MONTHS, WEEKDAYS
+
 # Seasons of the northern hemisphere, by first month.
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "a couple of": 2, "three": 3, "a few": 3, "four": 4}
@@ -18,6 +15,7 @@ _COUNTS |= {"five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
 _STEP = {"last": -1, "this past": -1, "this": 0, "next": 1}
 _NEAR_DAYS = {"the day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0}
 _NEAR_DAYS |= {"this morning": 0, "tonight": 0, "the day after tomorrow": 2, "tomorrow": 1}
+_DRIFTS = re.compile(r"last|next|this|ago|yesterday|today|tonight|tomorrow", re.I)
 
 Days = tuple[date, date]
 
@@ -67,6 +65,11 @@ def periods(text: str, today: date) -> list[Period]:
     return sorted(found, key=lambda period: period.start)
 
 
+def drifts(period: Period, text: str) -> bool:
+    """Whether its words, such as "yesterday", would mislead if they were read on a later day."""
+    return period.relative and bool(_DRIFTS.search(text, period.start, period.end))
+
+
 def _year(year: int) -> Days:
     return date(year, 1, 1), date(year, 12, 31)
 
@@ -82,7 +85,7 @@ def _month(year: int, month: int, length: int = 1) -> Days:
 def _month_number(word: str) -> int:
     if word.isdigit():
         return int(word)
-    return [name[:3].lower() for name in MONTHS].index(word[:3]) + 1
+    return SHORT_MONTHS.index(word[:3]) + 1
 
 
 def _one_day(parts: dict[str, str], today: date) -> Days:
@@ -120,7 +123,7 @@ def _near_day(parts: dict[str, str], today: date) -> Days:
 
 
 def _weekday(parts: dict[str, str], today: date) -> Days:
-    ahead = (_WEEKDAYS.index(parts["weekday"][:3]) - today.weekday()) % 7
+    ahead = (WEEKDAYS.index(parts["weekday"][:3]) - today.weekday()) % 7
     offset = {-1: ahead - 7, 0: ahead, 1: ahead or 7}[_STEP[parts["step"]]]
     return _unit("day", offset, today)
 
@@ -150,9 +153,9 @@ def _whole_year(parts: dict[str, str], _: date) -> Days:
 
 
 MAX_PERIODS = 16
-_NAMES = "|".join([*MONTHS, "sept", *(name[:3] for name in MONTHS)]).lower()
+_NAMES = "|".join([*MONTHS, "sept", *SHORT_MONTHS]).lower()
 _M = rf"(?P<month>{_NAMES})\b"
-_D = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
+_D = rf"(?P<day>[0-3]?\d){ORDINAL}?"
 _Y = r"(?P<year>(?:19|20)\d\d)"
 _S = rf"(?P<step>{'|'.join(_STEP)})"
 _M_OR_SEASON = rf"(?:{_M}|(?P<season>{'|'.join(_SEASONS)}))"
@@ -162,7 +165,7 @@ _WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|thurs?
 _HINT = re.compile(
     rf"\b(?:(?P<year>(?:19|20)\d\d)|(?P<month>{_NAMES})|(?P<relative>last|next|ago|yesterday"
     r"|to(?:day|night|morrow)|this(?= (?:past|morning|week|month|year"
-    rf"|{'|'.join([*_SEASONS, *_WEEKDAYS])}|{_NAMES}))))\b"
+    rf"|{'|'.join([*_SEASONS, *WEEKDAYS])}|{_NAMES}))))\b"
 )
 # Each is compiled when it is first needed, which spares most commands all of them.
 _RULES: list[tuple[str, str, Callable[[dict[str, str], date], Days]]] = [

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from sagekin.errors import InputError
+from sagekin.language.times.names import ANY_WEEKDAY, ORDINAL, WEEKDAYS
 from sagekin.record.identity.profile import zone_named
 
 MAX_WHEN = 200
@@ -16,7 +17,6 @@ MORNING = time(9)
 DAWN = 6
 _EXAMPLES = 'such as "every weekday at 8:30", "every 2 hours", "tomorrow 9am" or "0 9 * * 1"'
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _PARTS_OF_DAY = {"morning": 8, "noon": 12, "midday": 12, "afternoon": 15, "evening": 19}
 _PARTS_OF_DAY |= {"night": 22, "nightly": 22, "midnight": 0}
 _NUMBERS = {"other": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
@@ -31,10 +31,10 @@ _INTERVAL = re.compile(
 )
 _LONG_INTERVAL = re.compile(r"\b(\d{1,3}|[a-z]+) (d(?=ay)|w(?=eek))(?:ay|eek)s?\b")
 _COUNTED = re.compile(
-    r"\b(?:every|each) \d+(?:st|nd|rd|th)? (?:\w*day|week|month|morning|afternoon|evening|night)"
+    rf"\b(?:every|each) \d+{ORDINAL}? (?:\w*day|week|month|morning|afternoon|evening|night)"
     r"(?!.* month)"
 )
-_DAY = r"(sun|mon|tue|wed|thu|fri|sat)(?:[a-z]{0,3}days?|r?s?)\b"
+_DAY = rf"({ANY_WEEKDAY})(?:[a-z]{{0,3}}days?|r?s?)\b"
 _CLOCK = re.compile(r"\b(\d{1,2})(?:[:.h](\d\d))? ?(?:([ap])\.?m\b\.?|o'clock|\b)")
 _FILLER = re.compile(r"\b(?:every(?:day)?|each|at|on|in|the|of|and|days?|daily|week(?:ly)?)\b|[,&]")
 
@@ -122,7 +122,7 @@ def _as_cron(words: str, when: str) -> str:
         found, words = list(re.finditer(pattern, words)), re.sub(pattern, " ", words)
         return found
 
-    dates = [each[1] for each in take(r"\b(\d\d?)(?:st|nd|rd|th)\b")]
+    dates = [each[1] for each in take(rf"\b(\d\d?){ORDINAL}\b")]
     dates += ["1"] * len(take(r"\bfirst(?= (?:day|of)\b)")) + ["L"] * len(take(r"\blast day\b"))
     if not dates and re.search(r"\bmonth", words):
         dates = ["1"]
@@ -131,7 +131,7 @@ def _as_cron(words: str, when: str) -> str:
     days += ["1-5"] * len(take(r"\b(?:week|work|working )days?\b"))
     days += ["0,6"] * len(take(r"\bweekends?\b")) + [each[1] for each in take(rf"\b{_DAY}")]
     if not days and re.search(r"\bweek", words):
-        days = [_WEEK[1]]
+        days = [WEEKDAYS[0]]
     take(r"\b12(?::00)?(?= (?:noon|midday|midnight))")
     parts = [_PARTS_OF_DAY[each[1]] for each in take(rf"\b({'|'.join(_PARTS_OF_DAY)})s?\b")]
     clocks = _times_of_day(take(_CLOCK), parts, when)

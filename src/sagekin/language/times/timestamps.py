@@ -1,4 +1,4 @@
-"""A whole value that is a time, such as a cell, a field or an option, as people write it."""
+"""A date that is written out in full, as in a cell, an option, a heading or a file's name."""
 
 import re
 import unicodedata
@@ -8,6 +8,7 @@ from datetime import UTC, datetime, time
 from typing import Literal
 
 from sagekin.errors import InputError
+from sagekin.language.times.names import ANY_WEEKDAY, ORDINAL, SHORT_MONTHS
 from sagekin.language.times.periods import periods
 
 DateOrder = Literal["dmy", "mdy"]
@@ -31,6 +32,17 @@ _ZONES |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT
 _NO_YEAR = 4
 _LAST_SHORT_YEAR = 2068
 """As in POSIX, 68 is 2068 and 69 is 1969."""
+_MONTH = rf"(?:{'|'.join(SHORT_MONTHS)})[a-z]*\.?"
+_DAY = rf"\d\d?{ORDINAL}?"
+_DATE = re.compile(
+    r"(?<![\d.])(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?(?:[T ]\d\d:\d\d(?::\d\d)?)?"
+    r"|\d\d?[/.]\d\d?[/.]\d\d(?:\d\d)?, \d\d?:\d\d(?::\d\d)?(?:\s?[ap]m\b)?"  # As chats are saved.
+    rf"|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|{_DAY}[ -]{_MONTH},?[ -]\d{{4}}|{_MONTH} {_DAY},? \d{{4}}"
+    r")(?!\d)",
+    re.I,
+)
+_BEFORE_DATE = re.compile(rf"[-*+\[( \u200e]*(?:date:\W*)?(?:(?:{ANY_WEEKDAY})\w*,? )?", re.I)
+_PACKED_DATE = re.compile(r"(?<![^\W_])((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?![^\W_])")
 
 
 class AmbiguousDateError(InputError):
@@ -48,6 +60,26 @@ def _order_of(match: re.Match[str]) -> DateOrder | None:
     if first > 12 >= second:
         return "dmy"
     return "mdy" if second > 12 >= first else None
+
+
+def date_within(text: str, *, leading: bool = False) -> str | None:
+    """The first thing that looks like a date or, with `leading`, one that opens the line."""
+    before = _BEFORE_DATE.match(text)
+    found = _DATE.match(text, before.end() if before else 0) if leading else _DATE.search(text)
+    return found[0] if found else None
+
+
+def without_dates(text: str) -> str:
+    return _DATE.sub("", text)
+
+
+def is_only_a_date(line: str) -> bool:
+    return not re.search(r"\w", _DATE.sub("", _BEFORE_DATE.sub("", line, 1), 1))
+
+
+def unpacked(name: str) -> str:
+    """With a date such as 20240301 written as 2024-03-01."""
+    return _PACKED_DATE.sub(r"\1-\2-\3 ", name)
 
 
 def timestamp(value: object, order: Callable[[], DateOrder | None] = lambda: None) -> datetime:

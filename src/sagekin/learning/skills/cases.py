@@ -13,6 +13,7 @@ from typing import ClassVar
 import msgspec
 
 from sagekin.errors import InputError
+from sagekin.language import remarks
 from sagekin.learning.skills import limits, lines
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request
@@ -27,9 +28,6 @@ _KEYS = ("question", "expect", "reject", "held_out", "observation")
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 _Z = 1.96
 _QUOTE = re.compile(r"""(?<!\w)(?:"([^"]+)"|“([^“”]+)”|'([^']+)'|`([^`]+)`)(?!\w)""")
-_UNWANTED = re.compile(
-    r"(?:\b(?:not|never|instead of|said|says|got|gave|answered)|n't)\b(?: \w+){0,2}\W*$", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -65,8 +63,8 @@ class Case:
         """With no checks given, they are read from quotes, as in: should say "A", not "B"."""
         wanted, unwanted = list(expect), list(reject)
         for quote in [] if expect or reject else _QUOTE.finditer(observation):
-            near = max(0, quote.start() - 200)
-            side = unwanted if _UNWANTED.search(observation, near, quote.start()) else wanted
+            lead_up = observation[max(0, quote.start() - 200) : quote.start()]
+            side = unwanted if remarks.introduces_the_unwanted(lead_up) else wanted
             side.append(next(filter(None, quote.groups())))
         if not (wanted or unwanted):
             raise InputError(

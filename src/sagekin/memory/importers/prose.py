@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from sagekin.errors import InputError
 from sagekin.language.excerpts import pieces
-from sagekin.language.times.periods import MONTHS
+from sagekin.language.times import timestamps
 from sagekin.language.times.timestamps import AmbiguousDateError
 from sagekin.memory.importers.protocol import Entry, Source
 
@@ -20,19 +20,6 @@ MAX_TITLE = 80
 MAX_FRONT_MATTER_LINES = 200
 TEXT_SUFFIXES = {".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".org", ".log"}
 
-_MONTH = rf"(?:{'|'.join(name[:3] for name in MONTHS)})[a-z]*\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = re.compile(
-    r"(?<![\d.])(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?(?:[T ]\d\d:\d\d(?::\d\d)?)?"
-    r"|\d\d?[/.]\d\d?[/.]\d\d(?:\d\d)?, \d\d?:\d\d(?::\d\d)?(?:\s?[ap]m\b)?"  # As chats are saved.
-    rf"|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|{_DAY}[ -]{_MONTH},?[ -]\d{{4}}|{_MONTH} {_DAY},? \d{{4}}"
-    r")(?!\d)",
-    re.I,
-)
-_BEFORE_DATE = re.compile(
-    r"[-*+\[( \u200e]*(?:date:\W*)?(?:(?:mon|tue|wed|thu|fri|sat|sun)\w*,? )?", re.I
-)
-_PACKED_DATE = re.compile(r"(?<![^\W_])((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?![^\W_])")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _ITEM = re.compile(r"(?:[-*+•]|\d+[.)])\s")
 _RULE = re.compile(r"[-=*_]{3,}")
@@ -48,7 +35,7 @@ class Prose:
     def read(self, source: Source) -> Iterator[Entry]:
         fields, lines = _front_matter(source.lines())
         stated = fields.get("date") or fields.get("created") or fields.get("created_at") or ""
-        name = _PACKED_DATE.sub(r"\1-\2-\3 ", source.path.stem).replace("_", "-")
+        name = timestamps.unpacked(source.path.stem).replace("_", "-")
         time = date_in(stated[:200], source) or date_in(name, source)
         yield from Outline(source, fields.get("title"), time).read(lines)
 
@@ -72,10 +59,9 @@ def _front_matter(lines: Iterator[str]) -> tuple[dict[str, str], Iterator[str]]:
 
 
 def date_in(text: str, source: Source, *, leading: bool = False) -> datetime | None:
-    before = _BEFORE_DATE.match(text)
-    found = _DATE.match(text, before.end() if before else 0) if leading else _DATE.search(text)
+    found = timestamps.date_within(text, leading=leading)
     try:
-        return source.time(found[0]) if found else None
+        return source.time(found) if found else None
     except AmbiguousDateError:
         raise
     except InputError:
@@ -90,7 +76,7 @@ def _unclosed(heading: str) -> str:
 
 @lru_cache(maxsize=16)
 def _undated(name: str) -> str:
-    return _DATE.sub("", name).strip(" -–—:_,")
+    return timestamps.without_dates(name).strip(" -–—:_,")
 
 
 class Outline:
@@ -125,7 +111,7 @@ class Outline:
                 yield from self._enter(len(heading[1]), _unclosed(heading[2]), ref)
             elif date := date_in(line[:80], self._source, leading=True):
                 yield from self._flush(ref)
-                if re.search(r"\w", _DATE.sub("", _BEFORE_DATE.sub("", bare, 1), 1)):
+                if not timestamps.is_only_a_date(bare):
                     self._own_date = date
                     self._add(line)
                 else:  # A date on a line of its own heads what follows.

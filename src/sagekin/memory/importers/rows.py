@@ -1,25 +1,14 @@
-"""A record to a row: what people call its fields, and rows in JSON Lines or a JSON array."""
+"""A record to a row: finding its fields, and reading rows in JSON Lines or a JSON array."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sagekin.errors import InputError
+from sagekin.language.columns import COLUMNS, NO_DATE
 from sagekin.memory.importers.jsons import first_row, is_array, json_items, json_lines, opening
 from sagekin.memory.importers.protocol import Entry, Skipped, Source
 
-# What people call each field, best name first.
-COLUMNS = {
-    "text": ("text", "message", "content", "body", "note", "notes", "entry", "comment"),
-    "speaker": ("speaker", "author", "sender", "from", "author_name", "sender_name"),
-    "time": (
-        *("timestamp", "datetime", "date_time", "date", "time", "created_at", "created", "when"),
-        *("created_time", "ts"),
-    ),
-    "thread": ("thread", "thread_id", "conversation", "conversation_id"),
-    "id": ("id", "ref"),
-}
-_NO_DATE = {"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "unknown"}
 _TEXT_KEY = re.compile(rf'"(?:{"|".join(COLUMNS["text"])})"\s*:\s*"'.encode(), re.I)
 
 
@@ -36,7 +25,7 @@ def columns_among(names: list[str]) -> dict[str, str]:
 
 def entry_of(source: Source, fields: Mapping[str, Any], text: str) -> Entry:
     speaker, thread, ref, when = map(_label, map(fields.get, ("speaker", "thread", "id", "time")))
-    time = source.time(when) if when and when.lower() not in _NO_DATE else None
+    time = source.time(when) if when and when.lower() not in NO_DATE else None
     # Turns with speakers and no thread are one conversation. Bare notes stand alone.
     thread = thread or ("" if speaker else None)
     return Entry(text, speaker=speaker, time=time, thread=thread, ref=ref)

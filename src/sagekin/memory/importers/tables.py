@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from sagekin.errors import InputError
+from sagekin.language.columns import COLUMNS
 from sagekin.memory.importers.protocol import MAX_LINE, Entry, Skipped, Source
-from sagekin.memory.importers.rows import COLUMNS, columns_among, entry_of, name_of
+from sagekin.memory.importers.rows import columns_among, entry_of, name_of
 
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"

@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 
 from sagekin.language import questions
+from sagekin.language.refusals import declines
 from sagekin.language.words import content_terms, terms
 from sagekin.memory.specialists.protocol import Inquiry, Stage
-from sagekin.models.prompt import DECLINED
 
 BEARS_OUT = 0.5
 _NUMBER = re.compile(r"\b\d+(?:[.,:]\d+)*")
-_CALCULATES = re.compile(r"\bhow (?:many|much|long|old)\b|\b(?:total|ago|when|day)\b", re.I)
 
 
 def _pieces(text: str) -> set[str]:
@@ -20,8 +19,7 @@ def _pieces(text: str) -> set[str]:
 def unsupported(state: Inquiry) -> list[str]:
     """What the answer states that neither the evidence nor the conversation holds."""
     held = " ".join([state.question, state.conversation, *(item.line for item in state.evidence)])
-    # A sum, an age or a weekday can be right and yet stand in no record.
-    numbers = [] if _CALCULATES.search(state.question) else _NUMBER.findall(state.answer)
+    numbers = [] if questions.needs_calculation(state.question) else _NUMBER.findall(state.answer)
     names = [n for n in questions.names(state.answer) if content_terms(n) and not n.endswith("day")]
     known = _pieces(held)
     return [each for each in dict.fromkeys(names + numbers) if known.isdisjoint(_pieces(each))]
@@ -35,7 +33,7 @@ class Checking:
 
     def init_state(self, inquiry: Inquiry) -> Inquiry | None:
         personal = questions.needs_memory(inquiry.question, has_evidence=bool(inquiry.evidence))
-        return inquiry if personal and not DECLINED.search(inquiry.answer) else None
+        return inquiry if personal and not declines(inquiry.answer) else None
 
     def energy(self, state: Inquiry) -> float:
         """A claim that is wrong in silence costs 1, and one that is flagged costs half."""

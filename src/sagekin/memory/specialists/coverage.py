@@ -1,42 +1,16 @@
 """Refining recall until the evidence covers each part of a question."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from sagekin.language import questions
-from sagekin.language.words import content_terms
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.specialists.protocol import Inquiry, Stage
 
-MOST_PARTS = 5
 MAX_QUESTION = 600
 LINES_A_PART = 2
 """Its best record, and the one that may have changed it."""
-
-_ASKS = r"(?:who|whose|what|where|when|which|why|how|do|does|did|is|are|was|were|have|has)\b"
-_NEXT_QUESTION = re.compile(
-    rf"\?\s+(?:(?:and|also),?\s+)?|(?:[,;]\s*|,?\s+and\s+)(?={_ASKS})", re.I
-)
-_ITEM = r"(?:(?:my|our) [\w'-]+(?: (?!and\b)[a-z][\w'-]*)??|[A-Z][\w'-]+)"
-_LIST = re.compile(rf"(?<=\s){_ITEM}(?:, {_ITEM})*,? and {_ITEM}\b")
-
-
-def parts(question: str) -> list[str]:
-    """ "Who are my vet and my dentist?" is two questions. One that leans back has the first too."""
-    found: list[str] = []
-    for clause in filter(content_terms, _NEXT_QUESTION.split(question.strip().rstrip("?"))):
-        if listed := _LIST.search(clause):
-            items = re.split(r",? and |, ", listed[0])
-            found += [
-                f"{clause[: listed.start()]}{item}{clause[listed.end() :]}?" for item in items
-            ]
-        elif found and questions.is_follow_up(clause):
-            found.append(f"{found[-1]} {clause}?")
-        else:
-            found.append(f"{clause}?")
-    return found[:MOST_PARTS]
 
 
 class Coverage:
@@ -47,7 +21,7 @@ class Coverage:
 
     def init_state(self, inquiry: Inquiry) -> Inquiry | None:
         asks = len(inquiry.question) <= MAX_QUESTION and inquiry.question.rstrip().endswith("?")
-        return inquiry if asks and len(parts(inquiry.question)) > 1 else None
+        return inquiry if asks and len(questions.parts(inquiry.question)) > 1 else None
 
     def energy(self, state: Inquiry) -> float:
         return fmean(self._lacks(state).values())
@@ -64,7 +38,7 @@ class Coverage:
         return all(part in state.tried or lack < 0.1 for part, lack in self._lacks(state).items())
 
     def _lacks(self, state: Inquiry) -> dict[str, float]:
-        asked = parts(state.question)
+        asked = questions.parts(state.question)
         lines = [item.line for item in state.evidence[: LINES_A_PART * len(asked)]]
         return {part: 1 - max(state.judge(part, lines), default=0.0) for part in asked}
 

@@ -10,14 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from sagekin.actions.tools.python import MAX_FILES
+from sagekin.language import verbs
 from sagekin.language.words import content_terms
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.turn.steps import Step
 
 _WRITERS = {"write_file", "append_file", "edit_file"}
 _QUOTED = re.compile(r"""'([^'\n]{1,255})'|"([^"\n]{1,255})\"""")
-# A file that is only to be moved or deleted need not be read.
-_MOVED = r"\b(?:move|rename|delete|remove)\s+(?:the\s+)?(?:file\s+)?['\"]?"
 _MOST_NAMES = 200
 
 
@@ -41,7 +40,7 @@ def look_first(
         known.add(str(call.args.get("path")))
     words = [word.rstrip(".") for word in re.findall(r"[\w./-]+", request)]
     for name in _existing([*words, *_quoted(request)], workspace):
-        moves_on = len(re.findall(_MOVED + re.escape(name), request, re.I)) >= request.count(name)
+        moves_on = verbs.only_moves(request, name)  # Such a file need not be read.
         if name not in known and (name == call.args.get("path") or not moves_on):
             return ToolCall("read_file", {"path": name})
     # An edit comes after the read that it needs.

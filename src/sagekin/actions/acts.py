@@ -11,7 +11,7 @@ import msgspec
 
 from sagekin.actions.tools.protocol import Result, Target
 from sagekin.errors import InputError
-from sagekin.record import Body, Draft, Event, Origin, Record
+from sagekin.record import Body, Draft, Event, Origin, Record, queries
 from sagekin.record.database import EACH, each
 from sagekin.record.events import is_foreign
 
@@ -246,6 +246,16 @@ class Acts:
             row = db.execute(f"SELECT {step.KIND} FROM acts WHERE number = ?", (number,)).fetchone()
         return row[0] if row else None
 
+    def status_at(self, seq: int) -> Status | None:
+        """As it was last written, of the act whose intent is this event."""
+        with self._record.reading() as db:
+            row = db.execute("SELECT state FROM acts WHERE act = ?", (seq,)).fetchone()
+        return row[0] if row else None
+
+    def last_event(self, act: Act) -> int:
+        """The seq of its outcome, if it has one. Whatever read its result derives from this."""
+        return self.seq_of(act.seq, Outcome) or act.seq
+
     def begin(self, intent: Intent, parents: tuple[int, ...]) -> None:
         self._record.add(Draft(intent, intent.origin, "agent", parents=parents))
 
@@ -264,12 +274,8 @@ class Acts:
         """Every event of this kind that belongs to the act."""
         seq = self.seq_of(number, Intent)
         with self._record.reading() as db:
-            rows = db.execute(
-                "SELECT seq FROM events WHERE kind = ? AND seq > ? AND parents = ?"
-                " AND body NOT NULL",
-                (kind.KIND, seq, f"[{seq}]"),
-            )
-            return [event.read(kind) for event in self._record.get(seq for (seq,) in rows)]
+            found = queries.children(db, kind.KIND, [seq] if seq else [])
+        return [event.read(kind) for event in found if event.body]
 
     def usage(self, tool: str, now: float) -> ToolUsage:
         ran = "FROM acts WHERE tool = ? AND state NOT IN ('pending', 'denied')"

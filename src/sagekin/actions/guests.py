@@ -1,11 +1,11 @@
 """The acts of other agents, which run them themselves and let us rule on and record them."""
 
 from dataclasses import dataclass
-from datetime import UTC, timedelta
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from sagekin.actions.acts import MAX_RATE, Ruling, ToolUsage
-from sagekin.record import Event, Record
+from sagekin.record import Event, Record, queries
 
 NO_HISTORY = 50
 """The law's `trust` in a tool that has no outcomes of ours."""
@@ -35,36 +35,22 @@ class GuestOutcome:
 
 
 def guest_usage(record: Record, tool: str) -> ToolUsage:
-    now = record.clock().astimezone(UTC)
+    now, names = record.clock(), ("ours", "ruling.verdict")
     with record.reading() as db:
-        minute, hour = db.execute(
-            "SELECT total(written > ?), count(*) FROM (SELECT written, body FROM events"
-            f" WHERE kind = ? ORDER BY seq DESC LIMIT {5 * MAX_RATE}) WHERE written > ?"
-            " AND json_extract(body, '$.ours') = ?"
-            " AND json_extract(body, '$.ruling.verdict') != 'deny'",
-            (
-                *((now - timedelta(minutes=1)).isoformat(), GuestAct.KIND),
-                *((now - timedelta(hours=1)).isoformat(), tool),
-            ),
-        ).fetchone()
-    return ToolUsage(NO_HISTORY, int(minute), min(hour, MAX_RATE))
+        hour = now - timedelta(hours=1)
+        rows = queries.fields(db, GuestAct.KIND, names, since=hour, limit=5 * MAX_RATE)
+    times = [at for _, at, ours, verdict in rows if ours == tool and verdict in {"allow", "ask"}]
+    in_a_minute = sum(now - at < timedelta(minutes=1) for at in times)
+    return ToolUsage(NO_HISTORY, in_a_minute, min(len(times), MAX_RATE))
 
 
 def seq_of(record: Record, call: str) -> int | None:
     """Among the newest, since an outcome follows soon after its act."""
     with record.reading() as db:
-        row = db.execute(
-            "SELECT seq FROM (SELECT seq, body FROM events WHERE kind = ? ORDER BY seq DESC"
-            f" LIMIT {MAX_RATE}) WHERE json_extract(body, '$.call') = ?",
-            (GuestAct.KIND, call),
-        ).fetchone()
-    return row[0] if row else None
+        newest = queries.fields(db, GuestAct.KIND, ("call",), limit=MAX_RATE)
+        return next((seq for seq, _, theirs in newest if theirs == call), None)
 
 
 def outcome_of(record: Record, act: int) -> Event | None:
     with record.reading() as db:
-        row = db.execute(
-            "SELECT seq FROM events WHERE kind = ? AND seq > ? AND parents = ? AND body NOT NULL",
-            (GuestOutcome.KIND, act, f"[{act}]"),
-        ).fetchone()
-    return record.event(row[0]) if row else None
+        return next((e for e in queries.children(db, GuestOutcome.KIND, [act]) if e.body), None)

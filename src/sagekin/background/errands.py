@@ -8,7 +8,7 @@ from typing import ClassVar
 from sagekin.actions.acts import Outcome
 from sagekin.background.inbox import Notification
 from sagekin.memory.notes import Said
-from sagekin.record import Draft, Event, Origin, Record
+from sagekin.record import Draft, Event, Origin, Record, queries
 from sagekin.record.database import EACH, each
 from sagekin.record.events import is_foreign, origin_after
 from sagekin.record.settings import Withdrawn
@@ -133,7 +133,7 @@ class ErrandsView:
                 db.execute("INSERT INTO firings VALUES (?, ?, ?)", firing)
             elif event.holds(Landed):
                 _note_file(db, event, event.read(Landed).fingerprint)
-            elif event.holds(Outcome) and _asker_of(db, event) == ORDER:
+            elif event.holds(Outcome) and queries.field(db, event.parents[0], "asker") == ORDER:
                 rows = [(event.seq, c.path, c.state) for c in event.read(Outcome).changes]
                 db.executemany("INSERT INTO written_files VALUES (?, ?, ?)", rows)
 
@@ -144,8 +144,3 @@ class ErrandsView:
 
 def _note_file(db: sqlite3.Connection, event: Event, ref: str) -> None:
     db.execute("INSERT INTO ordered_files VALUES (?, ?, ?)", (event.seq, event.parents[0], ref))
-
-
-def _asker_of(db: sqlite3.Connection, outcome: Event) -> object:
-    query = "SELECT json_extract(body, '$.asker') FROM events WHERE seq = ?"
-    return db.execute(query, outcome.parents[:1]).fetchone()[0]

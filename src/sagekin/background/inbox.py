@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sagekin.record import Draft, Record
+from sagekin.record import Draft, Record, queries
 from sagekin.record.events import origin_after
 
 MAX_TITLE, MAX_TEXT = 200, 8000
@@ -53,12 +53,7 @@ def post(record: Record, title: str, text: str, parents: tuple[int, ...] = ()) -
 
 def after(record: Record, seq: int, count: int) -> list[Notice]:
     with record.reading() as db:
-        rows = db.execute(
-            "SELECT seq FROM events WHERE kind = ? AND seq > ? AND body NOT NULL"
-            " ORDER BY seq LIMIT ?",
-            (Notification.KIND, seq, count),
-        )
-        events = record.get(seq for (seq,) in rows)
+        events = queries.find(db, Notification.KIND, after=seq, limit=count)
     return [Notice(each.seq, each.time, **vars(each.read(Notification))) for each in events]
 
 
@@ -69,8 +64,7 @@ def newest(record: Record, count: int) -> list[Notice]:
 
 def unread_count(record: Record) -> int:
     with record.reading() as db:
-        query = "SELECT count(*) FROM events WHERE kind = ? AND seq > ? AND body NOT NULL"
-        return int(db.execute(query, (Notification.KIND, _shown(record))).fetchone()[0])
+        return queries.count(db, Notification.KIND, after=_shown(record))
 
 
 def take_unread(record: Record, count: int) -> list[Notice]:

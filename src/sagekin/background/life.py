@@ -31,7 +31,7 @@ from sagekin.memory.salience import DIMENSIONS
 from sagekin.models.carriers.engine import Engine
 from sagekin.models.meter import Presence
 from sagekin.plugins import plugins
-from sagekin.record import Draft, disk
+from sagekin.record import Draft, disk, queries
 from sagekin.turn.replies import checked_parts
 
 BEAT_SECONDS, FASTEST_BEAT = 0.5, 0.02
@@ -160,8 +160,7 @@ class Life:
         now, last = self._record.clock(), self._ticked
         self._ticked, jumped = now, abs(now - last) > JUMP
         with self._record.reading() as db:
-            news = db.execute("SELECT kind, seq FROM events WHERE seq > ?", (self._read,))
-            kinds = dict(news)
+            kinds = queries.kinds_after(db, self._read)
         self._read = max(kinds.values(), default=self._read)
         if jumped:
             self._noticer.attention.lose_track()

@@ -17,7 +17,7 @@ from sagekin.background.sensors.folders import is_wanted
 from sagekin.background.troubles import Troubles
 from sagekin.errors import ForgottenError, InputError
 from sagekin.home import Home
-from sagekin.memory.notes import Note
+from sagekin.memory.notes import Note, first_from
 from sagekin.record import Draft
 
 REARM_SECONDS = 60
@@ -151,9 +151,7 @@ class Triggers:
         return True
 
     def _on_file(self, seq: int, order: Order, name: str, ref: str) -> None:
-        with self._record.reading() as db:
-            first = db.execute("SELECT seq FROM notes WHERE source = ? LIMIT 1", (name,))
-            notes = self._record.get(seq for (seq,) in first)
+        notes = first_from(self._record, name)
         opening = "".join(each.read(Note).text for each in notes)
         errand = Errand(
             text=file_orders.worded(

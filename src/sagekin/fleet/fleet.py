@@ -32,9 +32,9 @@ from sagekin.fleet.messages import (
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Amendment, Appointment, Member, Repeal, Society
 from sagekin.fleet.witnesses import Attested
-from sagekin.home import checked_text
 from sagekin.learning.skills import cases, revisions
 from sagekin.learning.trust import Trust
+from sagekin.memory.notes import checked_text
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
-import msgspec
-
 from sagekin.errors import BrokerError, DeniedError, InputError
 from sagekin.fleet import census, wire
 from sagekin.fleet.census import Report
@@ -19,8 +17,7 @@ from sagekin.fleet.seat import PAGE, Seat
 from sagekin.fleet.society import Member
 from sagekin.fleet.wire import DroppedError, Letter
 from sagekin.learning.trust import Mark, Trust
-from sagekin.record import Draft
-from sagekin.record.database import EACH, each
+from sagekin.record import Draft, queries
 
 log = logging.getLogger(__name__)
 
@@ -199,13 +196,9 @@ class Jobs:
 
     def _results_of(self, seqs: set[int]) -> dict[int, Result]:
         with self._record.reading() as db:
-            rows = db.execute(
-                "SELECT json_extract(parents, '$[0]') job, body FROM events"
-                f" WHERE kind = ? AND seq > ? AND job IN {EACH} ORDER BY seq",
-                (Result.KIND, min(seqs, default=1 << 62), each(seqs)),
-            )
-            forgotten = Result("", "", "failed", "(forgotten)")
-            return {s: msgspec.json.decode(b, type=Result) if b else forgotten for s, b in rows}
+            events = queries.children(db, Result.KIND, list(seqs))
+        forgotten = Result("", "", "failed", "(forgotten)")
+        return {each.parents[0]: each.read(Result) if each.body else forgotten for each in events}
 
     def last(self, count: int) -> list[JobState]:
         events = self._record.last(count, Submitted.KIND)

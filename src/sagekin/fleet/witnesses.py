@@ -1,6 +1,5 @@
 """Members cosign one another's checkpoints, so that none can rewrite its history unseen."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,8 +10,9 @@ from sagekin.fleet.calls import Handler
 from sagekin.fleet.seat import Seat
 from sagekin.fleet.society import Member
 from sagekin.learning.trust import Mark, Trust
-from sagekin.record import Draft, Event, Record, merkle
-from sagekin.record.checkpoint import Checkpoint, cosignature
+from sagekin.record import Draft, Record, merkle, queries
+from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.witness import cosigned
 
 WITNESSES = 3
 
@@ -70,24 +70,20 @@ def _ask(seat: Seat, witness: Member) -> Attested:
         return Attested(witness.name, fault=str(error))
 
 
-def _sightings(record: Record, where: str, *values: object) -> Iterator[Event]:
-    with record.reading() as db:
-        query = f"SELECT seq FROM events WHERE kind = ? AND body NOT NULL AND {where}"
-        return iter(record.get(seq for (seq,) in db.execute(query, (Seen.KIND, *values))))
-
-
 def suspects(record: Record) -> tuple[str, ...]:
-    faults = _sightings(record, "json_extract(body, '$.fault') != ''")
-    return tuple(sorted({event.read(Seen).member for event in faults}))
+    with record.reading() as db:
+        sightings = queries.fields(db, Seen.KIND, ("member", "fault"))
+        return tuple(sorted({member for _, _, member, fault in sightings if fault}))
 
 
 def handlers(seat: Seat) -> dict[str, Handler]:
     record = seat.record
 
     def last(member: Member) -> Checkpoint | None:
-        where = "json_extract(body, '$.member') = ? AND json_extract(body, '$.fault') = ''"
-        found = next(_sightings(record, f"{where} ORDER BY seq DESC LIMIT 1", member.key), None)
-        return Checkpoint.parse(found.read(Seen).note) if found else None
+        with record.reading() as db:
+            sound = {"member": member.key, "fault": ""}
+            found = queries.find(db, Seen.KIND, where=sound, newest_first=True, limit=1)
+        return Checkpoint.parse(found[0].read(Seen).note) if found else None
 
     def seen(member: Member, *_: object) -> int:
         return checkpoint.size if (checkpoint := last(member)) else 0
@@ -99,25 +95,18 @@ def handlers(seat: Seat) -> dict[str, Handler]:
             old = last(member)
             if plea.since != (old.size if old else 0):
                 raise SagekinError("Another of its checkpoints came meanwhile. Try again.")
-            if not (fault := _fault(old, new, plea.proof) if old else ""):
+            try:
+                signed = cosigned(record, new, old, plea.proof)
+            except VerificationError as error:
+                fault = str(error)
+                if member.key not in suspects(record):
+                    _raise_alarm(record, member, Seen(member.key, str(new), fault))
+            else:
                 record.add(Draft(Seen(member.key, str(new)), "peer", "agent"))
-            elif member.key not in suspects(record):
-                _raise_alarm(record, member, Seen(member.key, str(new), fault))
-        if fault:
-            raise VerificationError(fault)
-        return f"{new}{cosignature(new, record.name, record.signer, record.clock())}\n"
+                return signed
+        raise VerificationError(fault)  # Outside the transaction, which must keep the alarm.
 
     return {"seen": seen, "cosign": cosign}
-
-
-def _fault(old: Checkpoint, new: Checkpoint, proof: list[bytes]) -> str:
-    if new.size < old.size:
-        return f"The history was rolled back: it had {old.size} events, and now has {new.size}."
-    try:
-        merkle.verify_consistency(old.size, old.root, new.size, new.root, proof)
-    except VerificationError:
-        return f"The history was rewritten: its first {old.size} events are not those seen before."
-    return ""
 
 
 def _raise_alarm(record: Record, member: Member, seen: Seen) -> None:

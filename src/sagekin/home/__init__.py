@@ -1,7 +1,7 @@
 """An agent's home: all that it keeps, and all that can be done there with no language model."""
 
 from sagekin.home.learned import Learned
-from sagekin.home.memories import Memories, checked_text
+from sagekin.home.memories import Memories
 from sagekin.home.routines import Routines
 from sagekin.home.skilled import Skilled
 from sagekin.home.trusting import Trusting
@@ -14,4 +14,4 @@ class Home(Learned, Memories, Routines, Skilled, Timeline, Trending, Trusting, U
     """The methods of `Agent` that generate no text."""
 
 
-__all__ = ["Home", "checked_text"]
+__all__ = ["Home"]

@@ -28,7 +28,7 @@ from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import Digest
 from sagekin.memory.erasure import Forgetting
 from sagekin.memory.facts import OWNER, Fact
-from sagekin.memory.notes import MAX_TEXT, Note, peer_named
+from sagekin.memory.notes import Note, checked_text, peer_named
 from sagekin.memory.recall import EMBED_ON_RECALL, MAX_HITS, Hit
 from sagekin.models.encoders import EmbedderChoice
 from sagekin.record import Draft, Event, Origin, Record, disk
@@ -43,21 +43,6 @@ log = logging.getLogger(__name__)
 EMBED_LOCK = "embed.lock"
 When = str | date | datetime
 Progress = Callable[[int], object]
-
-
-def checked_text(text: str) -> str:
-    if not text.strip():
-        raise InputError("The text is empty.")
-    if len(text) > MAX_TEXT:
-        raise InputError(
-            f"The text has {len(text):,} characters, and one record holds {MAX_TEXT:,}. "
-            "Save it to a file and `sagekin import` that."
-        )
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"Character {error.start} is not valid text. Use UTF-8.") from None
-    return text
 
 
 def _beyond_the_gate(record: Record, events: Sequence[Event]) -> tuple[str, ...]:

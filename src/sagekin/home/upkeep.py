@@ -11,6 +11,7 @@ from sagekin.actions.seals import OWNER_KEY
 from sagekin.background import errands, inbox
 from sagekin.errors import InputError, WardenError
 from sagekin.home.acting import Acting
+from sagekin.memory import notes
 from sagekin.record import Event, audit, disk
 from sagekin.record.audit import Proof
 from sagekin.record.checkpoint import Checkpoint
@@ -65,9 +66,8 @@ class Status:
 
 class Upkeep(Acting):
     def status(self) -> Status:
-        with self.record.reading() as db:
-            [records] = db.execute("SELECT documents FROM keyword_totals").fetchone()
-            counts = (self.record.size, records, self.index.backlog())
+        with self.record.reading():
+            counts = (self.record.size, notes.count(self.record), self.index.backlog())
         assurance, warden = "A2", self.warden.socket
         try:
             if relay := self._relay():

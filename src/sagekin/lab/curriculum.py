@@ -8,9 +8,8 @@ from sagekin.agent import Agent
 from sagekin.background import errands
 from sagekin.background.errands import TUTOR, Errand
 from sagekin.errors import InputError
-from sagekin.home import checked_text
 from sagekin.language.words import content_terms
-from sagekin.memory.notes import Note
+from sagekin.memory.notes import Note, checked_text
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.models.meter import Presence

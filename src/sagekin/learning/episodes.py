@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from sagekin.actions.acts import Approval, Intent, Undone
 from sagekin.learning.feedback import Feedback
-from sagekin.record import Event, Origin, Record
+from sagekin.record import Event, Origin, Record, queries
 from sagekin.record.database import EACH, each
 
 RECENT = 500
@@ -113,12 +113,13 @@ class EpisodesView:
 
     def _judge(self, db: sqlite3.Connection, event: Event, *, good: bool) -> None:
         inferred = event.holds(Feedback) and len(event.parents) > 1
-        db.execute(
-            "INSERT INTO verdicts SELECT ?, iif(kind = 'reply', json_extract(parents, '$[0]'),"
-            " json_extract(body, '$.task')), ?, ? FROM events"
-            " WHERE seq = ? AND kind IN ('reply', ?)",
-            (event.seq, good, inferred, event.parents[0], Intent.KIND),
-        )
+        [judged] = queries.get(db, event.parents[:1])
+        if judged.kind in {"reply", Intent.KIND}:
+            is_reply = judged.kind == "reply"
+            task = judged.parents[0] if is_reply else queries.field(db, judged.seq, "task")
+            db.execute(
+                "INSERT INTO verdicts VALUES (?, ?, ?, ?)", (event.seq, task, good, inferred)
+            )
 
     def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
         for table in ("episodes", "verdicts"):

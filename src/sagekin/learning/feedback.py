@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import takewhile
 from typing import ClassVar
 
 from sagekin.learning.trust import RECENT, Mark, Role
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import note_in
 from sagekin.memory.salience import Appraisal
-from sagekin.record import Event, Record
+from sagekin.record import Event, Record, queries
 
 MAX_NOTE = 2000
 _NOT_PEOPLE = {None, OWNER, "user", "agent", "assistant"}
@@ -31,11 +30,8 @@ class Feedback:
 def verdicts(record: Record, kind: str, since: datetime | None = None) -> list[tuple[Event, Event]]:
     """Each judged event of this kind with the feedback that stands on it, oldest first."""
     with record.reading() as db:
-        query = "SELECT seq, time FROM events WHERE kind = ? AND body NOT NULL ORDER BY seq DESC"
-        rows = db.execute(query, (Feedback.KIND,))
-        recent = takewhile(lambda row: not since or datetime.fromisoformat(row[1]) > since, rows)
+        recent = queries.fields(db, Feedback.KIND, (), since=since)
         latest = {event.parents[0]: event for event in record.get(seq for seq, _ in recent)}
-        rows.close()
     return [(each, latest[each.seq]) for each in record.get(latest) if each.kind == kind]
 
 

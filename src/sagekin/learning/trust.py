@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 
 from sagekin.actions.acts import Outcome
 from sagekin.learning.tensors import T3, V3
-from sagekin.record import Draft, Event, Record
+from sagekin.record import Draft, Event, Record, queries
 from sagekin.record.database import EACH, each
 
 Role = Literal["tool", "sensor", "carrier", "specialist", "person", "member"]
@@ -103,8 +103,7 @@ class TrustView:
             if event.holds(Testimony):
                 testimony = event.read(Testimony)
             elif event.holds(Outcome):
-                query = "SELECT json_extract(body, '$.tool') FROM events WHERE seq = ?"
-                [tool] = db.execute(query, event.parents[:1]).fetchone()
+                tool = queries.field(db, event.parents[0], "tool")
                 testimony = Testimony(
                     (Mark(tool, "tool", "validity", not event.read(Outcome).failed),)
                 )
@@ -153,6 +152,12 @@ class Trust:
         with self._record.reading() as db:
             named = db.execute("SELECT DISTINCT entity FROM marks WHERE role = ?", (role,))
             return {entity: self.tally(entity, role) for (entity,) in named.fetchall()}
+
+    def newest_marks(self, count: int) -> list[tuple[str, Role, int, float]]:
+        """The entity, role, seq and time of each, oldest first."""
+        with self._record.reading() as db:
+            query = "SELECT entity, role, seq, time FROM marks ORDER BY rowid DESC LIMIT ?"
+            return db.execute(query, (count,)).fetchall()[::-1]
 
     def reputations(self) -> list[Reputation]:
         """An entity with no outcome is unmeasured, and is not listed."""

@@ -2,10 +2,10 @@
 
 from sagekin.actions.acts import PEER, Acts
 from sagekin.errors import InputError
-from sagekin.home import Home, checked_text
-from sagekin.memory import instructions
+from sagekin.home import Home
+from sagekin.memory import instructions, notes
 from sagekin.memory.facts import OWNER
-from sagekin.memory.notes import Said, note_in, peer_named
+from sagekin.memory.notes import Said, checked_text, note_in, peer_named
 from sagekin.record import Draft, Event, Record
 from sagekin.turn import client_history, conversation
 from sagekin.turn.replies import Channel, Reply, Turn
@@ -45,10 +45,8 @@ def _from_the_owner(
 def _from_a_peer(record: Record, text: str, via: Channel) -> Event:
     speaker = peer_named(via.peer or "")
     thread = f"{speaker}:{via.thread or record.size + 1}"
-    with record.reading() as db:
-        query = "SELECT count(*) FROM notes WHERE thread = ? AND kind = ?"
-        if db.execute(query, (thread, Said.KIND)).fetchone()[0] >= PEER_TURNS:
-            raise InputError(f"A conversation with a peer ends after {PEER_TURNS} messages.")
+    if len(notes.in_thread(record, thread, Said.KIND, PEER_TURNS)) >= PEER_TURNS:
+        raise InputError(f"A conversation with a peer ends after {PEER_TURNS} messages.")
     said = Said(text=text, speaker=speaker, thread=thread, source=via.name)
     return record.add(Draft(said, "peer", PEER))
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sagekin.language.times.periods import Period
 from sagekin.memory import keywords
 from sagekin.memory.vectors import SHORTLIST, Seqs, Vectors
-from sagekin.record import Origin
+from sagekin.record import Origin, queries
 from sagekin.record.database import EACH, each
 
 POOL = 120
@@ -100,7 +100,7 @@ def rows_of(db: sqlite3.Connection, seqs: Iterable[int]) -> dict[int, Row]:
 def gather(
     db: sqlite3.Connection, vectors: Vectors, query: Query, only: Filter, at_least: int
 ) -> Pool:
-    size = db.execute("SELECT coalesce(max(seq), 0) + 1 FROM events").fetchone()[0]
+    size = queries.size(db) + 1
     allowed = _allowed(db, only, size)
     dated = _dated(db, query.periods, size)
     words = keywords.search(db, query.terms, size - 1)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from sagekin.memory.facts import CORRECTED
 from sagekin.memory.notes import Note
-from sagekin.record import Event
+from sagekin.record import Event, queries
 from sagekin.record.database import EACH, each
 
 MAX_ATTEMPTS = 2
@@ -86,10 +86,10 @@ def undigested(db: sqlite3.Connection, quiet_since: float) -> list[list[int]]:
 def said_before(db: sqlite3.Connection, seq: int) -> dict[int, str]:
     """The same person's previous record in the same place, if it was just before, by seq."""
     rows = db.execute(
-        "SELECT n.seq, json_extract(body, '$.text') FROM notes o, notes n JOIN events e"
-        " ON e.seq = n.seq WHERE o.seq = ? AND n.seq BETWEEN o.seq - 8 AND o.seq - 1"
+        "SELECT n.seq FROM notes o, notes n"
+        " WHERE o.seq = ? AND n.seq BETWEEN o.seq - 8 AND o.seq - 1"
         " AND n.origin = o.origin AND n.source IS o.source AND n.speaker IS o.speaker"
         " AND NOT n.echo AND n.kind = o.kind ORDER BY n.seq DESC LIMIT 1",
         (seq,),
     )
-    return dict(rows)
+    return {earlier: queries.field(db, earlier, "text") for (earlier,) in rows.fetchall()}

@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import ClassVar
 
-import msgspec
-
 from sagekin.language.words import fold, query_terms
-from sagekin.record import Event, Origin
+from sagekin.record import Event, Origin, queries
 from sagekin.record.database import EACH, each
 
 OWNER = "owner"
@@ -107,8 +105,7 @@ def timelines(
 ) -> dict[Topic, list[Fact]]:
     """Each topic's facts, oldest first. A claim whose record was superseded no longer counts."""
     query = (
-        "SELECT subject, relation, c.seq, evidence, written, e.origin, body"
-        " FROM claims c JOIN events e USING (seq) JOIN notes n ON n.seq = evidence"
+        "SELECT subject, relation, c.seq, evidence FROM claims c JOIN notes n ON n.seq = evidence"
         " WHERE c.seq NOT IN retracted {} ORDER BY n.time, evidence, c.seq"
     )
     if topics is None:
@@ -117,11 +114,12 @@ def timelines(
         one = query.format("AND subject = ? AND relation = ?")
         rows = [row for topic in topics for row in db.execute(one, topic)]
     stated: defaultdict[Topic, list[tuple[Claim, Fact]]] = defaultdict(list)
-    for subject, relation, seq, evidence, written, origin, body in rows:
-        claim = msgspec.json.decode(body, type=Claim)
+    events = {event.seq: event for event in queries.get(db, (seq for _, _, seq, _ in rows))}
+    for subject, relation, seq, evidence in rows:
+        claim = (event := events[seq]).read(Claim)
         fact = Fact(
             *(seq, claim.subject, claim.relation, claim.value, claim.since, claim.until),
-            *((evidence,), claim.quote, written, origin, (seq,)),
+            *((evidence,), claim.quote, event.written, event.origin, (seq,)),
         )
         stated[subject, relation].append((claim, fact))
     return {topic: _settle(claims) for topic, claims in stated.items()}
@@ -162,8 +160,6 @@ def _same_value(one: str, other: str) -> bool:
 
 def retracted_quotes(db: sqlite3.Connection, evidence: Iterable[int]) -> list[tuple[int, str]]:
     """(record, words) that the owner has said are wrong."""
-    return db.execute(
-        "SELECT evidence, json_extract(body, '$.quote') FROM claims JOIN events USING (seq)"
-        f" WHERE evidence IN {EACH} AND seq IN retracted",
-        (each(evidence),),
-    ).fetchall()
+    query = f"SELECT evidence, seq FROM claims WHERE evidence IN {EACH} AND seq IN retracted"
+    rows = db.execute(query, (each(evidence),)).fetchall()
+    return [(note, queries.field(db, seq, "quote")) for note, seq in rows]

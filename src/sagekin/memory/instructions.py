@@ -7,7 +7,8 @@ from typing import ClassVar
 from sagekin.errors import InputError
 from sagekin.language import remarks
 from sagekin.language.words import sentences
-from sagekin.record import Draft, Event, Record
+from sagekin.record import Draft, Event, Record, queries
+from sagekin.record.database import EACH, each
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +26,12 @@ class Instruction:
 
 def in_force(record: Record) -> dict[int, str]:
     with record.reading() as db:
+        given = queries.find(db, Instruction.KIND)
         rows = db.execute(
-            "SELECT seq, json_extract(body, '$.text') FROM events"
-            " WHERE kind = ? AND body NOT NULL AND seq NOT IN retracted ORDER BY seq",
-            (Instruction.KIND,),
+            f"SELECT seq FROM retracted WHERE seq IN {EACH}", (each(e.seq for e in given),)
         )
-        return dict(rows)
+        retracted = {seq for (seq,) in rows}
+    return {e.seq: e.read(Instruction).text for e in given if e.seq not in retracted}
 
 
 def add(record: Record, text: str, parents: tuple[int, ...] = ()) -> int:

@@ -1,21 +1,24 @@
 """Words kept verbatim, and the view that lists them by thread, speaker and time."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import msgspec
+import numpy as np
 
+from sagekin.errors import InputError
 from sagekin.language.questions import only_asks
 from sagekin.language.times.periods import periods
-from sagekin.language.words import terms
+from sagekin.language.words import query_terms, terms
 from sagekin.memory import keywords
-from sagekin.record import Event
+from sagekin.record import Event, Record, queries
 from sagekin.record.database import EACH, each
 
 MAX_TEXT = 8_000_000
 """Characters in one record. Files are split long before this."""
+SEARCHED_AT_ONCE = 2000
 DATED_WITHIN = 2000
 """Only this many characters of a record are searched for the day that it speaks of."""
 
@@ -60,6 +63,21 @@ _decode = msgspec.json.Decoder(Note).decode
 
 def note_in(event: Event) -> Note | None:
     return _decode(event.body) if event.kind in TEXT_KINDS and event.body else None
+
+
+def checked_text(text: str) -> str:
+    if not text.strip():
+        raise InputError("The text is empty.")
+    if len(text) > MAX_TEXT:
+        raise InputError(
+            f"The text has {len(text):,} characters, and one record holds {MAX_TEXT:,}. "
+            "Save it to a file and `sagekin import` that."
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"Character {error.start} is not valid text. Use UTF-8.") from None
+    return text
 
 
 def peer_named(name: str) -> str:
@@ -113,11 +131,9 @@ class NotesView:
         self._remove(db, [event.seq for event in events])
 
     def _remove(self, db: sqlite3.Connection, seqs: Sequence[int]) -> None:
-        rows = db.execute(
-            f"SELECT seq, body FROM notes JOIN events USING (seq) WHERE seq IN {EACH}",
-            (each(seqs),),
-        )
-        keywords.remove(db, [(seq, terms(_decode(body).searchable)) for seq, body in rows])
+        listed = db.execute(f"SELECT seq FROM notes WHERE seq IN {EACH}", (each(seqs),))
+        notes = ((event.seq, note_in(event)) for event in queries.get(db, (s for (s,) in listed)))
+        keywords.remove(db, [(seq, terms(note.searchable)) for seq, note in notes if note])
         db.execute(f"DELETE FROM notes WHERE seq IN {EACH}", (each(seqs),))
 
 
@@ -130,3 +146,42 @@ def _row(event: Event, note: Note, length: int) -> tuple[object, ...]:
         *((about[0].first.toordinal(), about[0].last.toordinal()) if about else (0, 0)),
         *(length, "?" in note.text[-120:], _is_echo(event, note)),
     )
+
+
+def count(record: Record) -> int:
+    """How many records recall can find."""
+    with record.reading() as db:
+        return int(db.execute("SELECT documents FROM keyword_totals").fetchone()[0])
+
+
+def first_from(record: Record, source: str) -> list[Event]:
+    """The first record of a file, if it has any."""
+    with record.reading() as db:
+        rows = db.execute("SELECT seq FROM notes WHERE source = ? LIMIT 1", (source,))
+        return record.get(seq for (seq,) in rows)
+
+
+def in_thread(record: Record, thread: str, kind: str, most: int) -> list[int]:
+    """The seqs of a conversation's newest records of one kind."""
+    with record.reading() as db:
+        query = "SELECT seq FROM notes WHERE thread = ? AND kind = ? ORDER BY seq DESC LIMIT ?"
+        return [seq for (seq,) in db.execute(query, (thread, kind, most))]
+
+
+def holding(
+    record: Record, query: str, kinds: Collection[str], before: int, most: int
+) -> list[int]:
+    """The seqs of the newest records that have every word of the query: `most`, or a few more."""
+    wanted = dict.fromkeys(query_terms(query)[: keywords.COVERED_TERMS], 1.0)
+    found: list[int] = []
+    with record.reading() as db:
+        held = keywords.search(db, wanted, record.size).held[:before]
+        seqs = np.flatnonzero(held == (1 << len(wanted)) - 1)[::-1].tolist() if wanted else []
+        for start in range(0, len(seqs), SEARCHED_AT_ONCE):
+            rows = db.execute(
+                f"SELECT seq FROM notes WHERE seq IN {EACH} AND kind IN {EACH}",
+                (each(seqs[start : start + SEARCHED_AT_ONCE]), each(kinds)),
+            )
+            if len(found := found + [seq for (seq,) in rows]) >= most:
+                break
+    return found

@@ -8,7 +8,8 @@ from sagekin.errors import InputError, VerificationError
 from sagekin.record import merkle
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.events import Birth, Erasure, Event, Rotation, body_digest
-from sagekin.record.store import COLUMNS, Record, event_from, node_id
+from sagekin.record.queries import COLUMNS, event_from
+from sagekin.record.store import Record, node_id
 
 
 @dataclass(frozen=True)

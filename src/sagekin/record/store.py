@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 
 from sagekin.errors import ForgottenError, InputError, StorageError
-from sagekin.record import database
+from sagekin.record import database, queries
 from sagekin.record.checkpoint import Checkpoint, log_name
 from sagekin.record.database import EACH, each
 from sagekin.record.events import (
@@ -27,9 +27,9 @@ from sagekin.record.events import (
     body_digest,
 )
 from sagekin.record.merkle import Frontier
+from sagekin.record.queries import COLUMNS, event_from
 from sagekin.record.signatures import Keyring, Signer
 
-COLUMNS = "seq, written, time, kind, actor, origin, parents, digest, body"
 PAGE = 4096
 DRAIN_SECONDS = 0.02
 
@@ -243,7 +243,7 @@ class Record:
     @property
     def size(self) -> int:
         with self.reading() as db:
-            return int(db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
+            return queries.size(db)
 
     @property
     def signer(self) -> Signer:
@@ -287,7 +287,8 @@ class Record:
         return found[0]
 
     def get(self, seqs: Iterable[int]) -> list[Event]:
-        return self._select(f"seq IN {EACH} ORDER BY seq", each(seqs))
+        with self.reading() as db:
+            return queries.get(db, seqs)
 
     def last(self, count: int, *kinds: str, before: int | None = None) -> list[Event]:
         """The newest events, of any kind or of those given, oldest first."""
@@ -331,12 +332,6 @@ class Record:
 def node_id(level: int, index: int) -> int:
     """Numbers subtrees in the order they are completed, so that the table only grows at its end."""
     return (index + 1 << level) * 64 + level
-
-
-def event_from(row: Sequence[Any]) -> Event:
-    seq, written, time, kind, actor, origin, parents, digest, body = row
-    parents = msgspec.json.decode(parents, type=tuple[int, ...])
-    return Event(seq, written, time, kind, actor, origin, parents, digest, body)
 
 
 def _encode(body: Body) -> bytes:

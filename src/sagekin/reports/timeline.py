@@ -5,17 +5,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
-import numpy as np
 
+from sagekin.actions.acts import Acts
 from sagekin.errors import InputError
 from sagekin.home.folder import Folder
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import query_terms
-from sagekin.memory import keywords
+from sagekin.memory import keywords, notes
 from sagekin.memory.notes import TEXT_KINDS, Said
 from sagekin.memory.recall import Hit
-from sagekin.record import Event
-from sagekin.record.database import EACH, each
+from sagekin.record import Event, queries
 from sagekin.turn import conversation
 from sagekin.turn.replies import Reply
 
@@ -36,7 +35,6 @@ GISTS = {
 DECISIONS = {"reply", "act", "guest-act", "notification", "errand"}
 GIST_CHARACTERS = 400
 MAX_MOMENTS = 200
-SEARCHED_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -79,36 +77,18 @@ class Timeline(Folder):
         with self.record.reading():
             end = min(before or 1 << 62, self.record.size + 1)
             indexed = wanted & TEXT_KINDS if words else set()
-            seqs = self._indexed(query, indexed, end, count) if indexed else []
+            seqs = notes.holding(self.record, query, indexed, end, count) if indexed else []
             for kind in wanted - indexed:
                 seqs += self._scanned(words, kind, end, count)
             events = self.record.get(sorted(seqs)[-count:])
             return [self.moment(event, query) for event in reversed(events)]
 
-    def _indexed(self, query: str, kinds: set[str], end: int, count: int) -> list[int]:
-        terms = dict.fromkeys(query_terms(query)[: keywords.COVERED_TERMS], 1.0)
-        found: list[int] = []
-        with self.record.reading() as db:
-            held = keywords.search(db, terms, self.record.size).held[:end]
-            seqs = np.flatnonzero(held == (1 << len(terms)) - 1)[::-1].tolist() if terms else []
-            for start in range(0, len(seqs), SEARCHED_AT_ONCE):
-                rows = db.execute(
-                    f"SELECT seq FROM notes WHERE seq IN {EACH} AND kind IN {EACH}",
-                    (each(seqs[start : start + SEARCHED_AT_ONCE]), each(kinds)),
-                )
-                if len(found := found + [seq for (seq,) in rows]) >= count:
-                    break
-        return found
-
     def _scanned(self, words: list[str], kind: str, end: int, count: int) -> list[int]:
-        holds = " AND instr(lower(body), lower(?))" * len(words)
         with self.record.reading() as db:
-            rows = db.execute(
-                f"SELECT seq FROM events WHERE kind = ? AND seq < ? AND body NOT NULL{holds}"
-                " ORDER BY seq DESC LIMIT ?",
-                (kind, end, *words, count),
+            found = queries.find(
+                db, kind, before=end, holding=words, newest_first=True, limit=count
             )
-            return [seq for (seq,) in rows]
+        return [event.seq for event in found]
 
     def moment(self, event: Event, query: str = "", length: int = GIST_CHARACTERS) -> Moment:
         body = msgspec.json.decode(event.body or "{}")
@@ -117,9 +97,7 @@ class Timeline(Folder):
         text = gist.format_map(body | {"args": args, "all": event.body}).strip()
         status = (body.get("ruling") or {}).get("verdict")
         if event.kind == "act":
-            with self.record.reading() as db:
-                row = db.execute("SELECT state FROM acts WHERE act = ?", (event.seq,)).fetchone()
-            status = row and row[0]
+            status = Acts(self.record).status_at(event.seq)
         who = next(filter(None, map(body.get, ("speaker", "guest", "asker", "title"))), None)
         return Moment(
             *(event.seq, event.time, event.kind, event.origin, who),
@@ -129,12 +107,10 @@ class Timeline(Folder):
 
     def conversation(self, count: int = 30) -> list[Spoken]:
         """The turns of the conversation that the owner's next message would continue."""
-        with self.record.reading() as db:
-            rows = db.execute(
-                "SELECT seq FROM notes WHERE thread = ? AND kind = ? ORDER BY seq DESC LIMIT ?",
-                (conversation.thread_for(self.record, new=False), Reply.KIND, count),
-            )
-            return [self._spoken(event) for event in self.record.get(seq for (seq,) in rows)]
+        with self.record.reading():
+            thread = conversation.thread_for(self.record, new=False)
+            seqs = notes.in_thread(self.record, thread, Reply.KIND, count)
+            return [self._spoken(event) for event in self.record.get(seqs)]
 
     def _spoken(self, event: Event) -> Spoken:
         asked, reply = self.record.event(event.parents[0]).read(Said), event.read(Reply)

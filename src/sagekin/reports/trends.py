@@ -1,16 +1,15 @@
 """How the agent has fared over the last days, as series to plot."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Any
-
-import msgspec
 
 from sagekin.background.modes import FULL, POINTS_AN_HOUR, Shift, Spent
 from sagekin.home.folder import Folder
 from sagekin.learning.trust import Role, Trust
 from sagekin.memory.salience import Appraisal
+from sagekin.record import queries
 from sagekin.turn.replies import Reply
 
 MOST_EVENTS = 2000
@@ -79,29 +78,18 @@ class Trending(Folder):
 
     def _series(self, kind: str, start: float, *fields: str) -> list[Any]:
         """Rows of a time and these fields of the body, oldest first."""
-        picked = ", ".join(f"json_extract(body, '$.{field}')" for field in fields)
+        since = datetime.fromtimestamp(start, UTC)
         with self.record.reading() as db:
-            rows = db.execute(
-                f"SELECT written, json_array({picked}) FROM events WHERE kind = ? AND body NOT NULL"
-                f" ORDER BY seq DESC LIMIT {MOST_EVENTS}",
-                (kind,),
-            )
-            found = []
-            for written, values in rows:
-                if (at := datetime.fromisoformat(written).timestamp()) < start:
-                    break
-                found.append((at, *msgspec.json.decode(values)))
-        return found[::-1]
+            rows = queries.fields(db, kind, fields, since=since, limit=MOST_EVENTS)
+        return [(written.timestamp(), *values) for _, written, *values in reversed(rows)]
 
     def _trust_since(self, start: float) -> dict[str, list[Point]]:
         """The confidence that decisions go by, in the entities with the most outcomes."""
         marks: dict[tuple[str, Role], list[tuple[int, float]]] = {}
-        with self.record.reading() as db:
-            query = "SELECT entity, role, seq, time FROM marks ORDER BY rowid DESC LIMIT ?"
-            for entity, role, seq, at in db.execute(query, (MOST_EVENTS,)).fetchall()[::-1]:
-                if at >= start:
-                    marks.setdefault((entity, role), []).append((seq, at))
         trust, series = Trust(self.record), dict[str, list[Point]]()
+        for entity, role, seq, at in trust.newest_marks(MOST_EVENTS):
+            if at >= start:
+                marks.setdefault((entity, role), []).append((seq, at))
         for entity, role in sorted(marks, key=lambda key: -len(marks[key]))[:MOST_ENTITIES]:
             series[f"{entity} ({role})" if entity in series else entity] = [
                 Point(at, round(trust.tally_at(entity, role, seq, at).confidence, 3))

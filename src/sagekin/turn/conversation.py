@@ -9,7 +9,7 @@ from sagekin.language import questions
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import words
 from sagekin.memory.notes import Said, note_in
-from sagekin.record import Event, Record
+from sagekin.record import Event, Record, queries
 from sagekin.turn.replies import CHAT, WAITING, Exchange, Reply, Turn, said_in
 
 CONVERSATION_GAP = timedelta(minutes=30)
@@ -23,12 +23,8 @@ PAUSED_WITHIN = 256
 def reply_to(record: Record, asked: int) -> Event | None:
     """The last, since a task that paused has several."""
     with record.reading() as db:
-        [seq] = db.execute(
-            "SELECT max(seq) FROM events WHERE kind = ? AND seq > ?2 AND body NOT NULL"
-            " AND json_extract(parents, '$[0]') = ?2",
-            (Reply.KIND, asked),
-        ).fetchone()
-    return record.event(seq) if seq else None
+        replies = queries.children(db, Reply.KIND, [asked])
+    return next((each for each in reversed(replies) if each.body), None)
 
 
 def thread_for(record: Record, *, new: bool) -> str:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import VerificationError
-from sagekin.record import Draft, Record, merkle
-from sagekin.record.checkpoint import Checkpoint, cosignature
+from sagekin.record import Draft, Record
+from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.witness import cosigned
 
 
 @dataclass(frozen=True)
@@ -22,22 +23,18 @@ class Witness:
         self._record = record
 
     def last(self) -> str | None:
-        cosigned = self._record.latest(Cosigned)
-        return cosigned.note if cosigned else None
+        newest = self._record.latest(Cosigned)
+        return newest.note if newest else None
 
     def cosign(self, note: str, proof: Sequence[str]) -> str:
         """`proof` leads, in hex, from the last checkpoint that was cosigned to this one."""
         new = Checkpoint.parse(note)
         with self._record.writing():
-            if last := self.last():
-                old = Checkpoint.parse(last)
-                if new.name != old.name:
-                    raise VerificationError("The warden serves another agent. Give each its own.")
-                path = [bytes.fromhex(digest) for digest in proof]
-                merkle.verify_consistency(old.size, old.root, new.size, new.root, path)
-                if new.size == old.size:
-                    return last
-            line = cosignature(new, self._record.name, self._record.signer, self._record.clock())
-            cosigned = f"{new}{line}\n"
-            self._record.add(Draft(Cosigned(cosigned), "agent", "warden"))
-        return cosigned
+            old = Checkpoint.parse(last) if (last := self.last()) else None
+            if old and new.name != old.name:
+                raise VerificationError("The warden serves another agent. Give each its own.")
+            signed = cosigned(self._record, new, old, [bytes.fromhex(each) for each in proof])
+            if last and old and new.size == old.size:
+                return last
+            self._record.add(Draft(Cosigned(signed), "agent", "warden"))
+        return signed

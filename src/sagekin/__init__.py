@@ -44,7 +44,9 @@ if TYPE_CHECKING:
     )
     from sagekin.models.carriers.scripted import ScriptedCarrier
     from sagekin.record.identity.vault import Scope
-    from sagekin.turn.replies import Answer, Channel
+    from sagekin.turn.messages import Channel
+    from sagekin.turn.rehearsal import Preview
+    from sagekin.turn.replies import Answer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -71,6 +73,7 @@ __all__ = [
     "ModelError",
     "Observation",
     "Place",
+    "Preview",
     "Raising",
     "Request",
     "Result",
@@ -113,7 +116,9 @@ _MODULES = {
     "learning.skills.cases": ["Case"],
     "actions.tools.protocol": ["Place", "Result", "Target", "Tool", "ToolError"],
     "actions.tools.servers": ["Server"],
-    "turn.replies": ["Answer", "Channel"],
+    "turn.messages": ["Channel"],
+    "turn.rehearsal": ["Preview"],
+    "turn.replies": ["Answer"],
     "background.attention.observations": ["Observation"],
     "lab.worlds.protocol": ["Sight", "World"],
     "background.life": ["Life"],

@@ -1,34 +1,185 @@
-"""The loop that every message goes through, and the public Agent."""
+"""The public `Agent`. It connects the packages' services, and each method hands on to one of them.
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+To follow a message, read `turn/loop.py`. New logic belongs in a service, and not here.
+"""
 
-from sagekin.actions.acts import Intent
-from sagekin.background import orders
-from sagekin.bare import Bare
-from sagekin.errors import InputError, ModelError, SagekinError
-from sagekin.home.inward import switched_off
-from sagekin.loop import arbitrating, attending, authorizing, concluding, deciding, witnessing
-from sagekin.loop.composing import compose
-from sagekin.loop.observing import observe
-from sagekin.loop.recalling import Recalling
-from sagekin.models import prompt
-from sagekin.models.carriers.protocol import Ending, ToolCall
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from zoneinfo import ZoneInfo
+
+from sagekin.actions import retention
+from sagekin.actions.acts import Act, ActsView, Ruling
+from sagekin.actions.gateway import Gateway
+from sagekin.actions.memory_handlers import MemoryHandlers
+from sagekin.actions.tools.broker import Broker
+from sagekin.actions.tools.memory import Handlers
+from sagekin.actions.tools.protocol import ToolSpec
+from sagekin.actions.warden.choice import WardenChoice
+from sagekin.background import forwarder, inbox, modes, schedules
+from sagekin.background.attention import attention
+from sagekin.background.errands import ErrandsView
+from sagekin.background.inbox import Notice
+from sagekin.background.modes import Shift
+from sagekin.background.orders import Order, StandingOrders
+from sagekin.background.schedules import Scheduled
+from sagekin.background.sensors.protocol import Comparison, Sense
+from sagekin.background.sensors.registry import SensorRegistry
+from sagekin.language.times.timestamps import DateOrder
+from sagekin.learning import feedback, grants, hypotheses, notebook
+from sagekin.learning.episodes import EpisodesView
+from sagekin.learning.feedback import Feedback
+from sagekin.learning.grants import Suggestion
+from sagekin.learning.hypotheses import Weighed
+from sagekin.learning.notebook import Page, PagesView
+from sagekin.learning.policies import Policies
+from sagekin.learning.procedures import lessons
+from sagekin.learning.procedures.repertoire import LearnedProcedure, Repertoire
+from sagekin.learning.skills import shelf
+from sagekin.learning.skills.shelf import Named
+from sagekin.learning.trust import Reputation, Trust, TrustView
+from sagekin.memory import backlog, instructions, salience
+from sagekin.memory.candidates import Filter
+from sagekin.memory.consolidation import ConsolidationView
+from sagekin.memory.dream import Dream, DreamReport
+from sagekin.memory.erasure import Eraser, Forgetting
+from sagekin.memory.facts import Fact, FactsView
+from sagekin.memory.ledger import Fingerprints, LedgerView
+from sagekin.memory.memories import Memories, OnProgress, When
+from sagekin.memory.notes import NotesView, checked_text
+from sagekin.memory.recall import Hit, Recall
+from sagekin.memory.salience import SalienceView
+from sagekin.memory.selection import Selector
+from sagekin.memory.vectors import Vectors
+from sagekin.models import pool
+from sagekin.models.carriers.choice import ModelChoice, StrongerChoice
+from sagekin.models.carriers.protocol import Carrier, Message
+from sagekin.models.encoders import EmbedderChoice
+from sagekin.models.energy import energy
 from sagekin.models.meter import Presence
-from sagekin.offstage import Offstage
-from sagekin.record import Event, disk
+from sagekin.models.pool import ModelPool
+from sagekin.record import Event, Origin, Record, View, audit, copies, disk
+from sagekin.record.audit import Proof
+from sagekin.record.checkpoint import Checkpoint
+from sagekin.record.home import Clock, Home, PathLike, creating, located, now
+from sagekin.record.identity.profile import Identity, Profile, zone_named
+from sagekin.record.identity.tokens import Tokens
+from sagekin.record.layout import PREFIXES, RECORD
 from sagekin.reports import explanations
 from sagekin.reports.explanations import Account, Explanation
-from sagekin.turn import conversation, replies
-from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel, Turn, checked_parts
-from sagekin.turn.steps import Step, report
+from sagekin.reports.status import Status, status
+from sagekin.reports.timeline import GIST_CHARACTERS, Moment, Spoken, Timeline
+from sagekin.reports.trends import Trends, trends
+from sagekin.turn import completion, rehearsal, verdicts
+from sagekin.turn.assembly import Assembly
+from sagekin.turn.intake import Intake
+from sagekin.turn.messages import REPLY_TOKENS, Channel, Incoming
+from sagekin.turn.rehearsal import Preview
+from sagekin.turn.replies import Answer
+from sagekin.turn.speech import OnText
+from sagekin.turn.switches import Switches
 
-OnText = Callable[[str], object]
+if TYPE_CHECKING:  # These take time to import, and most commands need none of them.
+    from sagekin.actions.gate import Gate, Waiting
+    from sagekin.actions.law.lawbook import Lawbook
+    from sagekin.actions.toolbox import Toolbox
+    from sagekin.actions.warden.relay import Relay
+    from sagekin.learning.skills.progress import Progress
+    from sagekin.learning.skills.publication import Publication
+    from sagekin.learning.skills.workshop import Workshop
+    from sagekin.memory.ingest import ImportReport
+    from sagekin.models.carriers.builds import Build
+    from sagekin.record.identity.cards import Persona
+    from sagekin.record.identity.vault import Vault
+    from sagekin.reports.model_trial import ModelTrial
 
 
-class Agent(Offstage, Bare):
-    """A home with a model to speak for it. Get one from `Agent.open`."""
+class Agent:
+    """An agent's home, with a model to speak for it. Get one from `Agent.open`.
+
+    A `seq` is the number of an event in the log, which commands print as `#12`. A `without` names
+    parts to switch off, as `--without` does.
+    """
+
+    home: Path
+    """The folder that holds the agent."""
+    record: Record
+    """The signed log of everything that has happened."""
+    index: Recall
+    """The search index over its memories."""
+    fingerprints: Fingerprints
+    """Keyed hashes, by which forgotten text is recognised without being kept."""
+
+    def __init__(self, path: Path, carrier: Carrier | None, clock: Clock) -> None:
+        vectors = Vectors()
+        views: list[View] = [NotesView(), vectors, LedgerView(), FactsView(), ConsolidationView()]
+        views += [ActsView(), SalienceView(), TrustView(), ErrandsView(), EpisodesView()]
+        self._home = home = Home(path, [*views, PagesView()], clock)
+        self.home, self.record = path, (record := home.record)
+        self.index = index = Recall(record, vectors, salience.of_notes)
+        self.fingerprints = prints = Fingerprints(home.key.secret("fingerprints"))
+        self._closed = False
+
+        def mode() -> str:
+            return modes.current(home).mode
+
+        self._models = models = ModelPool(record, path / PREFIXES, carrier)
+        self._memories = Memories(record, index, prints, blame=partial(feedback.blame, record))
+        self._eraser = Eraser(
+            record,
+            prints,
+            spared=retention.spared,
+            elsewhere=[retention.beyond_the_gate, shelf.holding],
+            clear_caches=models.clear_caches,
+        )
+        self._gateway = gateway = Gateway(
+            home,
+            _memory_tools(home, index),
+            mode=mode,
+            skill_folders=partial(shelf.folders, record),
+        )
+        self._sensors = SensorRegistry(home)
+        self._orders = orders = StandingOrders(home, self._sensors, gateway)
+        self._timeline = Timeline(record, index)
+        self._intake = intake = Intake(record, prints)
+        notify = partial(inbox.post, record)
+        self._assembly = Assembly(home, index, models, gateway, intake, orders, mode, notify)
+
+    @classmethod
+    def open(
+        cls,
+        home: PathLike | None = None,
+        *,
+        create: bool = True,
+        carrier: Carrier | None = None,
+        clock: Clock = now,
+    ) -> Self:
+        """Open the agent in `home`, or create it. A `carrier` stands in for the chosen model."""
+        with disk.explained():
+            path = located(home, must_exist=not create)
+            if not (path / RECORD).exists():
+                with creating(path):
+                    return cls(path, carrier, clock)
+            agent = cls(path, carrier, clock)
+            agent._eraser.finish()
+            return agent
+
+    def close(self) -> None:
+        """Stop any tool servers, and close the models and the record."""
+        if not self._closed:
+            self._gateway.close()
+            self._models.close()
+            self.record.close()
+            self._closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # Talking
 
     def ask(
         self,
@@ -44,18 +195,26 @@ class Agent(Offstage, Bare):
 
         The message is kept whatever happens next. Ctrl-C ends the reply, and keeps that too.
         """
+        message = Incoming(text, via or Channel(), new, max_tokens)
+        carriers = self._assembly.carriers(cancelled=message.via.cancelled)
         with Presence(self.home).held():
-            parts = checked_parts(without)
-            turn = observe(self, text, via or Channel(), parts, new, max_tokens)
-            return self._loop(turn, on_text)
+            return self._assembly.loop(Switches.without(without), carriers).answer(message, on_text)
+
+    def preview(self, text: str, *, without: Collection[str] = (), new: bool = False) -> Preview:
+        """The tools and the evidence that `ask` would have. No model runs, and nothing is kept."""
+        return rehearsal.preview(self._assembly, Incoming(text, new=new), Switches.without(without))
 
     def resume(
         self, *, on_text: OnText = lambda piece: None, via: Channel | None = None
     ) -> list[Answer]:
         """Go on with each task that was waiting for an act that has since been carried out."""
+        carriers = self._assembly.carriers(cancelled=(via or Channel()).cancelled)
         with disk.explained(), disk.locked(self.home / "resume.lock"), Presence(self.home).held():
-            paused = conversation.paused(self.record, lambda seq: self.gate.act(seq).status)
-            return [self._loop(replace(turn, via=via or turn.via), on_text) for turn in paused]
+            paused = list(self._intake.resumable(lambda seq: self.gate.act(seq).status))
+            return [
+                self._assembly.loop(Switches.without(without), carriers).run(heard, on_text)
+                for heard, without in paused
+            ]
 
     def run_errand(
         self,
@@ -66,134 +225,664 @@ class Agent(Offstage, Bare):
         on_text: OnText = lambda piece: None,
     ) -> Answer:
         """The same loop, for a message from a schedule, an order, a sensor or a tutor."""
-        turn = Turn(errand, replies.said_in(errand), checked_parts(without), max_tokens, must_yield)
-        return self._loop(turn, on_text)
+        loop = self._assembly.loop(Switches.without(without), self._assembly.carriers(must_yield))
+        return loop.run(self._intake.recorded(errand, max_tokens), on_text)
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        max_tokens: int,
+        *,
+        schema: Mapping[str, object] | None = None,
+        on_text: OnText = lambda piece: None,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> Answer:
+        """The model alone. Only its cost in energy is written down, so the answer's `seq` is 0."""
+        carrier = self.metered(cancelled=cancelled)
+        return completion.complete(carrier, messages, max_tokens, schema, on_text)
+
+    def warm_up(self) -> None:
+        """Fetch and load the embedded model and its prefix, so that the first reply need not."""
+        rehearsal.warm_up(self._models, self.profile)
+
+    def anticipate(
+        self,
+        draft: str,
+        *,
+        without: Collection[str] = (),
+        new: bool = False,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Have the embedded model read ahead for a message that is being typed. None is kept."""
+        message = Incoming(draft.strip(), new=new)
+        rehearsal.read_ahead(self._assembly, message, Switches.without(without), cancelled)
 
     def why(self, seq: int | None = None) -> Explanation | Account:
         """What drove a reply, an act or a notification: the last reply, unless `seq` is given."""
         return explanations.explain(self.record, self.index, seq)
 
-    def _loop(self, turn: Turn, on_text: OnText) -> Answer:
-        """The steps that follow `observe`. A task recalls through a tool, as one of its acts."""
-        with _assuring_it_is_kept(turn):
-            self._attend(turn)
-            with _keeping_what_was_done(turn):
-                while call := self._decide(turn):
-                    if intended := self._authorize(turn, call):
-                        self._act(turn, call, *intended)
-                memory = self._recall(turn)
-                self._reply(turn, memory, on_text)
-            answer = self._witness(turn, on_text)
-            self._learn(turn, answer)
-            return answer
+    def conversation(self, count: int = 30) -> list[Spoken]:
+        """The turns of the conversation that the owner's next message would continue."""
+        return self._timeline.conversation(count)
 
-    def _attend(self, turn: Turn) -> None:
-        """Open a task if a tool bears on the message, unless it is an order for later."""
-        if "metabolism" not in turn.without:
-            turn.mode, turn.energy = self.mode().mode, self.energy()
-        if turn.is_the_owners and orders.is_spoken(turn.said.text, self.workspace):
-            turn.order = self.order(turn.said.text, said=turn.heard.seq)
-            return
-        attending.attend(self, turn)
-        attending.take_as_correction(self, turn)
-        turn.task = deciding.open_course(self, turn)
+    # Memory
 
-    def _decide(self, turn: Turn) -> ToolCall | None:
-        with turn.timing():
-            call = turn.task.choose() if turn.task else None
-        if turn.task and turn.task.gave_up:
-            turn.task = deciding.hand_back(self, turn, turn.task)
-            return self._decide(turn)
-        return call
+    def remember(self, text: str, at: When | None = None, *, peer: str | None = None) -> int:
+        """Keep the owner's words, or a peer's, verbatim and dated `at` or now. Gives their seq."""
+        return self._memories.remember(text, at, peer)
 
-    def _authorize(self, turn: Turn, call: ToolCall) -> tuple[Intent, list[int]] | None:
-        """The call as the law will see it: who asks, in what mode, and after reading what."""
-        assert turn.task
-        if "metabolism" not in turn.without:
-            turn.mode = self.mode().mode  # A crisis may have begun since the task did.
-        if refusal := turn.task.objection(call):
-            turn.task.took(Step(call, refusal=refusal))
-            return None
-        return authorizing.intended(self, turn, turn.task, call)
+    def import_paths(
+        self,
+        *paths: PathLike,
+        wait: bool = False,
+        mine: bool = False,
+        date_order: DateOrder | None = None,
+        on_progress: OnProgress = lambda count: None,
+        named: bool = True,
+    ) -> "ImportReport":
+        """Import files, folders and zips. `mine` vouches that the owner wrote the documents.
 
-    def _act(self, turn: Turn, call: ToolCall, intent: Intent, read: list[int]) -> None:
-        """The gate rules on the intent, carries it out if it may, and records what came of it."""
-        assert turn.task
-        try:
-            with switched_off(turn.without):
-                step = Step(call, self._submit(intent, read))
-        except InputError as error:
-            step = Step(call, refusal=str(error))
-        turn.task.took(step)
+        With `wait`, it returns once they are embedded. A file that was `named`, and not found in a
+        folder, is tried as text whatever its suffix.
+        """
+        report = self._memories.import_files(
+            map(Path, paths), mine=mine, date_order=date_order, on_progress=on_progress, named=named
+        )
+        if wait:
+            self.embed()
+        return report
 
-    def _recall(self, turn: Turn) -> Recalling:
-        memory = Recalling(self.record, self.index, turn)
-        if not (turn.order or turn.has_acted):
-            memory.recall()
-            arbitrating.for_an_answer(self, turn)
-        return memory
+    def recall(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        before: When | None = None,
+        after: When | None = None,
+        source: str | None = None,
+        origin: Origin | None = None,
+        speaker: str | None = None,
+        deep: bool = False,
+        without: Collection[str] = (),
+    ) -> list[Hit]:
+        """The best `k` records from `after` up to, but not at, `before`. `deep` reranks them."""
+        start, end = self._memories.moment(after), self._memories.moment(before)
+        salient = Switches.without(without).salience
+        only = Filter(start, end, source, origin, speaker, salient=salient)
+        return self._memories.search(query, k, only, deep=deep)
 
-    def _reply(self, turn: Turn, memory: Recalling, on_text: OnText) -> None:
-        """Answer from the task's results or, if nothing was done, from what was recalled."""
+    def embed(self, on_progress: OnProgress = lambda count: None) -> int:
+        """Embed every note that only keywords can find so far. Returns how many."""
+        return self.index.embed_backlog(on_progress)
 
-        def hear(piece: str) -> None:
-            piece = prompt.restored(piece if turn.text else piece.lstrip())
-            turn.text += piece
-            on_text(piece)
+    def embed_in_background(self) -> bool:
+        """Leave a backlog too long for the next search to a process of the lowest priority."""
+        return backlog.embed_in_background(self.home, self.index)
 
-        if turn.order:
-            understood = self.orders()[turn.order].understood
-            hear(f"Standing order #{turn.order}, while `sagekin serve` runs: {understood}")
-        elif turn.task and turn.has_acted:
-            turn.request = turn.task.closing(turn.max_tokens)
-            hear(turn.task.said)
-        else:
-            carrier = deciding.carrier_for(self, turn)
-            turn.request = compose(turn, carrier, self.profile, self.record.clock())
-        if turn.request:
-            with turn.timing():
-                turn.endings.append(deciding.carrier_for(self, turn).generate(turn.request, hear))
-        turn.warning = memory.check()
+    def use_embedder(self, spec: str) -> None:
+        """Choose the search model. Every note is embedded again. Keywords work meanwhile."""
+        self.index.choose_embedder(EmbedderChoice(spec).checked())
 
-    def _witness(self, turn: Turn, on_text: OnText) -> Answer:
-        """What was done is reported from the record, whatever the model says."""
-        said, stopped = turn.text.strip(), turn.task.stopped if turn.task else ""
-        done = report(turn.steps, stopped, said, turn.said.text if turn.task else "")
-        if done := "\n".join(filter(None, [turn.warning, done])):
-            on_text(f"\n\n{done}" if said else done)
-        by_heart = turn.order or (turn.task and not turn.task.model)
-        carrier = witnessing.NO_MODEL if by_heart else deciding.carrier_for(self, turn).describe()
-        answer = witnessing.witness(self.record, self.index, turn, done, carrier)
-        if turn.failure:
-            raise turn.failure
-        return answer
+    def dream(
+        self, *, minutes: float = 5, steps: int | None = None, without: Collection[str] = ()
+    ) -> DreamReport:
+        """Consolidate: draw facts from new records, the salient first, and digest conversations."""
+        dream = Dream(self.record, self.metered, salient=Switches.without(without).salience)
+        with Presence(self.home).held():  # So that a dream of `serve` gives way.
+            return dream.run(60 * minutes, steps, wait=self.is_serving)
 
-    def _learn(self, turn: Turn, answer: Answer) -> None:
+    def facts(
+        self, as_of: When | None = None, *, history: bool = False, about: str = ""
+    ) -> list[Fact]:
+        """What holds today or held on `as_of`. `history` adds what had ended by then.
+
+        `about` keeps those that have each of its words, whole or in part.
+        """
+        return self._memories.facts(as_of, about, history=history)
+
+    def correct(self, seq: int, value: str, since: When | None = None) -> int:
+        """Replace a wrong fact's value. Returns the new fact's seq."""
+        return self._memories.correct(seq, value, since)
+
+    def retract(self, seq: int) -> None:
+        """Withdraw a fact or a standing instruction."""
+        self._memories.retract(seq)
+
+    def instruct(self, text: str) -> int:
+        """Add a standing instruction, which every reply is asked to follow."""
+        return instructions.add(self.record, checked_text(text).strip())
+
+    def instructions(self) -> dict[int, str]:
+        """The standing instructions in force, by seq."""
+        return instructions.in_force(self.record)
+
+    def digests(self, count: int = 20) -> list[tuple[Hit, tuple[int, ...]]]:
+        """The newest summaries of conversations, each with the seqs of its turns."""
+        return self._memories.digests(count)
+
+    def forget(
+        self, seqs: Sequence[int] = (), *, match: str | None = None, dry_run: bool = False
+    ) -> Forgetting:
+        """Erase these events, or all that hold `match`, and everything derived from them."""
+        return self._eraser.forget(seqs, match, dry_run=dry_run)
+
+    def export(self, target: PathLike) -> list[Path]:
+        """Write the records and facts as JSON Lines and Markdown. Returns the files."""
+        from sagekin.memory.export import export
+
+        with copies.copying(self._home, target) as path:
+            return export(self.record, self.facts(history=True), path)
+
+    # Acts and the law
+
+    def act(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        asker: str = "owner",
+        tainted: bool = False,
+    ) -> Act:
+        """Put one act to the gate, with the agent's authority. See its `status` for what came."""
+        return self._gateway.submit(self._gateway.intent(tool, args, asker, tainted))
+
+    def check(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        asker: str = "owner",
+        tainted: bool = False,
+    ) -> Ruling:
+        """What the law would say to that act now. Nothing is written or run."""
+        return self.gate.check(self._gateway.intent(tool, args, asker, tainted))
+
+    def acts(self, count: int = 20) -> list[Act]:
+        """The newest acts, oldest first."""
+        return self.gate.acts(count)
+
+    def pending(self) -> list["Waiting"]:
+        """The acts that wait for the owner, each with a preview of what it would do."""
+        return self.gate.pending()
+
+    def approve(self, seq: int) -> Act:
+        """Carry out a waiting act. `resume` then goes on with the task that it paused."""
+        return self._gateway.approve(seq)
+
+    def deny(self, seq: int) -> Act:
+        """Refuse a waiting act. Its task ends there."""
+        return self.gate.deny(seq)
+
+    def undo(self, seq: int) -> Act:
+        """Take back what an act did to files, unless one of them has changed since."""
+        return self.gate.undo(seq)
+
+    def r7(self, act: Act) -> dict[str, object]:
+        """The act as a Web4 R7 document."""
+        return self._gateway.r7(act)
+
+    @property
+    def gate(self) -> "Gate | Relay":
+        """What every act passes: the agent's own gate, or its line to a warden's."""
+        return self._gateway.governed().gate
+
+    @property
+    def law(self) -> "Lawbook":
+        """The preset and the owner's rules, by which the gate decides."""
+        return self._gateway.governed().law
+
+    @property
+    def tools(self) -> "Toolbox":
+        """Every tool that the gate can be asked for."""
+        return self._gateway.governed().tools
+
+    @property
+    def vault(self) -> "Vault":
+        """The secrets that tools may use, and that no prompt or event may hold."""
+        return self._gateway.governed().vault
+
+    def added_tools(self) -> list[ToolSpec]:
+        """The tools that come from MCP servers, plugins or an MQTT broker."""
+        return self._gateway.added_specs()
+
+    @property
+    def warden(self) -> WardenChoice:
+        """The warden that the agent answers to. Its `socket` is None if there is none."""
+        return self._gateway.warden()
+
+    def use_warden(self, socket: PathLike | None) -> None:
+        """Answer to the warden on this socket from now on or, with None, to our own gate."""
+        self._gateway.use_warden(socket)
+
+    # Learning
+
+    def feedback(self, seq: int, good: bool, note: str = "") -> int:
+        """Judge a reply, an act or a notification. Returns the feedback's seq."""
         with self.record.writing():
-            concluding.testify(self.record, turn, answer.seq)
-            concluding.keep_episode(self.record, turn, answer)
-        if not turn.has_acted:
-            concluding.appraise(self.record, self.index, turn)
+            judged = explanations.decision_behind(self.record, self.record.event(seq))
+            return verdicts.give(self.record, judged, Feedback(good, note))
+
+    def trust(self) -> list[Reputation]:
+        """How well each tool, sensor, model and person has done."""
+        return Trust(self.record).reputations()
+
+    def suggestions(self) -> list[Suggestion]:
+        """Grants that would spare the owner approvals which are always given. None is made."""
+        return grants.suggestions(self.record, lambda intent: self.gate.check(intent))
+
+    def policies(self) -> Policies:
+        """What it predicts of each way to handle a request, and how well it has predicted."""
+        return Policies(self.record)
+
+    def procedures(self) -> list[LearnedProcedure]:
+        """The chores that it does with no model, and those that it has retired."""
+        return Repertoire(self.record).all()
+
+    def teach(self, wording: str, steps: Sequence[tuple[str, Mapping[str, Any]]]) -> int:
+        """Add a procedure: a wording such as "archive {file}", and each step's tool and args."""
+        return lessons.teach(self.record, self._gateway.specs(), wording, steps)
+
+    def teach_last(self) -> int:
+        """Make a procedure of the last task, without waiting for it to be repeated."""
+        return lessons.teach_last(self.record)
+
+    def remove_procedure(self, seq: int) -> None:
+        """Drop a procedure. Its steps are not induced again, though they can be taught."""
+        Repertoire(self.record).remove(seq)
+
+    def hypotheses(self) -> list[Weighed]:
+        """The newest hypotheses, each with the evidence for and against it."""
+        return hypotheses.weighed(self.record)
+
+    def suppose(self, claim: str, command: str, prediction: str) -> int:
+        """Add a hypothesis: if the claim is true, the command's output holds the prediction."""
+        return hypotheses.suppose(self.record, claim, command, prediction)
+
+    def experiment(self, seq: int) -> Act:
+        """Put a hypothesis's experiment to the gate. Its outcome is evidence, whenever it comes."""
+        return hypotheses.experiment(self.record, self._gateway, seq)
+
+    def pages(self) -> dict[str, int]:
+        """The names in the notebook, each with the seq of its text."""
+        return notebook.index(self.record)
+
+    def page(self, name: str) -> Page:
+        """The page of the notebook with this name, or with most of it."""
+        return notebook.find(self.record, name).read(Page)
+
+    def write_page(self, name: str, text: str) -> int:
+        """Write a page of the notebook. An empty text tears the page out."""
+        return notebook.write(self.record, name, text, "owner")
+
+    # Skills and cards
+
+    @property
+    def skills(self) -> "Workshop":
+        """Its skills, and the verified loop by which their text changes."""
+        from sagekin.learning.skills.workshop import Workshop
+
+        return Workshop(self.record, self.metered)
+
+    def skill_progress(self) -> list["Progress"]:
+        """How far each skill has come, and any edit that waits for the owner."""
+        from sagekin.learning.skills import progress
+
+        skills = self.skills
+        return [
+            progress.of(each, skills.awaiting(each.name)) for each in skills.readable().values()
+        ]
+
+    def persona(self) -> "Persona":
+        """The agent itself, as what its card is derived from."""
+        from sagekin.record.identity import cards
+
+        return cards.persona_of(self.whoami())
+
+    def card(self) -> dict[str, Any]:
+        """The agent card, which presents it and its skills to other agents."""
+        skills = {skill.name: skill.text.encode() for skill in self.skills.readable().values()}
+        return self.persona().card(skills)
+
+    def publication(self, skill: Named, personas: Sequence[Path] = ()) -> "Publication":
+        """Prepare a skill for the public, with our card or those of these persona files."""
+        from sagekin.learning.skills import publication
+        from sagekin.record.identity import cards
+
+        self.skills.check_witnessed(skill)
+        given = [cards.Persona.parse(cards.read(file), str(file)) for file in personas]
+        found, today = self.skills.find(skill), self.record.clock().date().isoformat()
+        return publication.prepare(found, given or [self.persona()], self.record.signer, today)
+
+    # What `serve` does
+
+    @property
+    def is_serving(self) -> bool:
+        """Whether `serve` is running for this home, in any process."""
+        return modes.is_serving(self._home)
+
+    def mode(self) -> Shift:
+        """The mode that `serve` is in or, without it, the one that the energy calls for."""
+        return modes.current(self._home)
+
+    def schedule(
+        self, when: str, text: str, *, tz: str | None = None, reminder: bool = False
+    ) -> Scheduled:
+        """`when` is cron or words. A `reminder` is only shown, and any other job is carried out."""
+        zone = zone_named(tz) if tz else self.zone
+        return schedules.add(self.record, text, when, zone, reminder=reminder)
+
+    def jobs(self) -> list[Scheduled]:
+        """The scheduled jobs and reminders, soonest first."""
+        return schedules.upcoming(self.record)
+
+    def unschedule(self, seq: int) -> None:
+        """Remove a job or a reminder."""
+        schedules.remove(self.record, seq)
+
+    def order(self, text: str, *, said: int | None = None) -> int:
+        """Add a standing order. A missing folder in the workspace is made for it.
+
+        One that was `said` in a message is forgotten with it, and reads only what the law allows.
+        """
+        return self._orders.add(text, said)
+
+    def orders(self) -> dict[int, Order]:
+        """The standing orders, by seq."""
+        return self._orders.all()
+
+    def cancel_order(self, seq: int) -> None:
+        """Withdraw a standing order, and stop watching a folder that only it needed."""
+        self._orders.cancel(seq)
+
+    def may_order_read(self, path: Path) -> bool:
+        """Whether the law lets a standing order read this file or folder unasked."""
+        return self._orders.may_read(path)
+
+    def watch(self, folder: PathLike) -> int:
+        """Remember its files, and each that is added or changed, while `serve` runs."""
+        return self._sensors.watch(folder)
+
+    def is_watched_by_law(self, folder: Path) -> bool:
+        """Whether only orders from chat ask for it, so that the law rules on each of its files."""
+        return self._sensors.is_watched_by_law(folder)
+
+    def add_sensor(self, kind: str, target: str = "") -> int:
+        """Add a sensor from a plugin, which is made from `target`."""
+        return self._sensors.add_plugin(kind, target)
+
+    def sensors(self) -> dict[int, Sense]:
+        """The watched folders and the sensors from plugins, by seq."""
+        return self._sensors.all()
+
+    def remove_sensor(self, seq: int) -> None:
+        """Stop a sensor, or stop watching a folder."""
+        self._sensors.remove(seq)
+
+    def sources(self) -> dict[str, int]:
+        """How many observations each source has made, in the rollups of about the last day."""
+        return attention.recent_counts(self.record)
+
+    def compare(self, sources: Sequence[str]) -> int:
+        """Declare that these sources measure the same thing."""
+        return self._sensors.compare(sources)
+
+    def comparisons(self) -> dict[int, Comparison]:
+        """The groups of sources that are checked against one another, by seq."""
+        return self._sensors.comparisons()
+
+    def stop_comparing(self, seq: int) -> None:
+        """Withdraw what `compare` declared."""
+        self._sensors.stop_comparing(seq)
+
+    @property
+    def broker(self) -> Broker | None:
+        """The owner's MQTT broker, if one is set."""
+        return self._sensors.broker()
+
+    def use_broker(self, url: str | None, topics: Sequence[str] = ()) -> None:
+        """Listen to these topics, and offer `mqtt_publish`. Nothing is contacted yet."""
+        self._sensors.use_broker(url, topics)
+
+    def secrets_for(self, user: str) -> dict[str, str]:
+        """What the home's own vault lends to a part of `serve`."""
+        return self._home.vault.lent_to([user], [])
+
+    def inbox(self, count: int = 20, *, seen_too: bool = False) -> list[Notice]:
+        """Notifications not yet shown, each returned once. Reminders come even without `serve`."""
+        schedules.fire_reminders(self.record)
+        return (inbox.newest if seen_too else inbox.take_unread)(self.record, count)
+
+    def unread(self) -> int:
+        """How many notifications have not been shown."""
+        return inbox.unread_count(self.record)
+
+    def forward_inbox(self, url: str | None) -> None:
+        """Have `serve` also POST each later notification there, as JSON."""
+        forwarder.forward_to(self.record, url)
+
+    # Language models
+
+    @property
+    def model(self) -> ModelChoice:
+        """The language model that the owner has chosen, or the default."""
+        return self._models.chosen()
+
+    def use_model(
+        self,
+        spec: str,
+        *,
+        name: str | None = None,
+        context: int | None = None,
+        native_tools: bool | None = None,
+    ) -> ModelChoice:
+        """Choose the model. Nothing is fetched or contacted until it is needed."""
+        choice = ModelChoice(spec.strip(), name, context, native_tools).checked()
+        self._models.choose(choice)
+        return choice
+
+    @property
+    def stronger(self) -> ModelChoice | None:
+        """The second model, if there is one."""
+        return self._models.stronger()
+
+    def use_stronger(
+        self,
+        spec: str | None,
+        *,
+        name: str | None = None,
+        context: int | None = None,
+        native_tools: bool | None = None,
+    ) -> None:
+        """Choose a second model, for the kinds of request that the first keeps getting wrong."""
+        choice = StrongerChoice((spec or "").strip(), name, context, native_tools)
+        self._models.choose(choice.checked() if spec else choice)
+
+    def try_model(
+        self,
+        candidate: str | Carrier,
+        *,
+        name: str | None = None,
+        most: int = 20,
+        on_case: Callable[[], object] = lambda: None,
+    ) -> "ModelTrial":
+        """Replay the agent's own checked cases on another model, and compare the two."""
+        from sagekin.reports.model_trial import Examiner
+
+        examiner = Examiner(self._home, self.index, self._models, self._gateway.specs)
+        tried = ModelChoice(candidate.strip(), name) if isinstance(candidate, str) else candidate
+        with Presence(self.home).held():
+            return examiner.examine(tried, most, on_case)
+
+    @property
+    def carrier(self) -> Carrier:
+        """The backend that runs the chosen model, opened at first use."""
+        return self._models.carrier()
+
+    def metered(
+        self,
+        must_yield: Callable[[], bool] | None = None,
+        *,
+        stronger: bool = False,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> Carrier:
+        """The carrier as the agent's own work uses it: each call is charged to its energy."""
+        return self._models.metered(must_yield, stronger=stronger, cancelled=cancelled)
+
+    def energy(self) -> float:
+        """What is left of its budget for model work, from 0 to 100."""
+        return energy(self.record)
+
+    @staticmethod
+    def engine() -> "Build":
+        """The build of llama.cpp that runs model files, for all of this user's agents."""
+        return pool.engine_build()
+
+    @classmethod
+    def use_engine(cls, program: str) -> "Build":
+        """Choose that build. `program` is a llama-server, or `built-in`."""
+        return pool.use_engine(program)
+
+    @staticmethod
+    def stop_engines() -> int:
+        """Unload the embedded engines now, rather than when they idle out. Returns how many."""
+        return pool.stop_engines()
+
+    # Identity
+
+    def whoami(self) -> Identity:
+        """The agent's id, name, key and workspace."""
+        return self._home.identity()
+
+    @property
+    def profile(self) -> Profile:
+        """The name, persona, workspace and time zone that the owner has set."""
+        return self._home.profile()
+
+    def set_profile(
+        self,
+        *,
+        name: str | None = None,
+        persona: str | None = None,
+        workspace: PathLike | None = None,
+        zone: str | None = None,
+    ) -> Identity:
+        """Change what is given. The id and the key stay."""
+        self._home.set_profile(name, persona, workspace, zone)
+        return self.whoami()
+
+    @property
+    def workspace(self) -> Path:
+        """The folder in which its tools work."""
+        return self._home.workspace()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The owner's time zone, which is the machine's until one is chosen."""
+        return self._home.zone()
+
+    def follow_zone(self) -> None:
+        """Have the record's clock show the owner's time, after another process changed the zone."""
+        self._home.follow_zone()
+
+    @property
+    def tokens(self) -> Tokens:
+        """The tokens that let programs in over HTTP."""
+        return Tokens(self.record)
+
+    def secret(self, purpose: str) -> bytes:
+        """A key for one purpose, which outlives a rotation."""
+        return self._home.key.secret(purpose)
+
+    def rotate_key(self) -> Identity:
+        """Sign with a new key and destroy the old. Its checkpoints still verify."""
+        self._home.rotate_key()
+        return self.whoami()
+
+    def lct(self) -> dict[str, object]:
+        """The agent's Web4 Linked Context Token, as JSON-LD."""
+        return self._home.context_token()
+
+    # The record
+
+    def status(self) -> Status:
+        """How the agent stands now: its memory, its waiting work, its mode and its energy."""
+        return status(self._home, self.index, self._gateway, self.model.spec)
+
+    def trends(self, days: float = 1) -> Trends:
+        """How it has fared over the last days, as series to plot."""
+        return trends(self.record, days)
+
+    def log(
+        self, count: int = 20, *, kinds: Sequence[str] = (), before: int | None = None
+    ) -> list[Event]:
+        """The newest events, oldest first."""
+        return self.record.last(count, *kinds, before=before)
+
+    def timeline(
+        self,
+        query: str = "",
+        *,
+        kinds: Collection[str] = (),
+        before: int | None = None,
+        count: int = 50,
+    ) -> list[Moment]:
+        """The newest events below seq `before` that hold every word of `query`, in words."""
+        return self._timeline.newest(query, kinds, before, count)
+
+    def moment(self, event: Event, query: str = "", length: int = GIST_CHARACTERS) -> Moment:
+        """One event as the timeline shows it, cut to `length` around the words of `query`."""
+        return self._timeline.moment(event, query, length)
+
+    def checkpoint(self) -> str:
+        """A signed note to keep elsewhere. `verify` then exposes a rollback or a dropped tail."""
+        return self._gateway.checkpoint()
+
+    def verify(self, checkpoint: str | None = None) -> int:
+        """Returns the number of events, or raises VerificationError with the first bad one."""
+        return self._gateway.verify(checkpoint)
+
+    def prove_inclusion(self, seq: int) -> Proof:
+        """The proof, for someone else, that an event is in the log."""
+        return audit.prove_inclusion(self.record, seq)
+
+    def prove_consistency(self, checkpoint: str) -> Proof:
+        """The proof, for someone else, that the log has only grown since a checkpoint."""
+        return audit.prove_consistency(self.record, Checkpoint.parse(checkpoint))
+
+    def rebuild(self) -> int:
+        """Verify the log, then derive every view from it afresh. Returns the number of events."""
+        events = audit.verify(self.record)
+        self.record.rebuild()
+        self.record.scrub()
+        return events
+
+    def backup(self, target: PathLike, passphrase: str | None = None) -> Path:
+        """Write the whole agent, its private key included, to one file."""
+        return copies.back_up(self._home, target, passphrase)
+
+    @classmethod
+    def restore(cls, source: PathLike, home: PathLike, passphrase: str | None = None) -> Identity:
+        """Make `home` the agent in a backup. Nothing is put there unless its log verifies."""
+
+        def verify(unpacked: Path) -> None:
+            with cls.open(unpacked, create=False) as agent:
+                audit.verify(agent.record)
+
+        path = Path(home).expanduser().absolute()
+        copies.restore(source, path, passphrase, verify)
+        with cls.open(path, create=False) as restored:
+            return restored.whoami()
 
 
-@contextmanager
-def _assuring_it_is_kept(turn: Turn) -> Iterator[None]:
-    try:
-        yield
-    except SagekinError as error:
-        error.add_note(f"Your message is kept as #{turn.heard.seq}.")
-        raise
-
-
-@contextmanager
-def _keeping_what_was_done(turn: Turn) -> Iterator[None]:
-    """A turn that is cut short after it has said or done something is still witnessed."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        turn.endings.append(Ending("interrupted"))
-    except ModelError as error:
-        if not (turn.text or turn.steps):
-            raise
-        turn.endings.append(Ending("error"))
-        turn.failure = error
+def _memory_tools(home: Home, index: Recall) -> Handlers:
+    """What runs each of the tools that `actions/tools/memory.py` describes."""
+    record = home.record
+    memory = MemoryHandlers(record, Selector(record, index))
+    return {
+        "recall": memory.recall,
+        "remember": memory.remember,
+        "search_result": memory.search_result,
+        "remind": partial(schedules.remind, home),
+        "notebook_write": partial(notebook.write_page, record),
+        "notebook_read": partial(notebook.read_page, record),
+    }

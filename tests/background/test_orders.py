@@ -6,10 +6,10 @@ from support import eventually, files_holding, held, report, settle, told, views
 from sagekin import Life
 from sagekin.background import errands
 from sagekin.background.attention.observations import from_payload
-from sagekin.background.errands import Errand
 from sagekin.background.modes import Vitals
 from sagekin.errors import DeniedError
 from sagekin.record import Draft
+from sagekin.turn.messages import Errand
 
 
 def rescan(agent, folder):

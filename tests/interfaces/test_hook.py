@@ -8,7 +8,6 @@ import pytest
 from support import files_holding, views
 
 from sagekin import Scope, Terms
-from sagekin.actions.oversight import Oversight
 from sagekin.interfaces import claude_code
 from sagekin.record.database import BUSY_SECONDS
 
@@ -23,7 +22,7 @@ def payload(cwd, tool, args, event="PreToolUse", **more):
 def verdict(home, workspace):
     def rule(tool, sandboxed=False, **args):
         call = claude_code.HookCall.read(payload(workspace, tool, args).encode())
-        with Oversight(home) as oversight:
+        with claude_code.overseeing(home) as oversight:
             answer = claude_code.answer(oversight, call, sandboxed=sandboxed)
         return answer and answer["hookSpecificOutput"]["permissionDecision"]
 
@@ -67,7 +66,7 @@ def test_a_starred_ban_holds_in_a_project_that_is_not_the_workspace(agent, home,
     agent.law.enact("forbid", "read", "*.pem")
     project = tmp_path / "project"
     call = claude_code.HookCall.read(payload(project, "Read", {"file_path": "s.pem"}).encode())
-    with Oversight(home, project) as oversight:
+    with claude_code.overseeing(home, project) as oversight:
         answer = claude_code.answer(oversight, call, sandboxed=False)
     assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
 

@@ -7,7 +7,8 @@ import pytest
 from support import DONE, call, sent, stream, views
 
 from sagekin import InputError
-from sagekin.loop.investigating import asked_about, facing
+from sagekin.turn.plans.inquiry import facing
+from sagekin.turn.reading import failing_command
 
 WRITE = call("write_file", path="a.txt", text="x")
 FAIL = call("read_file", path="gone.txt")
@@ -206,7 +207,7 @@ def test_a_check_that_would_refute_a_missing_file_by_its_absence_is_turned_round
     ],
 )
 def test_only_the_subject_of_the_question_is_run(agent, text, command):
-    subject = asked_about(agent.record, text, agent.record.event(1))
+    subject = failing_command(agent.record, text, agent.record.event(1))
     assert (subject and subject.command) == command
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from sagekin.actions.gate import Gate, Parts
 from sagekin.actions.law.lawbook import Lawbook
-from sagekin.actions.seals import OWNER_KEY, Owner
+from sagekin.actions.seals import Owner
 from sagekin.actions.toolbox import Toolbox
 from sagekin.actions.tools import memory, paths
 from sagekin.actions.tools.protocol import Place
 from sagekin.record import Record
 from sagekin.record.identity.vault import Vault
+from sagekin.record.layout import OWNER_KEY
 
 
 class Authority:

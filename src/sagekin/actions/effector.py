@@ -7,6 +7,7 @@ from sagekin.actions import seals
 from sagekin.actions.acts import Act, Acts, Decision, Outcome
 from sagekin.actions.secrets import in_command, in_request
 from sagekin.actions.toolbox import Toolbox
+from sagekin.actions.tools.memory import Handlers
 from sagekin.actions.tools.protocol import (
     MAX_RESULT,
     Aimed,
@@ -47,9 +48,13 @@ class Effector:
         self._vault = vault
         self._running: dict[int, object] = {}
 
-    def perform(self, act: Act, keys: Keys, place: Place) -> None:
+    def perform(
+        self, act: Act, keys: Keys, place: Place, stand_ins: Handlers | None = None
+    ) -> None:
         """Run the act and record its outcome. Raises VerificationError, and runs nothing, unless
         it has a live decision that allows it and has not been used.
+
+        A handler among the `stand_ins` runs in place of the tool of its name.
         """
         decision, claim = self._verified(act, keys), object()
         if self._running.setdefault(act.seq, claim) is not claim:
@@ -57,9 +62,8 @@ class Effector:
         try:
             if self._acts.get(act.seq).status != "unknown":
                 raise VerificationError(f"The decision on #{act.seq} has been used.")
-            self._run_and_record(
-                act, decision, replace(place, origin=act.intent.origin, act=act.seq)
-            )
+            place = replace(place, origin=act.intent.origin, act=act.seq)
+            self._run_and_record(act, decision, place, stand_ins or {})
         finally:
             del self._running[act.seq]
 
@@ -76,10 +80,12 @@ class Effector:
             seals.verify(approval, keys.about(act.seq), keys.owner)
         return decision
 
-    def _run_and_record(self, act: Act, decision: Decision, place: Place) -> None:
+    def _run_and_record(
+        self, act: Act, decision: Decision, place: Place, stand_ins: Handlers
+    ) -> None:
         started, result = time.perf_counter(), Result("It was interrupted.", "agent", failed=True)
         try:
-            result = self._run(act, decision, place)
+            result = self._run(act, decision, place, stand_ins)
         except SagekinError as error:
             # A failure outside our own code may quote a server, a page or a file name.
             result = Result(str(error), "tool", failed=True)
@@ -94,7 +100,7 @@ class Effector:
             seconds = round(time.perf_counter() - started, 4)
             self._acts.add(act.seq, Outcome(**vars(replace(result, text=text)), seconds=seconds))
 
-    def _run(self, act: Act, decision: Decision, place: Place) -> Result:
+    def _run(self, act: Act, decision: Decision, place: Place, stand_ins: Handlers) -> Result:
         tool, source = self._tools.find(act.tool)
         args: Args = act.args
         hosts = [target.host for target in decision.targets if target.host]
@@ -108,5 +114,5 @@ class Effector:
             args = {"command": in_command(args["command"], place.secrets, tool.name)}
         if tool.effect not in {"memory", "compute"}:
             place.workspace.mkdir(parents=True, exist_ok=True)
-        result = tool.run(args, place)
+        result = stand_ins.get(tool.name, tool.run)(args, place)
         return Result(result) if isinstance(result, str) else result

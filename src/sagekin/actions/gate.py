@@ -16,6 +16,7 @@ from sagekin.actions.seals import Owner
 from sagekin.actions.toolbox import Toolbox, check_args
 from sagekin.actions.tools import changes, paths
 from sagekin.actions.tools.changes import Kept
+from sagekin.actions.tools.memory import Handlers
 from sagekin.actions.tools.protocol import Change, Place, Previewed, Target
 from sagekin.errors import InputError, SagekinError
 from sagekin.record import Record, disk
@@ -67,8 +68,13 @@ class Gate:
         intent, targets = self._aim(intent)
         return self._rule(self._situation(intent), targets)[0]
 
-    def submit(self, intent: Intent, parents: Sequence[int] = ()) -> Act:
-        """Malformed arguments raise InputError. Anything else is an act in the record."""
+    def submit(
+        self, intent: Intent, parents: Sequence[int] = (), *, stand_ins: Handlers | None = None
+    ) -> Act:
+        """Malformed arguments raise InputError. Anything else is an act in the record.
+
+        `stand_ins` run memory tools for this one act, as a turn with a part switched off needs.
+        """
         intent, targets = self._aim(intent)
         with self._record.writing():
             intent = replace(intent, number=intent.number or self._record.size + 1)
@@ -80,7 +86,7 @@ class Gate:
                 ruling = Ruling("deny", "too-many-waiting", reason, "See `sagekin pending`.")
             self._acts.begin(intent, tuple(parents))
             self._decide(intent, targets, ruling, law)
-        return self._carry_out(situation)
+        return self._carry_out(situation, stand_ins)
 
     def act(self, number: int) -> Act:
         return self._acts.get(number)
@@ -195,7 +201,7 @@ class Gate:
             kept = changes.to_keep(targets) if ruling.verdict == "allow" else []
         self._acts.add(intent.number, *kept, sealed)
 
-    def _carry_out(self, situation: Situation) -> Act:
+    def _carry_out(self, situation: Situation, stand_ins: Handlers | None = None) -> Act:
         """`situation` is as it was at the decision, before the act counted in any rate."""
         act = self.act(situation.intent.number)
         if not (act.decision and act.decision.verdict == "allow"):
@@ -212,5 +218,5 @@ class Gate:
             ruling = self._rule(situation, [paths.aim("read", path, place)])[0]
             return ruling.verdict == "allow" or (approved and ruling.verdict == "ask")
 
-        self._effector.perform(act, self.keys(), replace(place, may_read=may_read))
+        self._effector.perform(act, self.keys(), replace(place, may_read=may_read), stand_ins)
         return self.act(act.seq)

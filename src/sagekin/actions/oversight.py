@@ -5,30 +5,25 @@ They catch up when the agent is next opened.
 """
 
 import hashlib
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
-from zoneinfo import ZoneInfo
 
 from sagekin.actions import guests
 from sagekin.actions.acts import PEER, Intent, Ruling
 from sagekin.actions.guests import GuestAct, GuestOutcome
 from sagekin.actions.law.lawbook import Lawbook
 from sagekin.actions.law.rules import FILE_VERBS
-from sagekin.actions.seals import OWNER_KEY, Owner
+from sagekin.actions.seals import Owner
 from sagekin.actions.tools import paths
 from sagekin.actions.tools.protocol import Place, Target
 from sagekin.actions.warden.choice import WardenChoice
-from sagekin.errors import InputError
 from sagekin.record import Draft, Record, disk
-from sagekin.record.identity.keys import FileKey
-from sagekin.record.identity.profile import Profile
-from sagekin.record.identity.vault import Vault, rewritten
-from sagekin.record.layout import KEY, RECORD, VAULT, default_home
+from sagekin.record.home import Home, PathLike, located
+from sagekin.record.identity.vault import rewritten
+from sagekin.record.layout import OWNER_KEY
 
 KEPT_CHARACTERS = 2000
 """Of each argument, and of an error."""
@@ -37,25 +32,19 @@ _FENCED = Ruling("ask", "fenced", "It could reach a file there that one of your 
 
 class Oversight:
     def __init__(
-        self, home: str | os.PathLike[str] | None = None, workspace: Path | None = None
+        self,
+        home: PathLike | None,
+        workspace: Path | None = None,
+        *,
+        skill_folders: Callable[[Record], Iterable[Path]],
     ) -> None:
         """`workspace` is the folder that the law takes for the workspace, if not the agent's."""
-        self._home = Path(home or default_home()).expanduser().absolute()
-        if not (self._home / RECORD).exists():
-            raise InputError(
-                f"There is no agent in {self._home}. Check --home, or run `sagekin init`."
-            )
         with disk.explained():
-            key = FileKey(self._home / KEY)
-            self._vault = Vault(self._home / VAULT, key.secret("vault"))
-            self._record = Record(self._home / RECORD, key, [], lambda: datetime.now(UTC))
-        self._record.censor = self._vault.censor
-        profile = self._record.latest(Profile) or Profile()
-        zone = ZoneInfo(profile.zone) if profile.zone else None
-        self._record.clock = lambda: datetime.now(UTC).astimezone(zone)
-        folder = workspace or profile.workspace_of(self._home)
+            opened = Home(located(home, must_exist=True), views=[])
+        self._home, self._record, self._vault = opened.path, opened.record, opened.vault
         own, code = paths.guarded(self._home)
-        self.place = Place(folder.resolve(), own, (*code, *self._skills()))
+        fixed = (*code, *skill_folders(self._record))
+        self.place = Place((workspace or opened.workspace()).resolve(), own, fixed)
 
     def __enter__(self) -> Self:
         return self
@@ -86,13 +75,6 @@ class Oversight:
         with self._record.writing():
             seq = guests.seq_of(self._record, act.call) or self._keep(act)
             return self._record.add(Draft(outcome, "peer", PEER, parents=(seq,))).seq
-
-    def _skills(self) -> list[Path]:
-        if not self._record.last(1, "skill"):
-            return []
-        from sagekin.learning.skills.shelf import Shelf
-
-        return [Path(added.folder) for added in Shelf(self._record).entries().values()]
 
     def _is_fenced(self, roaming: Target) -> bool:
         """Whether a rule keeps back a path that may lie in this folder."""

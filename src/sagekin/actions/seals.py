@@ -12,8 +12,6 @@ from sagekin.record import Draft, Event, Record, Signer, disk
 from sagekin.record.identity.keys import FileKey
 from sagekin.record.signatures import verify_signature
 
-OWNER_KEY = "owner.key"
-
 
 class Sealed(Protocol):
     KIND: ClassVar[str]

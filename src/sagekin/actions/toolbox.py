@@ -61,14 +61,14 @@ def _page_text(html: str) -> str:
 
 class Toolbox:
     def __init__(
-        self, record: Record, vault: Vault, inward: Sequence[Tool], place: Callable[[], Place]
+        self, record: Record, vault: Vault, memory_tools: Sequence[Tool], place: Callable[[], Place]
     ) -> None:
         self._record = record
         self._vault = vault
         self._place = place
         files: list[Tool] = [ReadFile(), ListFiles(), SearchFiles(), WriteFile(), AppendFile()]
         files += [EditFile(), MoveFile(), CopyFile(), DeleteFile()]
-        tools: list[Tool] = [*files, Python(), Run(), Fetch(_page_text), *inward]
+        tools: list[Tool] = [*files, Python(), Run(), Fetch(_page_text), *memory_tools]
         self._built_in = {tool.name: tool for tool in tools}
         self._connections: dict[str, Connection] = {}
         self._calling = threading.Lock()

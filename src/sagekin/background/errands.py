@@ -1,4 +1,4 @@
-"""Errands: messages to the loop from a schedule, an order or a sensor, and those still waiting."""
+"""The queue of errands, which are messages to the loop from a schedule, an order or a sensor."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -7,28 +7,11 @@ from typing import ClassVar
 
 from sagekin.actions.acts import Outcome
 from sagekin.background.inbox import Notification
-from sagekin.memory.notes import Said
 from sagekin.record import Draft, Event, Origin, Record, queries
 from sagekin.record.database import EACH, each
 from sagekin.record.events import is_foreign, origin_after
 from sagekin.record.settings import Withdrawn
-
-SENSOR, ORDER, TUTOR = "sensor", "order", "tutor"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Errand(Said):
-    """Its event's first parent is its cause. It waits until a notification reports on it."""
-
-    KIND: ClassVar[str] = "errand"
-    asker: str
-    orders: str = ""
-    """The owner's own words in `text`. Tools and skills are chosen by these alone."""
-    topic: str = ""
-    """What to recall, if not the text."""
-    salience: float = 0.5
-    doubt: str = ""
-    """Why its cause may be false."""
+from sagekin.turn.messages import ORDER, SENSOR, TUTOR, Errand
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Sending each notification on to the owner's webhook."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,8 +9,8 @@ from sagekin.actions.tools import web
 from sagekin.background import inbox
 from sagekin.background.inbox import NOTIFY, Forwarding
 from sagekin.errors import SagekinError
-from sagekin.home import Home
-from sagekin.record import Draft
+from sagekin.record import Draft, Record
+from sagekin.record.identity.vault import PLACEHOLDER
 
 SECONDS = 10
 BATCH = 20
@@ -23,16 +24,21 @@ class Forwarded:
     through: int
 
 
-def forward(home: Home) -> None:
+def forward_to(record: Record, url: str | None) -> None:
+    if url is not None:
+        web.address(PLACEHOLDER.sub("secret", url))
+    record.add(Draft(Forwarding(url), "owner"))
+
+
+def forward(record: Record, name: str, secrets_for: Callable[[str], Mapping[str, str]]) -> None:
     """In order, and at least once. After a failure, the next call starts with the same one."""
-    record = home.record
     chosen = record.last(1, Forwarding.KIND)
     if not (chosen and chosen[0].body and (url := chosen[0].read(Forwarding).url)):
         return
     sent = (record.latest(Forwarded) or Forwarded(0)).through
     for notice in inbox.after(record, max(sent, chosen[0].seq), BATCH):
-        address = filled(url, home.secrets_for(NOTIFY), NOTIFY)
-        _post(address, {"agent": home.profile.name} | vars(notice))
+        address = filled(url, secrets_for(NOTIFY), NOTIFY)
+        _post(address, {"agent": name} | vars(notice))
         record.add(Draft(Forwarded(notice.seq), "agent", "agent"))
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Self
 
 from sagekin.actions.tools.broker import PUBLISH
-from sagekin.agent import Agent
-from sagekin.background import errands, forwarder, modes, schedules
+from sagekin.background import errands, forwarder, modes, noticer, schedules
+from sagekin.background.attention.attention import Attention
 from sagekin.background.attention.observations import Observation
-from sagekin.background.errands import Errand
+from sagekin.background.host import Host
 from sagekin.background.intake import Intake
 from sagekin.background.modes import IDLE, Demand, Mode, Shift, Vitals
 from sagekin.background.noticer import Noticer
@@ -26,13 +26,16 @@ from sagekin.background.triggers import Triggers
 from sagekin.background.troubles import Troubles
 from sagekin.background.worker import Worker
 from sagekin.errors import SagekinError
-from sagekin.home.folder import SERVING
+from sagekin.learning.trust import Trust
 from sagekin.memory.salience import DIMENSIONS
 from sagekin.models.carriers.engine import Engine
+from sagekin.models.energy import energy
 from sagekin.models.meter import Presence
 from sagekin.plugins import plugins
 from sagekin.record import Draft, disk, queries
-from sagekin.turn.replies import checked_parts
+from sagekin.record.layout import SERVING
+from sagekin.turn.messages import Errand
+from sagekin.turn.switches import Switches
 
 BEAT_SECONDS, FASTEST_BEAT = 0.5, 0.02
 RETRY_SECONDS = 10
@@ -48,14 +51,14 @@ class Life:
 
     def __init__(
         self,
-        agent: Agent,
+        agent: Host,
         *,
         without: Collection[str] = (),
         dream_after: timedelta = IDLE,
         vitals: Callable[[], Vitals] | None = None,
     ) -> None:
         """`without` takes parts and dimensions of salience. `vitals` stand in for the machine's."""
-        self._parts = checked_parts([each for each in without if each not in DIMENSIONS])
+        on = Switches.without([each for each in without if each not in DIMENSIONS])
         self._agent = agent
         self._record = record = agent.record
         self._dream_after = dream_after
@@ -64,9 +67,17 @@ class Life:
         self._troubles = troubles = Troubles(record)
         self._intake = Intake(lambda: record.clock())
         self._triggers = Triggers(agent, troubles)
-        self._noticer = Noticer(agent, self._triggers, without)
+        attention = partial(
+            Attention,
+            partial(noticer.embedded, agent.index),
+            partial(noticer.contradicts, record) if on.facts else lambda text: False,
+            [each for each in without if each in DIMENSIONS],
+            ranks=on.salience,
+        )
+        self._noticer = Noticer(record, self._triggers, Trust(record, heeded=on.trust), attention)
+        self._choose_mode = self._metabolise if on.metabolism else lambda: None
         self._supervisor = Supervisor(self.offer, troubles)
-        self._worker = Worker(agent, lambda: self.mode, self._parts, troubles)
+        self._worker = Worker(agent, lambda: self.mode, on, troubles)
         self._stop, self._held = self._worker.stop, ExitStack()
         self._threads: list[threading.Thread] = []
         self._jobs: list[Scheduled] = []
@@ -120,7 +131,7 @@ class Life:
             "Attention": self._notice,
             "A schedule": self._fire,
             "A file order": self._triggers.give_files,
-            "Choosing the mode": self._metabolise,
+            "Choosing the mode": self._choose_mode,
             "Passing news on": self._worker.hand_over,
         }
         for name, step in steps.items():
@@ -150,7 +161,7 @@ class Life:
         while not self._stop.wait(pause):
             pause = RETRY_SECONDS
             with self._troubles.contained("Forwarding the inbox"):
-                forwarder.forward(self._agent)
+                forwarder.forward(self._record, self._agent.profile.name, self._agent.secrets_for)
                 pause = 2 * BEAT_SECONDS
 
     # The beat
@@ -176,7 +187,7 @@ class Life:
     def _configure(self) -> None:
         agent = self._agent
         agent.follow_zone()
-        self._triggers.orders, self._jobs = agent.orders(), agent.jobs()
+        self._triggers.orders, self._jobs = agent.orders(), schedules.upcoming(self._record)
         wanted: dict[Hashable, Callable[[], Sensor]] = {"machine": lambda: self._machine}
         senses = (Sense(each.kind, each.target) for each in agent.sensors().values())
         wanted |= {sense: partial(self._sensor, sense) for sense in senses}
@@ -210,13 +221,11 @@ class Life:
                 schedules.fire(self._record, job)
 
     def _metabolise(self) -> None:
-        if "metabolism" in self._parts:
-            return
         now, first = self._record.clock(), errands.waiting(self._record, 1)
         is_idle = now - self._owner_seen >= self._dream_after and now != self._owner_seen
         salience = first[0].read(Errand).salience if first else None
         demand = Demand(salience, can_dream=is_idle and not first and self._worker.has_dreams())
-        wanted = modes.called_for(self.mode, self._agent.energy(), self._vitals(), demand)
+        wanted = modes.called_for(self.mode, energy(self._record), self._vitals(), demand)
         if wanted != self._shift and modes.may_leave(self.mode, self._shifted, now, wanted.mode):
             if wanted.mode != self.mode:
                 self._shifted = now

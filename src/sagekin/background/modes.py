@@ -1,17 +1,17 @@
-"""The energy that model work spends, and the mode that follows from it."""
+"""The mode that the agent is in, which follows from its energy, the machine and its work."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import ClassVar, Literal
 
-from sagekin.record import Draft, Record
+from sagekin.models.energy import FULL
+from sagekin.models.energy import energy as energy_left
+from sagekin.record import disk
+from sagekin.record.home import Home
+from sagekin.record.layout import SERVING
 
 Mode = Literal["wake", "focus", "rest", "dream", "crisis"]
 
-FULL = 100.0
-SECONDS_A_POINT, TOKENS_A_POINT = 20, 1000
-POINTS_AN_HOUR = 100
-"""So a CPU, which reads about 1,000 tokens in 40 seconds, can work a third of the time."""
 CRISIS_BELOW, REST_BELOW, FOCUS_ABOVE, DREAM_ABOVE = 10, 30, 50, 80
 RECOVERY = 10
 """Points past its threshold before a low mode ends."""
@@ -23,16 +23,6 @@ SHORTEST_STAY = timedelta(minutes=1)
 BUSY_LOAD = 0.8
 LOW_BATTERY, FLAT_BATTERY = 30, 7
 LEAST_DISK = 200_000_000
-
-
-@dataclass(frozen=True)
-class Spent:
-    """One call of a model: its uncached and written tokens, its time, and the energy left."""
-
-    KIND: ClassVar[str] = "spent"
-    tokens: int
-    seconds: float
-    energy: float
 
 
 @dataclass(frozen=True)
@@ -60,21 +50,6 @@ class Demand:
     """The owner has been away for a while, and there is something to dream about."""
 
 
-def energy(record: Record) -> float:
-    for event in record.last(1, Spent.KIND):
-        if event.body:
-            # A clock that was set back must not stop the recovery, so it counts either way.
-            hours = abs(record.clock() - event.when) / timedelta(hours=1)
-            return round(min(FULL, event.read(Spent).energy + POINTS_AN_HOUR * hours), 2)
-    return FULL
-
-
-def charge(record: Record, tokens: int, seconds: float) -> None:
-    with record.writing():
-        left = max(0.0, energy(record) - seconds / SECONDS_A_POINT - tokens / TOKENS_A_POINT)
-        record.add(Draft(Spent(tokens, round(seconds, 2), round(left, 2)), "agent", "agent"))
-
-
 def called_for(now_in: Mode, energy: float, vitals: Vitals, demand: Demand) -> Shift:
     """The first reason that holds decides."""
     battery = FULL if vitals.battery is None else vitals.battery
@@ -99,3 +74,13 @@ def called_for(now_in: Mode, energy: float, vitals: Vitals, demand: Demand) -> S
 def may_leave(mode: Mode, since: datetime, now: datetime, wanted: Mode) -> bool:
     """The low modes have a shortest stay, so that a load on the edge does not flap them."""
     return mode not in {"rest", "crisis"} or wanted == "crisis" or abs(now - since) >= SHORTEST_STAY
+
+
+def is_serving(home: Home) -> bool:
+    return disk.is_held(home.path / SERVING, exclusively=True)
+
+
+def current(home: Home) -> Shift:
+    """The mode that `serve` is in or, without it, the one that the energy calls for."""
+    shift = home.record.latest(Shift) if is_serving(home) else None
+    return shift or called_for("wake", energy_left(home.record), Vitals(), Demand())

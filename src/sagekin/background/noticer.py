@@ -1,6 +1,6 @@
 """From an observation to the record: rolled up if dull, kept if not, and an errand if salient."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -10,18 +10,20 @@ from sagekin.background.attention.allowance import Allowance
 from sagekin.background.attention.attention import KEEP_AT, WAKE_AT, Attention, Rollup
 from sagekin.background.attention.observations import Observation, sensor_of
 from sagekin.background.attention.readings import HOURS_KEPT
-from sagekin.background.errands import SENSOR, Errand
 from sagekin.background.modes import Mode
+from sagekin.background.sensors.protocol import Comparison
 from sagekin.background.triggers import Triggers
-from sagekin.home import Home
 from sagekin.language.excerpts import excerpt
 from sagekin.language.urgency import Vector
 from sagekin.learning import feedback
 from sagekin.learning.trust import Mark, Trust
 from sagekin.memory import conflicts
 from sagekin.memory.notes import Note
+from sagekin.memory.recall import Recall
 from sagekin.memory.salience import Appraisal
-from sagekin.record import Draft
+from sagekin.record import Draft, Record
+from sagekin.record.settings import active
+from sagekin.turn.messages import SENSOR, Errand
 
 FLOORS: dict[Mode, float] = {"focus": 0.6, "rest": 0.6, "crisis": 0.8}
 """The salience that it takes to wake the agent, in the modes that ask more than usual."""
@@ -38,18 +40,20 @@ _ASKED = (
 
 
 class Noticer:
-    def __init__(self, home: Home, triggers: Triggers, without: Collection[str]) -> None:
-        self._home = home
-        self._record = home.record
+    def __init__(
+        self, record: Record, triggers: Triggers, trust: Trust, attention: Callable[[], Attention]
+    ) -> None:
+        """`attention` makes one that has learned nothing yet."""
+        self._record = record
         self._triggers = triggers
-        self._without = without
-        self._trust = Trust(home.record, heeded="trust" not in without)
+        self._trust = trust
+        self._fresh_attention = attention
         self._kept = Allowance(KEPT_AN_HOUR / 3600, KEPT_AT_ONCE)
-        self.attention = Attention(self._embed, self._contradicts, without)
+        self.attention = attention()
 
     def restore(self) -> None:
         """Learn again from the record alone, as at a start and after anything is forgotten."""
-        self.attention = attention = Attention(self._embed, self._contradicts, self._without)
+        self.attention = attention = self._fresh_attention()
         for event in self._record.last(HOURS_KEPT, Rollup.KIND):
             if event.body:
                 attention.absorb(event.read(Rollup))
@@ -61,7 +65,7 @@ class Noticer:
 
     def reconsider(self) -> None:
         """Take in the owner's feedback, and what each source has earned."""
-        attention, groups = self.attention, self._home.comparisons().values()
+        attention, groups = self.attention, active(self._record, Comparison).values()
         attention.teach(feedback.on_appraisals(self._record))
         attention.peers = {source: each.sources for each in groups for source in each.sources}
         attention.credence = {
@@ -116,13 +120,13 @@ class Noticer:
                 )
                 errands.add(self._record, errand, (seq,))
 
-    def _embed(self, texts: Sequence[str]) -> Vector:
-        """With no embedder every text is new and calm, and only exact repeats habituate."""
-        embedder = self._home.index.encoder()
-        return embedder.embed(texts) if embedder else np.zeros((len(texts), 1), np.float32)
 
-    def _contradicts(self, text: str) -> bool:
-        if "facts" in self._without:
-            return False
-        with self._record.reading() as db:
-            return conflicts.contradicts(db, text, self._record.clock().date())
+def embedded(index: Recall, texts: Sequence[str]) -> Vector:
+    """With no embedder every text is new and calm, and only exact repeats habituate."""
+    embedder = index.encoder()
+    return embedder.embed(texts) if embedder else np.zeros((len(texts), 1), np.float32)
+
+
+def contradicts(record: Record, text: str) -> bool:
+    with record.reading() as db:
+        return conflicts.contradicts(db, text, record.clock().date())

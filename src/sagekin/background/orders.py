@@ -1,19 +1,27 @@
 """Standing orders, such as "when a file lands in inbox/, file it", and what sets one off."""
 
 import os
+import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
+from sagekin.actions.gateway import Gateway
 from sagekin.actions.tools import paths
 from sagekin.actions.tools.protocol import Place
 from sagekin.background.attention.observations import Observation
-from sagekin.errors import InputError
+from sagekin.background.sensors.registry import SensorRegistry
+from sagekin.errors import DeniedError, InputError
 from sagekin.language import conditionals
 from sagekin.language.conditionals import UPKEEP, Test, name_words
-from sagekin.record import Record
+from sagekin.record import Record, disk
+from sagekin.record.home import Home
+from sagekin.record.settings import active, enact, withdraw
+from sagekin.turn.messages import ORDER
 
 MAX_ORDERS = 200
+FILE_CLOCK_LAG_NS = 10_000_000
+"""The kernel dates files by a clock that moves in ticks."""
 
 
 @dataclass(frozen=True)
@@ -84,19 +92,62 @@ def past_their_level(record: Record) -> set[tuple[int, str]]:
     return {key for key, past in last.items() if past}
 
 
-def is_spoken(text: str, workspace: Path) -> bool:
-    """Whether a chat message is plainly an order about files. Others read too like questions."""
-    try:
-        order = order_in(text, workspace)
-    except InputError:
-        return False
-    is_folder = os.path.isdir(order.watched)  # noqa: PTH112
-    return order.test == "file" and "?" not in text and (is_folder or "/," in text)
-
-
 def order_in(text: str, workspace: Path) -> Order:
     """A relative folder starts in the workspace."""
     order = Order(**vars(conditionals.parsed(text)))
     if order.test != "file":
         return order
     return replace(order, watched=str(paths.resolved(order.watched, Place(workspace))))
+
+
+class StandingOrders:
+    def __init__(self, home: Home, sensors: SensorRegistry, gateway: Gateway) -> None:
+        self._record = home.record
+        self._workspace = home.workspace
+        self._sensors = sensors
+        self._gateway = gateway
+
+    def all(self) -> dict[int, Order]:
+        return active(self._record, Order)
+
+    def is_order(self, message: str) -> bool:
+        """Whether a chat message is plainly an order about files. Others read like questions."""
+        try:
+            order = order_in(message, self._workspace())
+        except InputError:
+            return False
+        is_folder = os.path.isdir(order.watched)  # noqa: PTH112
+        return order.test == "file" and "?" not in message and (is_folder or "/," in message)
+
+    def add(self, text: str, said: int | None) -> int:
+        """`said` is the message that gave it, if one did."""
+        order, parents = order_in(text, self._workspace()), (said,) if said else ()
+        if order.test != "file":
+            return enact(self._record, order, MAX_ORDERS, parents=parents)
+        folder = Path(order.watched)
+        if said and not self.may_read(folder):
+            raise DeniedError(
+                f"The law does not let the agent read {folder} unasked. Allow that with "
+                "`sagekin law allow read`, or give the order with `sagekin order add`."
+            )
+        if folder.is_relative_to(self._workspace().resolve()):
+            with disk.explained():
+                folder.mkdir(parents=True, exist_ok=True)
+        order = replace(order, given_ns=time.time_ns() - FILE_CLOCK_LAG_NS)
+        with self._record.writing():
+            seq = enact(self._record, order, MAX_ORDERS, parents=parents)
+            self._sensors.watch_for(seq, folder)
+        return seq
+
+    def understood(self, seq: int) -> str:
+        return self._record.event(seq).read(Order).understood
+
+    def cancel(self, seq: int) -> None:
+        with self._record.writing():
+            withdraw(self._record, Order, seq, "order list")
+            self._sensors.stop_watching_for(seq)
+
+    def may_read(self, path: Path) -> bool:
+        tool = "read_file" if path.is_file() else "list_files"
+        intent = self._gateway.intent(tool, {"path": str(path)}, ORDER, tainted=False)
+        return self._gateway.governed().gate.check(intent).verdict == "allow"

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
+from zoneinfo import ZoneInfo
 
+from sagekin.actions.tools.protocol import Args, Place, Result
 from sagekin.background import errands, inbox
-from sagekin.background.errands import Errand, Fired
+from sagekin.background.errands import Fired
 from sagekin.errors import InputError
 from sagekin.language import remarks
-from sagekin.language.times.schedules import Timing
+from sagekin.language.times.schedules import Timing, timing
 from sagekin.record import Draft, Record
-from sagekin.record.settings import Withdrawn, active
+from sagekin.record.home import Home
+from sagekin.record.settings import Withdrawn, active, enact, withdraw
+from sagekin.turn.messages import Errand
 
 MAX_JOBS = 1000
 MAX_TEXT = 4000
@@ -81,3 +85,33 @@ def fire(record: Record, due: Scheduled) -> None:
             title = f"Scheduled{late}: {job.text}"
             errand = Errand(text=job.text, orders=job.text, asker="schedule", title=title)
             errands.add(record, errand, (due.seq,))
+
+
+def add(record: Record, text: str, when: str, zone: ZoneInfo, *, reminder: bool) -> Scheduled:
+    job = Job.of(text, when, timing(when, zone, record.clock()), reminder=reminder)
+    with record.writing():
+        seq = enact(record, job, MAX_JOBS)
+        return next(each for each in upcoming(record) if each.seq == seq)
+
+
+def remove(record: Record, seq: int) -> None:
+    withdraw(record, Job, seq, "schedule list")
+
+
+def fire_reminders(record: Record) -> None:
+    """Those that are due, so that they reach the inbox even when `serve` is not running."""
+    now = record.clock()
+    for job in upcoming(record):
+        if job.reminder and job.next <= now:
+            fire(record, job)
+
+
+def remind(home: Home, args: Args, place: Place) -> Result:
+    """What the tool `remind` does."""
+    now = home.record.clock()
+    times = timing(args["when"], home.zone(), now)
+    job = Job.of(args["text"], args["when"], times, reminder=True)
+    enact(home.record, job, MAX_JOBS, origin=place.origin, actor="agent", parents=(place.act,))
+    again = f", and then {args['when']}" if times.recurs else ""
+    due = f"{times.next_after(now):%A %Y-%m-%d %H:%M}"
+    return Result(f"Set a reminder for {due}{again}.", "agent")

@@ -11,14 +11,15 @@ from sagekin.actions.tools import paths
 from sagekin.background import errands, file_orders, inbox
 from sagekin.background.attention.allowance import Allowance
 from sagekin.background.attention.observations import Observation
-from sagekin.background.errands import ORDER, Errand, Landed
+from sagekin.background.errands import Landed
+from sagekin.background.host import Filer
 from sagekin.background.orders import Crossing, Order, past_their_level
 from sagekin.background.sensors.folders import is_wanted
 from sagekin.background.troubles import Troubles
 from sagekin.errors import ForgottenError, InputError
-from sagekin.home import Home
 from sagekin.memory.notes import Note, first_from
 from sagekin.record import Draft
+from sagekin.turn.messages import ORDER, Errand
 
 REARM_SECONDS = 60
 """A level must be clear of its limit for this long, so that one on the edge fires once."""
@@ -26,10 +27,10 @@ RUNS_AN_HOUR, RUNS_AT_ONCE = 60, 10
 
 
 class Triggers:
-    def __init__(self, home: Home, troubles: Troubles) -> None:
+    def __init__(self, agent: Filer, troubles: Troubles) -> None:
         self.orders: dict[int, Order] = {}
-        self._home = home
-        self._record = home.record
+        self._agent = agent
+        self._record = agent.record
         self._troubles = troubles
         self._clear_since: dict[tuple[int, str], float | None] = {}
         """For each order and source that has fired. None while the condition still holds."""
@@ -94,24 +95,24 @@ class Triggers:
 
     def on_files(self, folder: Path, changed: Sequence[Path]) -> None:
         """Remember each file, and give it to the orders that have not had it."""
-        orders, by_law = self._home.orders(), self._home.is_watched_by_law(folder)
+        orders, by_law = self._agent.orders(), self._agent.is_watched_by_law(folder)
         for file in list(self._files(folder, changed)):
             # It may go at any moment, and is then no longer news.
             with self._importing, suppress(FileNotFoundError, InputError):
-                if by_law and not self._home.may_order_read(file):
+                if by_law and not self._agent.may_order_read(file):
                     continue
-                self._home.import_paths(file, named=False)
+                self._agent.import_paths(file, named=False)
                 with self._filing:
                     for seq, order in orders.items():
                         if order.takes(file) and str(folder) == order.watched:
                             self._landed.setdefault(seq, {})[file] = None
         self.give_files()
-        self._home.embed_in_background()
+        self._agent.embed_in_background()
 
     def give_files(self) -> None:
         """As many as each order's rate allows. The rest are kept for a later beat."""
         with self._filing:
-            orders = self._home.orders() if self._landed else {}
+            orders = self._agent.orders() if self._landed else {}
             for seq, files in list(self._landed.items()):
                 for file in list(files) if seq in orders else ():
                     with suppress(OSError, InputError, ForgottenError):
@@ -123,7 +124,7 @@ class Triggers:
 
     def _files(self, folder: Path, changed: Sequence[Path]) -> Iterator[Path]:
         """No link is followed, since whoever can drop a file here could aim one anywhere."""
-        home = self._home.home.resolve()
+        home = self._agent.home.resolve()
 
         def wanted(path: Path) -> bool:
             return is_wanted(path, folder) and not path.is_relative_to(home)
@@ -137,7 +138,7 @@ class Triggers:
         """False if the file has to wait."""
         record, status, name = self._record, file.stat(), os.fsencode(file).decode(errors="replace")
         ref = f"{name} {status.st_size} {status.st_mtime_ns}"
-        landed = Landed(self._home.fingerprints.of_bytes(ref.encode()))
+        landed = Landed(self._agent.fingerprints.of_bytes(ref.encode()))
         was_there = status.st_ctime_ns < order.given_ns
         if was_there or errands.has_had(record, seq, landed.fingerprint):
             return True
@@ -155,7 +156,7 @@ class Triggers:
         opening = "".join(each.read(Note).text for each in notes)
         errand = Errand(
             text=file_orders.worded(
-                order.then, Path(name), opening, self._home.workspace.resolve()
+                order.then, Path(name), opening, self._agent.workspace.resolve()
             ),
             orders=f"{order.then} (a file)",
             asker=ORDER,

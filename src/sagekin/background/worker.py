@@ -2,13 +2,12 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from sagekin.agent import Agent
 from sagekin.background import errands, inbox
-from sagekin.background.errands import ORDER, SENSOR, Errand
+from sagekin.background.host import Runner
 from sagekin.background.modes import Mode
 from sagekin.background.troubles import Troubles, described
 from sagekin.errors import InputError, ModelError
@@ -18,6 +17,8 @@ from sagekin.memory.notes import Note
 from sagekin.models.carriers.protocol import Carrier
 from sagekin.models.meter import Presence, Yielded
 from sagekin.record import Event
+from sagekin.turn.messages import ORDER, SENSOR, Errand
+from sagekin.turn.switches import Switches
 
 COMMENT_TOKENS, ERRAND_TOKENS, FOCUS_FACTOR = 64, 384, 2
 LONGEST_WAIT = timedelta(seconds=90)
@@ -32,13 +33,13 @@ LOOK_AGAIN = timedelta(minutes=1)
 
 class Worker:
     def __init__(
-        self, agent: Agent, mode: Callable[[], Mode], without: Collection[str], troubles: Troubles
+        self, agent: Runner, mode: Callable[[], Mode], on: Switches, troubles: Troubles
     ) -> None:
         self.stop = threading.Event()
         self._agent = agent
         self._record = agent.record
         self._mode = mode
-        self._without = without
+        self._on = on
         self._troubles = troubles
         self._presence = Presence(agent.home)
         self._failures: Counter[int] = Counter()
@@ -101,7 +102,7 @@ class Worker:
         tokens *= FOCUS_FACTOR if self._mode() == "focus" else 1
         self._running = event.seq
         try:
-            self._agent.run_errand(event, self._without, tokens, must_yield)
+            self._agent.run_errand(event, self._on.off, tokens, must_yield)
         except Yielded:
             raise
         except ModelError as error:
@@ -127,12 +128,12 @@ class Worker:
 
     def _has_backlog(self) -> bool:
         unread, talks = self._consolidation().backlog()
-        return bool(unread or talks) and "facts" not in self._without
+        return bool(unread or talks) and self._on.facts
 
     def _improvable(self) -> list[tuple[int, str]]:
         """Skills with a failure that the owner observed, and no edit has been sought for."""
-        found, skills = [], self._agent.skills
-        for added in [] if "skills" in self._without else skills.entries().values():
+        found, skills = [], Workshop(self._record, self._dreaming_carrier)
+        for added in skills.entries().values() if self._on.skills else []:
             with suppress(InputError, OSError):  # `skill list` names one that is broken.
                 open_ = skills.awaiting(added.name)
                 if open_ and open_.awaits == "improve" and open_.seq not in self._tried:
@@ -166,7 +167,7 @@ class Worker:
         inbox.post(self._record, f"The skill {name} was worked on", text)
 
     def _consolidation(self) -> Dream:
-        return Dream(self._record, self._dreaming_carrier, salient="salience" not in self._without)
+        return Dream(self._record, self._dreaming_carrier, salient=self._on.salience)
 
     def _dreaming_carrier(self) -> Carrier:
         return self._agent.metered(lambda: self._must_yield() or self._mode() != "dream")

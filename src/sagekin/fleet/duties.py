@@ -27,7 +27,8 @@ from sagekin.fleet.messages import (
 )
 from sagekin.fleet.society import Member
 from sagekin.models.carriers.protocol import Message
-from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel
+from sagekin.turn.messages import REPLY_TOKENS, Channel
+from sagekin.turn.replies import Answer
 
 _RULES = "Answer briefly. You have no personal records, so say so if you are asked about any."
 _UNMEASURED = ToolUsage(50, 0, 0)

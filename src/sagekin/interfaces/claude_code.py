@@ -16,6 +16,7 @@ from sagekin.actions.oversight import Oversight
 from sagekin.actions.tools import paths, web
 from sagekin.actions.tools.protocol import Effect, Place, Target
 from sagekin.errors import InputError
+from sagekin.record import Record
 from sagekin.record.database import BUSY_SECONDS
 
 EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
@@ -146,3 +147,16 @@ def _targets(call: HookCall, place: Place, sandboxed: bool) -> Iterator[Target]:
         yield Target("outward", host=host, port=port)
     elif ours == "WebSearch" or ours.startswith("mcp__"):
         yield Target("outward")
+
+
+def overseeing(home: Path, workspace: Path | None = None) -> Oversight:
+    return Oversight(home, workspace, skill_folders=_skill_folders)
+
+
+def _skill_folders(record: Record) -> list[Path]:
+    """Most agents have no skill, and the hook is spared the time to load their code."""
+    if not record.last(1, "skill"):
+        return []
+    from sagekin.learning.skills import shelf
+
+    return shelf.folders(record)

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sagekin.actions.tools import sandbox
+from sagekin.agent import Agent
 from sagekin.errors import SagekinError
-from sagekin.home import Home
 from sagekin.language.plurals import counted
 from sagekin.models import hub, weights
 from sagekin.models.encoders import Embedder
@@ -29,7 +29,7 @@ class Check:
 def examine(home: Path) -> Iterator[Check]:
     """A check of each part, or of the home alone if that does not open."""
     try:
-        opened = Home.open(home)
+        opened = Agent.open(home)
     except SagekinError as error:
         yield Check("home", False, str(error))
         return
@@ -41,34 +41,34 @@ def examine(home: Path) -> Iterator[Check]:
                 yield Check(name, False, str(error))
 
 
-def _home(home: Home) -> str:
-    for path, mode in ((home.home, "700"), (home.home / KEY, "600")):
+def _home(agent: Agent) -> str:
+    for path, mode in ((agent.home, "700"), (agent.home / KEY, "600")):
         if path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
             raise SagekinError(f"Other users can reach {path}. Run `chmod {mode}` on it.")
-    if not os.access(home.home, os.W_OK):
-        raise SagekinError(f"{home.home} is read-only, so nothing can be remembered.")
-    return f"{home.home} is private and writable"
+    if not os.access(agent.home, os.W_OK):
+        raise SagekinError(f"{agent.home} is read-only, so nothing can be remembered.")
+    return f"{agent.home} is private and writable"
 
 
-def _disk(home: Home) -> str:
-    free = shutil.disk_usage(home.home).free
-    if free < LOW_DISK_BYTES + home.record.path.stat().st_size:
+def _disk(agent: Agent) -> str:
+    free = shutil.disk_usage(agent.home).free
+    if free < LOW_DISK_BYTES + agent.record.path.stat().st_size:
         raise SagekinError(f"Only {free / 1e6:,.0f} MB is free, and `forget` rewrites the record.")
     return f"{free / 1e9:,.1f} GB free"
 
 
-def _record(home: Home) -> str:
-    with home.record.reading() as db:
+def _record(agent: Agent) -> str:
+    with agent.record.reading() as db:
         [verdict] = db.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise SagekinError(f"The database is damaged ({verdict}). Restore a backup.")
-    return f"{home.verify():,} events verify"
+    return f"{agent.verify():,} events verify"
 
 
-def _model(home: Home) -> str:
-    choice = home.model
+def _model(agent: Agent) -> str:
+    choice = agent.model
     if choice.scheme != "embedded":
-        info = home.carrier.describe()
+        info = agent.carrier.describe()
         return f"{info.model} on {info.engine} at {info.where}"
     file = weights.on_disk(choice.spec)
     if file is None and not choice.spec.startswith("/"):
@@ -78,30 +78,30 @@ def _model(home: Home) -> str:
     return f"{file}, sha256 {weights.sha256(file)[:16]}…"
 
 
-def _engine(home: Home) -> str:
+def _engine(agent: Agent) -> str:
     if not find_spec("xllamacpp"):
         raise SagekinError("The embedded engine is not installed. Install sagekin again.")
-    build = home.engine()
+    build = agent.engine()
     return f"{build.name}, on {' and '.join(build.gpus()) or 'the CPU'}"
 
 
-def _embedder(home: Home) -> str:
-    choice = home.index.embedder
+def _embedder(agent: Agent) -> str:
+    choice = agent.index.embedder
     if (
         not choice.spec.startswith("/")
         and not hub.cached_path(choice.spec, "tokenizer.json").exists()
     ):
         return f"{choice.spec} is fetched at the first search"
     Embedder(choice).embed(["a test"])
-    return f"{choice.spec} runs, with {home.index.backlog():,} records still to embed"
+    return f"{choice.spec} runs, with {agent.index.backlog():,} records still to embed"
 
 
-def _law(home: Home) -> str:
-    law = home.law.show()
+def _law(agent: Agent) -> str:
+    law = agent.law.show()
     return f"the {law.preset} preset and {counted(len(law.rules), 'signed rule')}"
 
 
-def _sandbox(home: Home) -> str:
+def _sandbox(agent: Agent) -> str:
     if sandbox.is_available():
         return "commands run in bubblewrap"
     return "none, so every command asks first. Installing bubblewrap gives one"

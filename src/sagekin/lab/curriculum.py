@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from sagekin.agent import Agent
 from sagekin.background import errands
-from sagekin.background.errands import TUTOR, Errand
 from sagekin.errors import InputError
 from sagekin.language.words import content_terms
 from sagekin.memory.notes import Note, checked_text
@@ -14,7 +13,8 @@ from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.models.meter import Presence
 from sagekin.record import Draft, Event
-from sagekin.turn.replies import Answer, Reply, said_in
+from sagekin.turn.messages import TUTOR, Errand, said_in
+from sagekin.turn.replies import Answer, Reply
 
 REPLY_TOKENS, TUTOR_TOKENS = 160, 96
 OWNER = "owner"

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from sagekin.actions.tools.protocol import Args, Effect, Place, Result
+from sagekin.agent import Agent
 from sagekin.errors import DeniedError, SagekinError
-from sagekin.home import Home
 from sagekin.lab.learners.grid import GridLearner
 from sagekin.lab.learners.pictures import PictureLearner
 from sagekin.lab.learners.protocol import Aim, Learner
 from sagekin.lab.learners.table import Table
 from sagekin.lab.worlds.protocol import Move, Sight, World
 from sagekin.learning import hypotheses
+from sagekin.turn.switches import Switches
 
 GUESSES = 4
 """Random moves in a row, when it has no plan. With no learner at all, ten times as many."""
@@ -56,12 +57,12 @@ class Player:
     parameters: dict[str, Any] = {"type": "object", "required": ["moves"]}  # noqa: RUF012
     effect: Effect = "compute"
 
-    def __init__(self, agent: Home, world: World, without: Collection[str], seed: int) -> None:
+    def __init__(self, agent: Agent, world: World, without: Collection[str], seed: int) -> None:
         self.steps = 0
         self.learner: Learner | None = None
         self._agent = agent
         self._world = world
-        self._without = without
+        self._on = Switches.without(without)
         self._random = random.Random(seed)
         self._procedures: dict[Hashable, Trail] = {}
         agent.tools.lend(self)
@@ -70,10 +71,10 @@ class Player:
         """Whether it won. Without `learning`, nothing of it is kept but its acts."""
         first = self._world.reset(seed)
         self._now = now = _Episode(first, most_steps, learning)
-        if "hypotheses" not in self._without:
+        if self._on.hypotheses:
             self.learner = self.learner or learner_for(first)
             self.learner.begin(first)
-        if "procedures" not in self._without and not (learning and self.learner):
+        if self._on.procedures and not (learning and self.learner):
             now.procedure = self._procedures.get(first.key, [])
         with self._agent.record.writing():
             while not now.is_over:
@@ -94,7 +95,7 @@ class Player:
                 hypotheses.mined(self._agent.record, *vars(found).values())
 
     def _decide(self, now: _Episode) -> list[Move]:
-        aim: Aim = "learn" if now.learning and "policies" not in self._without else "win"
+        aim: Aim = "learn" if now.learning and self._on.policies else "win"
         moves = [move for move, _ in now.procedure[len(now.trail) :]]
         # A model that cannot learn would make the same wrong plan again.
         if not moves and self.learner and not (now.misled and not now.learning):

@@ -18,7 +18,7 @@ from sagekin.models.carriers.choice import ModelChoice
 from sagekin.models.carriers.protocol import Carrier
 from sagekin.plugins import plugins
 from sagekin.record import Draft
-from sagekin.turn.replies import checked_parts
+from sagekin.turn.switches import Switches
 
 TRIALS = 100
 MAX_STEPS = 1_000_000
@@ -44,7 +44,7 @@ class Setting:
     model: ModelChoice | Carrier | None = None
 
     def __post_init__(self) -> None:
-        checked_parts(self.without)
+        Switches.without(self.without)
         if not (
             0 <= self.steps <= MAX_STEPS
             and 0 <= self.seed <= MAX_SEED

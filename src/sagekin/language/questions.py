@@ -42,6 +42,11 @@ _ASKS_HISTORY = re.compile(
     re.I,
 )
 _CALCULATES = re.compile(r"\bhow (?:many|much|long|old)\b|\b(?:total|ago|when|day)\b", re.I)
+_ABOUT_TIME = re.compile(
+    r"\b(?:today|tonight|tomorrow|yesterday|ago|now|date|day|week|month|year|old|how long|yet"
+    r"|next|upcoming|soon|still)s?\b",
+    re.I,
+)
 _BOUNDS = re.compile(r"\b(?:before|after|since|until)\b", re.I)
 MOST_PARTS = 5
 _ASKS = r"(?:who|whose|what|where|when|which|why|how|do|does|did|is|are|was|were|have|has)\b"
@@ -125,6 +130,10 @@ def asks_about_the_past(text: str) -> bool:
 def needs_calculation(text: str) -> bool:
     """Its answer may be a sum, an age or a weekday that stands in no record."""
     return bool(_CALCULATES.search(text))
+
+
+def needs_the_date(text: str) -> bool:
+    return bool(_ABOUT_TIME.search(text))
 
 
 def has_a_bound(text: str) -> bool:

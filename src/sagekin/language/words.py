@@ -53,6 +53,15 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).lower().replace("’", "'")
 
 
+def is_in(sought: str, text: str) -> bool:
+    """Whatever the case, the accents and the spacing."""
+    return squeezed(sought) in squeezed(text)
+
+
+def squeezed(text: str) -> str:
+    return " ".join(fold(text).replace("\u200b", "").split())
+
+
 def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
 
-from sagekin.learning.trust import RECENT, Mark, Role
+from sagekin.learning.trust import RECENT, Mark, Role, Trust
 from sagekin.memory.facts import OWNER
 from sagekin.memory.notes import note_in
 from sagekin.memory.salience import Appraisal
@@ -56,3 +56,9 @@ def source_behind(event: Event) -> tuple[str, Role] | None:
 def of_sources(events: Sequence[Event], *, true: bool) -> Iterator[Mark]:
     for entity, role in filter(None, map(source_behind, events)):
         yield Mark(entity, role, "veracity", true)
+
+
+def blame(record: Record, fact: int) -> None:
+    """Whoever said what proved wrong loses trust."""
+    sources = record.get(record.event(fact).parents[:1])
+    Trust(record).testify(of_sources(sources, true=False), (fact,))

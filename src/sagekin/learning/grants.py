@@ -2,15 +2,18 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from sagekin.actions.acts import Act
+from sagekin.actions.acts import Act, Acts, Intent, Ruling
 from sagekin.actions.law.rules import SIMPLE
 from sagekin.actions.tools.protocol import Target
+from sagekin.errors import InputError
+from sagekin.record import Record
 
 APPROVALS = 5
+ACTS_CONSIDERED = 500
 # These ask for a reason that a plain grant would not lift.
 _UNLIFTED = {"low-trust", "no-sandbox", "dreaming", "crisis"}
 
@@ -21,7 +24,20 @@ class Suggestion:
     approvals: int
 
 
-def suggested(acts: Iterable[Act]) -> list[tuple[Suggestion, Act]]:
+def suggestions(record: Record, check: Callable[[Intent], Ruling]) -> list[Suggestion]:
+    """`check` asks the law, so that a grant which has been made is not suggested again."""
+
+    def would_ask(intent: Intent) -> bool:
+        try:
+            return check(intent).verdict == "ask"
+        except InputError:  # The tool is gone.
+            return False
+
+    earned = _earned(Acts(record).last(ACTS_CONSIDERED))
+    return [suggestion for suggestion, last in earned if last.approval and would_ask(last.intent)]
+
+
+def _earned(acts: Iterable[Act]) -> list[tuple[Suggestion, Act]]:
     """For each grant whose last few acts were all approved and all went well, with the last."""
     runs: defaultdict[str, list[Act]] = defaultdict(list)
     for act in acts:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from sagekin.actions.acts import Act, Acts
+from sagekin.actions.gateway import Gateway
 from sagekin.errors import InputError
 from sagekin.language.words import content_terms
 from sagekin.record import Draft, Event, Record
-from sagekin.record.events import origin_after
+from sagekin.record.events import is_foreign, origin_after
 
 Status = Literal["open", "supported", "refuted"]
 SUPPORT = 0.9
@@ -76,6 +77,22 @@ def add(record: Record, hypothesis: Hypothesis, parents: tuple[int, ...]) -> int
 def mined(record: Record, condition: str, effect: str, held: int, failed: int) -> None:
     claim, args = f"{condition}: {effect}", {"moves": condition}
     add(record, Hypothesis("What do actions do?", claim, "play", args, effect, held, failed), ())
+
+
+def suppose(record: Record, claim: str, command: str, prediction: str) -> int:
+    """The owner's own hypothesis."""
+    idea = Hypothesis("", claim.strip(), "run", {"command": command}, prediction)
+    if not (idea.claim and idea.can_fail):
+        raise InputError("A hypothesis needs a claim, and a check whose prediction could fail.")
+    return record.add(Draft(idea, "owner")).seq
+
+
+def experiment(record: Record, gateway: Gateway, seq: int) -> Act:
+    event = record.event(seq)
+    idea = event.read(Hypothesis)
+    intent = gateway.intent(idea.tool, idea.args, "owner", is_foreign(event.origin))
+    tested(record, seq, act := gateway.submit(intent, [seq]))
+    return act
 
 
 def tested(record: Record, seq: int, act: Act) -> None:

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from sagekin.actions.tools.protocol import Args, Place, Result
 from sagekin.errors import InputError
+from sagekin.language import tool_hints
 from sagekin.language.words import content_terms, fold
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.database import EACH, each
+from sagekin.record.events import origin_after
 
 MAX_NAME, MAX_TEXT = 80, 100_000
 MENTIONED = 3
@@ -74,6 +77,14 @@ def bearing_on(record: Record, text: str) -> dict[str, int]:
     return {name: pages[name] for name in best[:MENTIONED]}
 
 
+def mentioned_in(record: Record, text: str) -> dict[str, int]:
+    """The pages that bear on it or, if it only speaks of the notebook, the newest."""
+    pages = bearing_on(record, text)
+    if pages or not tool_hints.names_the_notebook(text):
+        return pages
+    return dict(list(index(record).items())[-MENTIONED:])
+
+
 def find(record: Record, name: str) -> Event:
     pages = index(record)
     exact = [seq for known, seq in pages.items() if fold(known) == fold(" ".join(name.split()))]
@@ -85,3 +96,15 @@ def find(record: Record, name: str) -> Event:
 
 def _spaced(text: str) -> str:
     return text.replace("_", " ").replace("-", " ")
+
+
+def write_page(record: Record, args: Args, place: Place) -> Result:
+    """What the tool `notebook_write` does."""
+    write(record, args["name"], args["text"], place.origin, (place.act,))
+    return Result(f"Wrote the page {args['name']}.", "agent")
+
+
+def read_page(record: Record, args: Args, place: Place) -> Result:
+    """What the tool `notebook_read` does."""
+    event = find(record, args["name"])
+    return Result(event.read(Page).text, origin_after([event.origin]), quotes=(event.seq,))

@@ -19,7 +19,7 @@ from sagekin.language.words import sentences
 from sagekin.memory import consolidation, salience
 from sagekin.memory.consolidation import Digest, Dreamt
 from sagekin.memory.grounding import Proposal, UngroundedError, ground
-from sagekin.memory.notes import note_in
+from sagekin.memory.notes import CONVERSATION_GAP, note_in
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import (
     Carrier,
@@ -28,12 +28,11 @@ from sagekin.models.carriers.protocol import (
     Ending,
     Message,
     Request,
+    Usage,
 )
 from sagekin.record import Draft, Record
 from sagekin.record.disk import locked
 from sagekin.record.events import origin_after
-from sagekin.turn.conversation import CONVERSATION_GAP
-from sagekin.turn.replies import Usage
 
 RECORD_CHARACTERS = 700
 TALK_CHARACTERS = 2400

@@ -1,18 +1,28 @@
-"""Choosing what to erase: the records named or matched, and all that was derived from them."""
+"""Forgetting: erasing the records named or matched, and all that was derived from them."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import msgspec
 
-from sagekin.errors import InputError
-from sagekin.language.words import fold
+from sagekin.errors import InputError, StorageError
+from sagekin.language.words import squeezed
 from sagekin.memory.facts import Retraction
 from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import Note, Said, Superseded, note_in
-from sagekin.record import Erasure, Event, Record
+from sagekin.record import Erasure, Event, Record, disk
 from sagekin.record.events import Birth, Copied, Rotation
 
+log = logging.getLogger(__name__)
+
+SCRUB_OWED = "scrub-owed"
+"""Present from just before an erasure until no file holds the text, so a crash cannot end it."""
+LOCK = "forget.lock"
+"""Held while a scrub is owed, so that the end of one scrub does not cancel the debt of the next."""
+Elsewhere = Callable[[Record, Sequence[Event], str | None], Sequence[str]]
+"""Names the places outside the home that may hold these events, or the words that were matched."""
 # These hold only numbers and keys, and the log would not make sense without them.
 PERMANENT = frozenset(kind.KIND for kind in (Birth, Rotation, Erasure, Retraction, Superseded))
 MIN_MATCH = 2
@@ -29,16 +39,84 @@ class Forgetting:
     dry_run: bool
 
 
-def named(record: Record, seqs: Sequence[int]) -> list[int]:
+class Eraser:
+    """Other packages say what must be spared, and where else the text may have gone."""
+
+    def __init__(
+        self,
+        record: Record,
+        fingerprints: Fingerprints,
+        *,
+        spared: Callable[[Record], Mapping[int, str]],
+        elsewhere: Sequence[Elsewhere],
+        clear_caches: Callable[[], object],
+    ) -> None:
+        self._record = record
+        self._fingerprints = fingerprints
+        self._spared = spared
+        self._elsewhere = elsewhere
+        self._clear_caches = clear_caches
+        self._owed = record.path.with_name(SCRUB_OWED)
+        self._lock = record.path.with_name(LOCK)
+
+    def forget(self, seqs: Sequence[int], match: str | None, *, dry_run: bool) -> Forgetting:
+        if not seqs and match is None:
+            raise InputError("Name what to forget: numbers from `sagekin recall`, or --match TEXT.")
+        record = self._record
+        matched = [] if match is None else _matching(record, match)
+        spared = self._spared(record)
+        if needed := sorted(spared.keys() & set(seqs)):
+            raise InputError(f"#{needed[0]} cannot be erased: it is {spared[needed[0]]}.")
+        chosen = {*_named(record, seqs), *matched} - spared.keys()
+        with disk.explained(), record.reading() if dry_run else self._erasing():
+            events = [event for event in record.get(record.with_descendants(chosen)) if event.body]
+            erased = tuple(event.seq for event in events)
+            beyond = [f"#{seq}, {spared[seq]}" for seq in matched if seq in spared]
+            beyond += [place for find in self._elsewhere for place in find(record, events, match)]
+            beyond += _out_of_reach(record, events)
+            if erased and not dry_run:
+                self._owed.touch()
+                record.erase(erased, _fingerprints_of(events, self._fingerprints))
+        derived = tuple(seq for seq in erased if seq not in chosen)
+        return Forgetting(erased, derived, tuple(beyond), dry_run)
+
+    def finish(self) -> None:
+        """Do the scrub that a crash left owed. If there is no room for it, the home still opens."""
+        if not self._owed.exists():
+            return
+        try:
+            # Whoever holds the lock is alive, and is about to scrub.
+            with suppress(BlockingIOError), disk.locked(self._lock, wait=False):
+                self._scrub()
+        except (OSError, StorageError) as error:
+            log.warning("Forgotten text may still be in the home's files. %s", error)
+
+    @contextmanager
+    def _erasing(self) -> Iterator[None]:
+        """The write lock, and then any scrub that is owed, for this erasure or an earlier one."""
+        with disk.locked(self._lock):
+            with self._record.writing():
+                yield
+            self._scrub()
+
+    def _scrub(self) -> None:
+        """Clear what outlives an erasure: the model's caches, and the database's old pages."""
+        if self._owed.exists():
+            self._clear_caches()
+            self._record.scrub()
+            self._owed.unlink(missing_ok=True)
+
+
+def _named(record: Record, seqs: Sequence[int]) -> list[int]:
     events = [record.event(seq) for seq in seqs]
     if fixed := [event for event in events if event.kind in PERMANENT]:
         raise InputError(f"#{fixed[0].seq} ({fixed[0].kind}) holds no text and cannot be erased.")
     return [event.seq for event in events]
 
 
-def matching(record: Record, text: str) -> list[int]:
+def _matching(record: Record, text: str) -> list[int]:
     """Events with `text` anywhere in their body, whatever its case, accents or spacing."""
-    sought = _squeezed(text)
+    sought = squeezed(text)
     if len(sought) < MIN_MATCH:
         raise InputError(f"Give at least {MIN_MATCH} characters to match.")
     return [
@@ -46,16 +124,8 @@ def matching(record: Record, text: str) -> list[int]:
         for page in record.pages()
         for event in page
         if event.body and event.kind not in PERMANENT
-        if any(sought in _squeezed(each) for each in _strings(msgspec.json.decode(event.body)))
+        if any(sought in squeezed(each) for each in _strings(msgspec.json.decode(event.body)))
     ]
-
-
-def is_in(sought: str, text: str) -> bool:
-    return _squeezed(sought) in _squeezed(text)
-
-
-def _squeezed(text: str) -> str:
-    return " ".join(fold(text).replace("\u200b", "").split())
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -69,14 +139,14 @@ def _strings(value: object) -> Iterator[str]:
         yield from _strings([item for key, item in value.items() if key not in _OPAQUE_FIELDS])
 
 
-def fingerprints_of(events: Sequence[Event], fingerprints: Fingerprints) -> list[str]:
+def _fingerprints_of(events: Sequence[Event], fingerprints: Fingerprints) -> list[str]:
     notes = (note_in(event) for event in events if event.kind in {Note.KIND, Said.KIND})
     replies = (note_in(event) for event in events if event.kind == "reply")
     prints = {fingerprints.of_text(note.text) for note in notes if note}
     return sorted(prints | {fingerprints.of_reply(reply.text) for reply in replies if reply})
 
 
-def out_of_reach(record: Record, events: Sequence[Event]) -> tuple[str, ...]:
+def _out_of_reach(record: Record, events: Sequence[Event]) -> tuple[str, ...]:
     """The copies outside the home that the record knows of."""
     if not events:
         return ()

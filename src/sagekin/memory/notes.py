@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import ClassVar
 
 import msgspec
@@ -18,6 +19,8 @@ from sagekin.record.database import EACH, each
 
 MAX_TEXT = 8_000_000
 """Characters in one record. Files are split long before this."""
+CONVERSATION_GAP = timedelta(minutes=30)
+"""After this long with no message, a conversation has ended."""
 SEARCHED_AT_ONCE = 2000
 DATED_WITHIN = 2000
 """Only this many characters of a record are searched for the day that it speaks of."""

@@ -21,6 +21,16 @@ class Scores(NamedTuple):
 
 DIMENSIONS = Scores._fields
 FIRST_WEIGHT, LEAST_WEIGHT, WEIGHT_STEP = 0.9, 0.3, 0.05
+READ_CHARACTERS = 240
+"""A text is scored by this much of its start."""
+FAMILIAR, FOREIGN = 0.85, 0.35
+"""Cosines, set on seeds 0 to 4 of benchmarks/week.py."""
+NOVELTY_SHARE = 0.45
+"""A text that is merely new is worth keeping, but not worth waking for."""
+
+
+def novelty(nearest_cosine: float) -> float:
+    return min(1.0, max(0.0, (FAMILIAR - nearest_cosine) / (FAMILIAR - FOREIGN)))
 
 
 def weights_after(verdicts: Iterable[tuple[Scores, bool]], off: Collection[str] = ()) -> Scores:

@@ -29,20 +29,23 @@ CORRECTED_WITHIN_SECONDS = 900
 _LIKE_A_RECORD = re.compile(r"\[(\s*\d{1,2}\s+\w+\s+\d{4}\s*)\]")
 
 
-class Gatherer:
-    def __init__(self, record: Record, recall: Recall, *, salient: bool = True) -> None:
+class Selector:
+    def __init__(
+        self, record: Record, recall: Recall, *, salient: bool = True, use_facts: bool = True
+    ) -> None:
+        self._use_facts = use_facts
         self._salient = salient
         self._record = record
         self._recall = recall
 
-    def gather(self, text: str, asked: int, context: str, *, use_facts: bool) -> list[Evidence]:
+    def select(self, text: str, asked: int, context: str = "") -> list[Evidence]:
         """Evidence for message `asked`, most needed first. `context` is what it leans on."""
         text, context = shortened(text), shortened(context)
         only = Filter(evidence_only=True, before_seq=asked, salient=self._salient)
         today = self._record.clock().date()
         implied = f"{context} {questions.words_of_change(text)}".strip()
         found = self._recall.search_deeply(text, CONSIDERED, only, implied)
-        hits = [hit for hit in found if use_facts or hit.kind != "digest"]
+        hits = [hit for hit in found if self._use_facts or hit.kind != "digest"]
         wanted = content_terms(f"{context} {text}")
         relevant = _relevant(hits, content_terms(text) or wanted)
         if questions.asks_only_when(text, today):
@@ -64,7 +67,7 @@ class Gatherer:
                 said = excerpt(said, wanted, OTHER_CHARACTERS if lines else FIRST_CHARACTERS)
                 lines.setdefault((hit.time[:10], said), _quoted(hit, said, how))
         evidence = list(lines.values())
-        if not use_facts:
+        if not self._use_facts:
             return evidence
         with self._record.reading() as db:
             return with_facts(db, text, context, evidence, today)

@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sagekin.background import modes
 from sagekin.errors import StorageError
+from sagekin.models import energy
 from sagekin.models.carriers.protocol import Carrier, CarrierInfo, Ending, Request
 from sagekin.record import Record, disk
 
@@ -83,7 +83,7 @@ class Metered:
                 return ending
             finally:
                 with suppress(StorageError):  # Whoever stores the reply reports a full disk.
-                    modes.charge(self._record, tokens, time.perf_counter() - started)
+                    energy.charge(self._record, tokens, time.perf_counter() - started)
 
     def close(self) -> None:
-        """The home closes the carrier."""
+        """The pool closes the carrier."""

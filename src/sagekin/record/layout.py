@@ -8,6 +8,10 @@ from platformdirs import user_data_path
 RECORD = "record.db"
 KEY = "agent.key"
 VAULT = "vault"
+OWNER_KEY = "owner.key"
+PREFIXES = "prefixes"
+"""The folder of saved KV caches."""
+SERVING = "serve.lock"
 
 
 def default_home() -> Path:

@@ -7,7 +7,6 @@ import msgspec
 from sagekin.actions import guests
 from sagekin.actions.acts import Act, Acts, Intent
 from sagekin.actions.guests import GuestAct, GuestOutcome
-from sagekin.background.errands import Errand
 from sagekin.background.inbox import Notification
 from sagekin.background.modes import Shift
 from sagekin.errors import InputError
@@ -18,7 +17,8 @@ from sagekin.memory.salience import Appraisal
 from sagekin.models.carriers.protocol import Message
 from sagekin.record import Event, Record
 from sagekin.turn.conversation import reply_to
-from sagekin.turn.replies import Prefix, Reply, said_in
+from sagekin.turn.messages import Errand, said_in
+from sagekin.turn.replies import Prefix, Reply
 
 LOOKED_THROUGH = 64
 
@@ -88,6 +88,28 @@ def explain(record: Record, index: Recall, seq: int | None) -> Explanation | Acc
             records=index.hits({each.seq: each.score or 0.0 for each in reply.recalled}),
             sent=fixed + reply.messages,
         )
+
+
+def decision_behind(record: Record, event: Event) -> Event:
+    """What feedback on this event judges: a sensor's notice for its salience, else the reply."""
+    if event.body is None:
+        raise InputError(f"#{event.seq} was forgotten.")
+    cause = event
+    if cause.kind == Notification.KIND and cause.parents:
+        cause = record.event(cause.parents[0])
+    if cause.kind == Errand.KIND and cause.actor == "sensor":
+        cause = record.event(cause.parents[0])
+    if cause.kind == Note.KIND:
+        with record.reading() as db:
+            cause = record.event(salience.appraisal_of(db, cause.seq) or cause.seq)
+    if cause.kind in {Said.KIND, Errand.KIND}:
+        cause = reply_to(record, cause.seq) or cause
+    if cause.kind not in {Reply.KIND, Intent.KIND, Appraisal.KIND}:
+        raise InputError(
+            f"#{event.seq} ({event.kind}) is no decision of the agent's. Give the number of a "
+            "reply, an act, or a notification of something that it noticed or did."
+        )
+    return cause
 
 
 def _last_reply(record: Record) -> Event:

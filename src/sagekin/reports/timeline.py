@@ -8,13 +8,12 @@ import msgspec
 
 from sagekin.actions.acts import Acts
 from sagekin.errors import InputError
-from sagekin.home.folder import Folder
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import query_terms
 from sagekin.memory import keywords, notes
 from sagekin.memory.notes import TEXT_KINDS, Said
-from sagekin.memory.recall import Hit
-from sagekin.record import Event, queries
+from sagekin.memory.recall import Hit, Recall
+from sagekin.record import Event, Record, queries
 from sagekin.turn import conversation
 from sagekin.turn.replies import Reply
 
@@ -59,32 +58,30 @@ class Spoken:
     sources: list[Hit]
 
 
-class Timeline(Folder):
-    def timeline(
-        self,
-        query: str = "",
-        *,
-        kinds: Collection[str] = (),
-        before: int | None = None,
-        count: int = 50,
+class Timeline:
+    def __init__(self, record: Record, index: Recall) -> None:
+        self._record = record
+        self._index = index
+
+    def newest(
+        self, query: str, kinds: Collection[str], before: int | None, count: int
     ) -> list[Moment]:
-        """The newest events below seq `before` that hold every word of `query`."""
         if unknown := sorted(set(kinds) - GISTS.keys()):
             raise InputError(f"The timeline has no {unknown[0][:40]!r}. It has {', '.join(GISTS)}.")
         if not 1 <= count <= MAX_MOMENTS:
             raise InputError(f"Ask for 1 to {MAX_MOMENTS} events, not {count}.")
         wanted, words = set(kinds or GISTS), query.split()[: keywords.COVERED_TERMS]
-        with self.record.reading():
-            end = min(before or 1 << 62, self.record.size + 1)
+        with self._record.reading():
+            end = min(before or 1 << 62, self._record.size + 1)
             indexed = wanted & TEXT_KINDS if words else set()
-            seqs = notes.holding(self.record, query, indexed, end, count) if indexed else []
+            seqs = notes.holding(self._record, query, indexed, end, count) if indexed else []
             for kind in wanted - indexed:
                 seqs += self._scanned(words, kind, end, count)
-            events = self.record.get(sorted(seqs)[-count:])
+            events = self._record.get(sorted(seqs)[-count:])
             return [self.moment(event, query) for event in reversed(events)]
 
     def _scanned(self, words: list[str], kind: str, end: int, count: int) -> list[int]:
-        with self.record.reading() as db:
+        with self._record.reading() as db:
             found = queries.find(
                 db, kind, before=end, holding=words, newest_first=True, limit=count
             )
@@ -97,7 +94,7 @@ class Timeline(Folder):
         text = gist.format_map(body | {"args": args, "all": event.body}).strip()
         status = (body.get("ruling") or {}).get("verdict")
         if event.kind == "act":
-            status = Acts(self.record).status_at(event.seq)
+            status = Acts(self._record).status_at(event.seq)
         who = next(filter(None, map(body.get, ("speaker", "guest", "asker", "title"))), None)
         return Moment(
             *(event.seq, event.time, event.kind, event.origin, who),
@@ -105,14 +102,13 @@ class Timeline(Folder):
             event.kind in DECISIONS and event.body is not None,
         )
 
-    def conversation(self, count: int = 30) -> list[Spoken]:
-        """The turns of the conversation that the owner's next message would continue."""
-        with self.record.reading():
-            thread = conversation.thread_for(self.record, new=False)
-            seqs = notes.in_thread(self.record, thread, Reply.KIND, count)
-            return [self._spoken(event) for event in self.record.get(seqs)]
+    def conversation(self, count: int) -> list[Spoken]:
+        with self._record.reading():
+            thread = conversation.thread_for(self._record, new=False)
+            seqs = notes.in_thread(self._record, thread, Reply.KIND, count)
+            return [self._spoken(event) for event in self._record.get(seqs)]
 
     def _spoken(self, event: Event) -> Spoken:
-        asked, reply = self.record.event(event.parents[0]).read(Said), event.read(Reply)
-        sources = self.index.hits(dict.fromkeys(reply.cites, 0.0))
+        asked, reply = self._record.event(event.parents[0]).read(Said), event.read(Reply)
+        sources = self._index.hits(dict.fromkeys(reply.cites, 0.0))
         return Spoken(event.seq, asked.text, reply.text, sources)

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
-from sagekin.background.modes import FULL, POINTS_AN_HOUR, Shift, Spent
-from sagekin.home.folder import Folder
+from sagekin.background.modes import Shift
 from sagekin.learning.trust import Role, Trust
 from sagekin.memory.salience import Appraisal
-from sagekin.record import queries
+from sagekin.models.energy import FULL, POINTS_AN_HOUR, Spent, energy
+from sagekin.record import Record, queries
 from sagekin.turn.replies import Reply
 
 MOST_EVENTS = 2000
@@ -49,53 +49,54 @@ class Trends:
     """Tasks that a procedure did with no model."""
 
 
-class Trending(Folder):
-    def trends(self, days: float = 1) -> Trends:
-        now = self.record.clock()
-        start, end = (now - timedelta(days=days)).timestamp(), now.timestamp()
-        with self.record.reading():
-            shifts = self._series(Shift.KIND, 0, "mode")
-            modes = [(start, mode) for at, mode in shifts if at <= start][-1:]
-            born = max(start, self.record.event(1).when.timestamp())
-            modes = (modes or [(born, "wake")]) + [row for row in shifts if row[0] > start]
-            scored = self._series(Appraisal.KIND, start, "salience", "wakes")
-            replies = self._series(Reply.KIND, start, "ending", "choices", "route")
-            spent = self._series(Spent.KIND, start, "energy")
-            levels = [Point(at, energy) for at, energy in spent]
-            read, saved = _tokens(replies)
-            return Trends(
-                start=start,
-                end=end,
-                modes=[Began(at, mode) for at, mode in modes],
-                energy=_with_recovery([*levels, Point(end, self.energy())]),
-                woke=[Point(at, score) for at, score, woke in scored if woke],
-                passed=[Point(at, score) for at, score, woke in scored if not woke],
-                trust=self._trust_since(start),
-                tokens_read=read,
-                tokens_saved=saved,
-                by_heart=sum(route == "procedure" for *_, route in replies),
-            )
+def trends(record: Record, days: float) -> Trends:
+    now = record.clock()
+    start, end = (now - timedelta(days=days)).timestamp(), now.timestamp()
+    with record.reading():
+        shifts = _series(record, Shift.KIND, 0, "mode")
+        modes = [(start, mode) for at, mode in shifts if at <= start][-1:]
+        born = max(start, record.event(1).when.timestamp())
+        modes = (modes or [(born, "wake")]) + [row for row in shifts if row[0] > start]
+        scored = _series(record, Appraisal.KIND, start, "salience", "wakes")
+        replies = _series(record, Reply.KIND, start, "ending", "choices", "route")
+        spent = _series(record, Spent.KIND, start, "energy")
+        levels = [Point(at, left) for at, left in spent]
+        read, saved = _tokens(replies)
+        return Trends(
+            start=start,
+            end=end,
+            modes=[Began(at, mode) for at, mode in modes],
+            energy=_with_recovery([*levels, Point(end, energy(record))]),
+            woke=[Point(at, score) for at, score, woke in scored if woke],
+            passed=[Point(at, score) for at, score, woke in scored if not woke],
+            trust=_trust_since(record, start),
+            tokens_read=read,
+            tokens_saved=saved,
+            by_heart=sum(route == "procedure" for *_, route in replies),
+        )
 
-    def _series(self, kind: str, start: float, *fields: str) -> list[Any]:
-        """Rows of a time and these fields of the body, oldest first."""
-        since = datetime.fromtimestamp(start, UTC)
-        with self.record.reading() as db:
-            rows = queries.fields(db, kind, fields, since=since, limit=MOST_EVENTS)
-        return [(written.timestamp(), *values) for _, written, *values in reversed(rows)]
 
-    def _trust_since(self, start: float) -> dict[str, list[Point]]:
-        """The confidence that decisions go by, in the entities with the most outcomes."""
-        marks: dict[tuple[str, Role], list[tuple[int, float]]] = {}
-        trust, series = Trust(self.record), dict[str, list[Point]]()
-        for entity, role, seq, at in trust.newest_marks(MOST_EVENTS):
-            if at >= start:
-                marks.setdefault((entity, role), []).append((seq, at))
-        for entity, role in sorted(marks, key=lambda key: -len(marks[key]))[:MOST_ENTITIES]:
-            series[f"{entity} ({role})" if entity in series else entity] = [
-                Point(at, round(trust.tally_at(entity, role, seq, at).confidence, 3))
-                for seq, at in marks[entity, role]
-            ]
-        return series
+def _series(record: Record, kind: str, start: float, *fields: str) -> list[Any]:
+    """Rows of a time and these fields of the body, oldest first."""
+    since = datetime.fromtimestamp(start, UTC)
+    with record.reading() as db:
+        rows = queries.fields(db, kind, fields, since=since, limit=MOST_EVENTS)
+    return [(written.timestamp(), *values) for _, written, *values in reversed(rows)]
+
+
+def _trust_since(record: Record, start: float) -> dict[str, list[Point]]:
+    """The confidence that decisions go by, in the entities with the most outcomes."""
+    marks: dict[tuple[str, Role], list[tuple[int, float]]] = {}
+    trust, series = Trust(record), dict[str, list[Point]]()
+    for entity, role, seq, at in trust.newest_marks(MOST_EVENTS):
+        if at >= start:
+            marks.setdefault((entity, role), []).append((seq, at))
+    for entity, role in sorted(marks, key=lambda key: -len(marks[key]))[:MOST_ENTITIES]:
+        series[f"{entity} ({role})" if entity in series else entity] = [
+            Point(at, round(trust.tally_at(entity, role, seq, at).confidence, 3))
+            for seq, at in marks[entity, role]
+        ]
+    return series
 
 
 def _with_recovery(levels: list[Point]) -> list[Point]:

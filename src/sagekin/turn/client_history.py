@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from sagekin.home import Home
 from sagekin.language.excerpts import excerpt
 from sagekin.memory import ledger
+from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import Note, note_in
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Message
@@ -19,21 +19,23 @@ Pair = tuple[str, str]
 
 
 def matched(
-    home: Home, history: Sequence[Message]
-) -> tuple[Event | None, list[tuple[Message, Message]]]:
+    record: Record, fingerprints: Fingerprints, history: Sequence[Message]
+) -> tuple[Event | None, tuple[tuple[Message, Message], ...]]:
     """Our last reply in it, and the turns to put before ours. A forgotten one is left out."""
     pairs = _paired([each for each in history if each.role != "system"])
-    follows, ours = _ending(home.record, pairs)
+    follows, ours = _ending(record, pairs)
     # What comes before a known turn that does not open its thread is ours too, and was dropped.
-    is_whole = not ours or not _asked(home.record, ours[0]).ref
+    is_whole = not ours or not _asked(record, ours[0]).ref
     lacking = pairs[: len(pairs) - len(ours)][-LENT_TURNS:] if is_whole else []
-    prints = [{home.fingerprints.of_text(q), home.fingerprints.of_reply(a)} for q, a in lacking]
-    with home.record.reading() as db:
+    prints = [{fingerprints.of_text(q), fingerprints.of_reply(a)} for q, a in lacking]
+    with record.reading() as db:
         gone = ledger.forgotten(db, (each for two in prints for each in two))
     lent = [pair for pair, two in zip(lacking, prints, strict=True) if not two & gone]
     if system := "\n".join(each.content for each in history if each.role == "system").strip():
         lent.insert(0, (system, HEARD))
-    return follows, [(Message("user", _cut(q)), Message("assistant", _cut(a))) for q, a in lent]
+    return follows, tuple(
+        (Message("user", _cut(q)), Message("assistant", _cut(a))) for q, a in lent
+    )
 
 
 def _paired(talk: Sequence[Message]) -> list[Pair]:
@@ -55,7 +57,7 @@ def _ending(record: Record, pairs: Sequence[Pair]) -> tuple[Event | None, list[E
             return False
         return _asked(record, reply).text.split() == pair[0].split()
 
-    for event in reversed(record.last(conversation.PAUSED_WITHIN, Reply.KIND) if pairs else []):
+    for event in reversed(record.last(conversation.LOOKED_THROUGH, Reply.KIND) if pairs else []):
         if event.body and is_of(pairs[-1], event):
             chain = [*record.get(event.read(Reply).history), event]
             if len(chain) <= len(pairs) and all(map(is_of, pairs[-len(chain) :], chain)):

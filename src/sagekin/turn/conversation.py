@@ -1,23 +1,50 @@
-"""Reading a conversation back from the record: its earlier turns, and those that were paused."""
+"""Reading a conversation back from the record: which one a message joins, and its turns."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import timedelta
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from sagekin.errors import InputError
 from sagekin.language import questions
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import words
-from sagekin.memory.notes import Said, note_in
+from sagekin.memory.notes import CONVERSATION_GAP, Said, note_in
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Message
 from sagekin.record import Event, Record, queries
-from sagekin.turn.replies import CHAT, WAITING, Exchange, Reply, Turn, said_in
+from sagekin.turn.messages import CHAT, said_in
+from sagekin.turn.replies import Reply
 
-CONVERSATION_GAP = timedelta(minutes=30)
 # Dropping the oldest turn each time would spoil the cache each time, so several go at once.
 MOST_TURNS, FEWEST_TURNS = 6, 2
 TURN_CHARACTERS = 1600
-PAUSED_WITHIN = 256
+NOTE_CHARACTERS = 800
+LOOKED_THROUGH = 256
 """Replies that are looked through for a paused task or a conversation's last turn."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An earlier turn, short enough for a prompt. `seq` is the reply's."""
+
+    seq: int
+    asked: str
+    answered: str
+    cited: str
+    """The text of the first record that it cited."""
+    offered: tuple[str, ...]
+    """The tools that it was offered, if it used any."""
+
+    @property
+    def note(self) -> str:
+        asked, answered = (
+            excerpt(text, (), NOTE_CHARACTERS) for text in (self.asked, self.answered)
+        )
+        return f"(Just before, I said: {asked}\nYou replied: {answered})"
+
+    @property
+    def messages(self) -> tuple[Message, Message]:
+        return Message("user", prompt.plain(self.asked)), Message(
+            "assistant", prompt.plain(self.answered)
+        )
 
 
 def reply_to(record: Record, asked: int) -> Event | None:
@@ -29,7 +56,7 @@ def reply_to(record: Record, asked: int) -> Event | None:
 
 def thread_for(record: Record, *, new: bool) -> str:
     """A message joins the conversation before it in the chat, unless that has gone quiet."""
-    for event in [] if new else reversed(record.last(PAUSED_WITHIN, Said.KIND)):
+    for event in [] if new else reversed(record.last(LOOKED_THROUGH, Said.KIND)):
         if record.clock() - event.when >= CONVERSATION_GAP:
             break
         if (said := note_in(event)) and said.source == CHAT:
@@ -38,7 +65,7 @@ def thread_for(record: Record, *, new: bool) -> str:
 
 
 def last_reply(record: Record, thread: str | None) -> Event | None:
-    for event in reversed(record.last(PAUSED_WITHIN, Reply.KIND)):
+    for event in reversed(record.last(LOOKED_THROUGH, Reply.KIND)):
         if (reply := note_in(event)) and reply.thread == thread and reply.text:
             return event
     return None
@@ -48,10 +75,10 @@ def exchanges_up_to(record: Record, reply: Event | None) -> list[Exchange]:
     """The turns that this reply saw, and its own."""
     seqs = [*reply.read(Reply).history, reply.seq] if reply else []
     kept = record.get(seqs if len(seqs) <= MOST_TURNS else seqs[-FEWEST_TURNS:])
-    return [_exchange(record, event) for event in kept if event.body]
+    return [exchange_of(record, event) for event in kept if event.body]
 
 
-def _exchange(record: Record, event: Event) -> Exchange:
+def exchange_of(record: Record, event: Event) -> Exchange:
     asked = said_in(record.event(event.parents[0])).text
     reply = event.read(Reply)
     cited = "".join(note.text for each in record.get(reply.cites[:1]) if (note := note_in(each)))
@@ -62,25 +89,6 @@ def _exchange(record: Record, event: Event) -> Exchange:
 def referred_to(text: str, history: Sequence[Exchange]) -> Exchange | None:
     """The last exchange, if the message makes no sense without it, as in "now delete it"."""
     return history[-1] if history and questions.points_back(text) else None
-
-
-def paused(record: Record, status_of: Callable[[int], str]) -> list[Turn]:
-    """The turns whose last reply was waiting for an act that has now run."""
-    latest = {event.parents[0]: event for event in record.last(PAUSED_WITHIN, Reply.KIND)}
-    found = []
-    for asked, event in latest.items():
-        reply = event.read(Reply) if event.body else None
-        if reply and reply.ending.finish == WAITING and record.event(reply.acts[-1]).body:
-            with suppress(InputError):  # Part of the act was forgotten.
-                if status_of(reply.acts[-1]) in {"done", "failed"}:
-                    heard, without = record.event(asked), frozenset(reply.without)
-                    turn = Turn(heard, said_in(heard), without, reply.max_tokens)
-                    turn.offered, turn.route = list(reply.offered), reply.route
-                    turn.about = (
-                        _exchange(record, record.event(reply.about)) if reply.about else None
-                    )
-                    found.append(turn)
-    return found
 
 
 def leaned_on(text: str, history: Sequence[Exchange]) -> str:

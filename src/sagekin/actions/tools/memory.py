@@ -1,4 +1,7 @@
-"""The tools that use the agent's own memory. The home supplies what each one does."""
+"""The tools that use the agent's own record. They are described here, and handed what runs them.
+
+A warden rules on them too, though it has no memory to run them on.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,6 +10,7 @@ from typing import Any
 from sagekin.actions.tools.protocol import Args, Effect, Place, Result, takes
 
 Handler = Callable[[Args, Place], Result]
+Handlers = Mapping[str, Handler]
 _TOOLS = {
     "recall": ("Look up what the user has told you or imported.", takes("query")),
     "remember": ("Keep a note in memory.", takes("text")),
@@ -22,16 +26,16 @@ NAMES = frozenset(_TOOLS)
 
 
 @dataclass(frozen=True)
-class Inward:
+class MemoryTool:
     name: str
     description: str
     parameters: Mapping[str, Any]
-    handlers: Mapping[str, Handler]
+    handlers: Handlers
     effect: Effect = "memory"
 
     def run(self, args: Args, place: Place) -> Result:
         return self.handlers[self.name](args, place)
 
 
-def tools(handlers: Mapping[str, Handler]) -> list[Inward]:
-    return [Inward(name, *described, handlers) for name, described in _TOOLS.items()]
+def tools(handlers: Handlers) -> list[MemoryTool]:
+    return [MemoryTool(name, *described, handlers) for name, described in _TOOLS.items()]

@@ -13,6 +13,7 @@ from sagekin.actions.gate import Gate, Waiting
 from sagekin.actions.law.lawbook import Lawbook
 from sagekin.actions.toolbox import Toolbox
 from sagekin.actions.tools import memory
+from sagekin.actions.tools.memory import Handlers
 from sagekin.actions.tools.protocol import Place
 from sagekin.actions.warden.choice import WardenChoice
 from sagekin.actions.warden.wire import Line
@@ -71,7 +72,9 @@ class Relay:
     def check(self, intent: Intent) -> Ruling:
         return self._gate.check(intent)
 
-    def submit(self, intent: Intent, parents: Sequence[int] = ()) -> Act:
+    def submit(
+        self, intent: Intent, parents: Sequence[int] = (), *, stand_ins: Handlers | None = None
+    ) -> Act:
         # What would stop the act is found first, so that it leaves no intent without a decision.
         self.keys()
         self.check(intent)
@@ -80,7 +83,7 @@ class Relay:
             intent = replace(intent, number=self._record.size + 1)
             self._acts.begin(intent, tuple(parents))
         self.cosign()
-        return self._copied(self._gate.submit(intent))
+        return self._copied(self._gate.submit(intent), stand_ins)
 
     def act(self, number: int) -> Act:
         ours = self._acts.get(number)
@@ -113,7 +116,7 @@ class Relay:
     def undo(self, number: int) -> Act:
         return self._gate.undo(number)
 
-    def _copied(self, theirs: Act) -> Act:
+    def _copied(self, theirs: Act, stand_ins: Handlers | None = None) -> Act:
         keys, number = self.keys(), theirs.seq
         with self._record.writing():
             ours = self._acts.get(number)
@@ -128,7 +131,7 @@ class Relay:
             self._acts.add(number, *filter(None, news))
         # Only the process that copied the decision may use it, which makes it single-use.
         if news[1] and theirs.status == "unknown" and theirs.tool in memory.NAMES:
-            self._effector.perform(theirs, keys, self._place)
+            self._effector.perform(theirs, keys, self._place, stand_ins)
         return self._acts.get(number)
 
     # The log

@@ -15,6 +15,7 @@ from sagekin.background.attention.texts import Texts, mean_verdict
 from sagekin.language.urgency import Embed
 from sagekin.memory import salience
 from sagekin.memory.salience import Appraisal, Scores
+from sagekin.record import Record
 
 WAKE_AT, KEEP_AT = 0.5, 0.2
 WAKES_AN_HOUR, WAKES_AT_ONCE = 6, 20
@@ -57,21 +58,27 @@ class _Habit:
 
 class Attention:
     def __init__(
-        self, embed: Embed, contradicts: Callable[[str], bool], without: Collection[str] = ()
+        self,
+        embed: Embed,
+        contradicts: Callable[[str], bool],
+        muted: Collection[str] = (),
+        *,
+        ranks: bool = True,
     ) -> None:
         """`contradicts` says whether a text goes against a held fact.
 
-        `without` names dimensions to switch off. Without `salience`, the first comers wake.
+        `muted` dimensions of salience count for nothing. Unless it `ranks`, the first comers wake.
         """
         self.floor = WAKE_AT
         """The lowest threshold, which the mode sets."""
         self.credence: Mapping[str, float] = {}
         self.peers: Mapping[str, Sequence[str]] = {}
         """For a source, all those that measure the same thing, itself included."""
-        self.weights = salience.weights_after([], without)
+        self.weights = salience.weights_after([], muted)
         self.texts = Texts(embed)
         self._contradicts = contradicts
-        self._without = without
+        self._muted = muted
+        self._ranks = ranks
         self._readings: defaultdict[str, Readings] = defaultdict(Readings)
         self._states: defaultdict[str, States] = defaultdict(States)
         self._text_counts: Counter[str] = Counter()
@@ -118,7 +125,7 @@ class Attention:
         credence = self.credence.get(source, 1.0)
         score = salience.combined(scores, self.weights) * (1 - habit) * credence
         threshold = self.floor + (1 - self.floor) * self._wakes.used(now) ** 2
-        if "salience" in self._without:
+        if not self._ranks:
             score = threshold = 0.0
         wakes = score >= threshold and self._wakes.take(now)
         return Appraisal.rounded(source, scores, score, habit, credence, threshold, wakes=wakes)
@@ -170,7 +177,7 @@ class Attention:
     def teach(self, verdicts: Sequence[tuple[Appraisal, str, bool]]) -> None:
         """All of the owner's feedback: what was appraised, its text, and whether it was wanted."""
         scored = [(Scores(**each.scores), good) for each, _, good in verdicts]
-        self.weights = salience.weights_after(scored, self._without)
+        self.weights = salience.weights_after(scored, self._muted)
         by_source: defaultdict[str, list[bool]] = defaultdict(list)
         for appraisal, _, good in verdicts:
             by_source[appraisal.source].append(good)
@@ -231,3 +238,11 @@ def _shortened(span: Span) -> tuple[int, float, float, float, float, float]:
     count, *measures = astuple(span)
     mean, low, high, jump, gap = (float(f"{each:.7g}") for each in measures)
     return count, mean, low, high, jump, gap
+
+
+def recent_counts(record: Record) -> dict[str, int]:
+    """How many observations each source has made, in the rollups of about the last day."""
+    counts: Counter[str] = Counter()
+    for event in record.last(24, Rollup.KIND):
+        counts.update(event.read(Rollup).counts if event.body else {})
+    return dict(sorted(counts.items()))

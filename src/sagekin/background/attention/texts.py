@@ -8,14 +8,11 @@ import numpy as np
 
 from sagekin.background.attention.observations import shape
 from sagekin.language.urgency import Embed, Vector, urgency
-from sagekin.memory.salience import Scores
+from sagekin.memory.salience import NOVELTY_SHARE, READ_CHARACTERS, Scores, novelty
 
 KINDS_KEPT = 1000
-READ_CHARACTERS = 240
-# Cosines, set on seeds 0 to 4 of benchmarks/week.py.
-FAMILIAR, FOREIGN, SIMILAR = 0.85, 0.35, 0.7
-NOVELTY_SHARE = 0.45
-"""A text that is merely new is worth keeping, but not worth waking for."""
+SIMILAR = 0.7
+"""A cosine, set on seeds 0 to 4 of benchmarks/week.py."""
 FEWEST_TEXTS = 8
 REPEAT_HALF_LIFE = 24 * 3600
 
@@ -80,10 +77,6 @@ class Texts:
         row = self._kinds.pop(next(iter(self._kinds))).row if full else len(self._kinds)
         self._vectors[row] = vector
         return row
-
-
-def novelty(nearest_cosine: float) -> float:
-    return min(1.0, max(0.0, (FAMILIAR - nearest_cosine) / (FAMILIAR - FOREIGN)))
 
 
 def mean_verdict(verdicts: Sequence[bool]) -> float:

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagekin.errors import InputError, SagekinError
-from sagekin.interfaces.cli.app import Call, command, complain, say
+from sagekin.interfaces.cli.app import EXIT_CODES, Call, command, complain, say
 from sagekin.interfaces.cli.lines import act_line, waiting_lines
+from sagekin.interfaces.cli.replies import resumed
 
 if TYPE_CHECKING:
     from sagekin.actions.acts import Act
     from sagekin.actions.warden.relay import Remote
     from sagekin.agent import Agent
 
-EXIT_CODES = {"failed": 1, "unknown": 1, "denied": 3, "pending": 4}
 UNDONE_WITHIN = 100
 ARGS = click.option(
     "--args", default="{}", metavar="JSON", help="Its arguments. `-` reads standard input."
@@ -121,8 +121,6 @@ def approve(call: Call, seq: int | None) -> None:
         done = remote.gate.approve(seq)
         _tell(call, done)
         return _leave(done)
-    from sagekin.interfaces.cli.talk import resumed
-
     agent, answers = call.agent(create=False), []
     done = agent.approve(seq)
     if not (call.as_json or done.intent.task):

@@ -18,7 +18,6 @@ import click
 
 from sagekin import __version__
 from sagekin.errors import InputError, SagekinError, StorageError
-from sagekin.record import disk
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
@@ -36,6 +35,8 @@ SECTIONS = {
     "Other programs and agents": ["token", "mcp", "hook", "card", "society", "fleet"],
     "The record": ["log", "show", "verify", "checkpoint", "prove", "rebuild"],
 }
+EXIT_CODES = {"failed": 1, "unknown": 1, "denied": 3, "pending": 4}
+"""By the status of an act."""
 _MODULES = ["integrations", "memory", "talk", "acts", "record", "upkeep", "model", "law", "tools"]
 _MODULES += ["serve", "routines", "feedback", "experience", "lab", "skill", "skill_record"]
 _MODULES += ["card", "warden", "society", "fleet"]
@@ -161,9 +162,7 @@ def app(context: click.Context, home: Path | None) -> None:
     notices = logging.getLogger("sagekin")
     notices.handlers = [_Notices()]
     notices.setLevel(logging.INFO)
-    if context.invoked_subcommand is None:
-        from sagekin.interfaces.cli.talk import chat
-
+    if context.invoked_subcommand is None and (chat := app.get_command(context, "chat")):
         context.invoke(chat)
 
 
@@ -198,6 +197,8 @@ def command(
 def _with_files_explained(
     function: Callable[..., None], call: Call, options: dict[str, Any]
 ) -> None:
+    from sagekin.record import disk  # Not at the top, or `--help` would load the record's code.
+
     try:
         with disk.explained():
             function(call, **options)

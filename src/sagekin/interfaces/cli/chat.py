@@ -16,9 +16,10 @@ import click
 from sagekin.errors import SagekinError
 from sagekin.interfaces.cli.app import SECTIONS, Call, app, complain, printable, say
 from sagekin.interfaces.cli.lines import act_line, waiting_lines
-from sagekin.interfaces.cli.talk import answer, deliver, resumed
+from sagekin.interfaces.cli.replies import answer, deliver, resumed
 from sagekin.memory.notes import Said
-from sagekin.turn.replies import WAITING, Answer, checked_parts
+from sagekin.turn.replies import WAITING, Answer
+from sagekin.turn.switches import Switches
 
 if TYPE_CHECKING:
     from prompt_toolkit.buffer import Buffer
@@ -42,7 +43,7 @@ _FREE_TEXT = {"remember", "recall"}
 
 class Chat:
     def __init__(self, call: Call, without: tuple[str, ...], new: bool, max_tokens: int) -> None:
-        checked_parts(without)
+        Switches.without(without)
         self._call = call
         self._agent = call.agent()
         self._without = without

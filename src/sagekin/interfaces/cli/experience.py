@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces.cli.acts import EXIT_CODES, document, parsed
-from sagekin.interfaces.cli.app import Call, app, brief, command, say, text_from
+from sagekin.interfaces.cli.acts import document, parsed
+from sagekin.interfaces.cli.app import EXIT_CODES, Call, app, brief, command, say, text_from
 
 if TYPE_CHECKING:
     from sagekin.learning.hypotheses import Weighed

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sagekin.interfaces.cli.app import Call, brief, command, printable, say
-from sagekin.interfaces.cli.talk import streaming
+from sagekin.interfaces.cli.replies import streaming
 
 if TYPE_CHECKING:
     from sagekin.lab.curriculum import Lesson, Raising

@@ -95,7 +95,6 @@ def hook(call: Call, settings: bool, workspace: Path | None, sandboxed: bool) ->
 
     Claude Code runs this before and after each tool. If it cannot rule, the act is blocked.
     """
-    from sagekin.actions.oversight import Oversight
     from sagekin.interfaces import claude_code
 
     if settings:
@@ -103,7 +102,7 @@ def hook(call: Call, settings: bool, workspace: Path | None, sandboxed: bool) ->
         return _print_settings(call, claude_code.settings(line))
     asked = claude_code.HookCall.read(sys.stdin.buffer.read(claude_code.MAX_INPUT + 1))
     try:
-        with Oversight(call.home, workspace) as oversight:
+        with claude_code.overseeing(call.home, workspace) as oversight:
             answer = claude_code.answer(oversight, asked, sandboxed=sandboxed)
     except (SagekinError, OSError, RecursionError) as error:
         complain(error if isinstance(error, SagekinError) else SagekinError(str(error)))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces.cli.acts import ARGS, EXIT_CODES, governed, parsed
-from sagekin.interfaces.cli.app import Call, app, command
+from sagekin.interfaces.cli.acts import ARGS, governed, parsed
+from sagekin.interfaces.cli.app import EXIT_CODES, Call, app, command
 
 if TYPE_CHECKING:
     from sagekin.actions.law.rules import Stance

@@ -85,9 +85,9 @@ def stronger(call: Call, spec: str, **options: Any) -> None:
 @command(group=model)
 def stop(call: Call) -> None:
     """Unload the embedded engine now, to free its memory."""
-    from sagekin.home import Home
+    from sagekin.agent import Agent
 
-    stopped = Home.stop_engines()
+    stopped = Agent.stop_engines()
     call.show({"stopped": stopped}, f"Stopped {counted(stopped, 'engine')}.")
 
 
@@ -99,9 +99,9 @@ def engine(call: Call, program: str | None) -> None:
     PROGRAM is your own llama-server, or `built-in`. One that was built for this processor or its
     GPU is faster. The choice holds for all your agents on this machine.
     """
-    from sagekin.home import Home
+    from sagekin.agent import Agent
 
-    build = Home.use_engine(program) if program else Home.engine()
+    build = Agent.use_engine(program) if program else Agent.engine()
     gpus = build.gpus()
     told = f"The engine is {build.name}, on {' and '.join(gpus) or 'the CPU'}."
     call.show({"engine": build.name, "gpus": gpus}, told)

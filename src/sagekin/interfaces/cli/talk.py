@@ -1,81 +1,24 @@
 """Commands that answer: ask, chat and why."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from sagekin.interfaces.cli.acts import EXIT_CODES
-from sagekin.interfaces.cli.app import WITHOUT, Call, command, say, text_from
-from sagekin.interfaces.cli.lines import hit_line, notice_lines
+from sagekin.interfaces.cli.app import EXIT_CODES, WITHOUT, Call, command, text_from
+from sagekin.interfaces.cli.lines import hit_line
 from sagekin.interfaces.cli.reasons import why_lines
+from sagekin.interfaces.cli.replies import answer, resumed
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
+    from sagekin.turn.rehearsal import Preview
     from sagekin.turn.replies import Answer
 
-DELIVERED = 10
 _NEW = click.option("--new", is_flag=True, help="Start a conversation instead of continuing one.")
 _MAX_TOKENS = click.option(
     "--max-tokens", type=click.IntRange(1), default=512, show_default=True, help="Limit of a reply."
 )
-
-
-@contextmanager
-def streaming(*, quiet: bool) -> Iterator[Callable[[str], None]]:
-    streamed = False
-
-    def stream(piece: str) -> None:
-        nonlocal streamed
-        if piece and not quiet:
-            streamed = True
-            say(piece, nl=False)
-
-    try:
-        yield stream
-    finally:
-        if streamed:
-            say()
-
-
-def answer(
-    agent: "Agent", text: str, without: tuple[str, ...], new: bool, max_tokens: int, *, quiet: bool
-) -> "Answer":
-    """Stream a reply, then list its sources."""
-    with streaming(quiet=quiet) as stream:
-        reply = agent.ask(text, without=without, new=new, max_tokens=max_tokens, on_text=stream)
-    for hit in [] if quiet else reply.sources:
-        say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
-    _notice(reply)
-    deliver(agent)
-    agent.embed_in_background()
-    return reply
-
-
-def resumed(agent: "Agent", *, quiet: bool) -> list["Answer"]:
-    with streaming(quiet=quiet) as stream:
-        replies = agent.resume(on_text=stream)
-    for reply in replies:
-        _notice(reply)
-    return replies
-
-
-def deliver(agent: "Agent") -> None:
-    """Show what came to the inbox while the owner was away."""
-    for notice in agent.inbox(DELIVERED):
-        say("\n".join(notice_lines(notice)), err=True)
-    if more := agent.unread():
-        say(f"{more:,} more wait. `sagekin inbox` shows them.", dim=True, err=True)
-
-
-def _notice(reply: "Answer") -> None:
-    if reply.finish == "interrupted":
-        say("Stopped. Your message and the reply so far are kept.", dim=True, err=True)
-    elif reply.finish == "length":
-        say('The reply was cut at its limit. Say "continue", or raise --max-tokens.', err=True)
-    elif reply.finish not in {"stop", "waiting"}:
-        say(f"The model ended the reply early ({reply.finish}). Try asking again.", err=True)
 
 
 def _leave(reply: "Answer") -> None:
@@ -84,13 +27,31 @@ def _leave(reply: "Answer") -> None:
         raise SystemExit(code)
 
 
+def _preview_lines(agent: "Agent", preview: "Preview", text: str) -> Iterator[str]:
+    yield f"Plan: {preview.plan}"
+    yield f"Tools offered: {', '.join(preview.offered) or 'none'}"
+    yield "Evidence:" if preview.evidence else "Evidence: none"
+    for hit in agent.index.hits(dict.fromkeys(preview.evidence, 0.0)):
+        yield f"  {hit_line(hit, text)}"
+
+
 @command()
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @WITHOUT
 @_NEW
 @_MAX_TOKENS
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Only show the tools and records that it would get. No model runs, and nothing is kept.",
+)
 def ask(
-    call: Call, words: tuple[str, ...], without: tuple[str, ...], new: bool, max_tokens: int
+    call: Call,
+    words: tuple[str, ...],
+    without: tuple[str, ...],
+    new: bool,
+    max_tokens: int,
+    dry_run: bool,
 ) -> None:
     """Answer one message, or do what it asks.
 
@@ -99,9 +60,13 @@ def ask(
     from sagekin.models.encoders import preload
 
     preload(deep=True)
-    reply = answer(call.agent(), text_from(words), without, new, max_tokens, quiet=call.as_json)
+    agent, text = call.agent(), text_from(words)
+    if dry_run:
+        preview = agent.preview(text, without=without, new=new)
+        return call.show(preview, *_preview_lines(agent, preview, text))
+    reply = answer(agent, text, without, new, max_tokens, quiet=call.as_json)
     call.show(reply)
-    _leave(reply)
+    return _leave(reply)
 
 
 @command()

@@ -111,10 +111,10 @@ def backup(call: Call, file: Path, encrypt: bool) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(call: Call, file: Path) -> None:
     """Bring an agent back from a backup, into an empty home."""
-    from sagekin.home import Home
+    from sagekin.agent import Agent
     from sagekin.record.backup import is_sealed
 
-    identity = Home.restore(
+    identity = Agent.restore(
         file, call.home, _passphrase(confirm=False) if is_sealed(file) else None
     )
     call.show(identity, f"Restored {identity.name} to {call.home}. Its record verifies.")

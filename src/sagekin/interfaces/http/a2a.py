@@ -16,7 +16,7 @@ from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.failures import RefusedError
 from sagekin.interfaces.http.model_queue import Talk, Talking
 from sagekin.record.identity.tokens import Token
-from sagekin.turn.replies import Channel
+from sagekin.turn.messages import Channel
 
 NO_TASK, UNSUPPORTED, NOT_TEXT = -32001, -32004, -32005
 NO_METHOD, BAD_PARAMS, INTERNAL = -32601, -32602, -32603

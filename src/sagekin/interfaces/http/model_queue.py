@@ -11,9 +11,9 @@ import msgspec
 from fastapi import Depends, Request
 from fastapi.responses import StreamingResponse
 
-from sagekin.agent import OnText
 from sagekin.interfaces.http import failures
 from sagekin.interfaces.http.failures import RefusedError
+from sagekin.turn.speech import OnText
 
 MAX_WAITING = 16
 EVENT_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}

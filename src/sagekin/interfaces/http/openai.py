@@ -11,13 +11,14 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from sagekin.agent import OnText
 from sagekin.errors import InputError
 from sagekin.interfaces.http.access import TheAgent, needs
 from sagekin.interfaces.http.failures import RefusedError
 from sagekin.interfaces.http.model_queue import EVENT_STREAM, Talking
 from sagekin.models.carriers.protocol import Message
-from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel
+from sagekin.turn.messages import REPLY_TOKENS, Channel
+from sagekin.turn.replies import Answer
+from sagekin.turn.speech import OnText
 
 MODEL, PLAIN = "sagekin", "sagekin-plain"
 HOUSEKEEPING = ("### Task:", "History:\n", "Query: ")

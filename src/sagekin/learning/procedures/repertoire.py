@@ -1,21 +1,18 @@
-"""The procedures that an agent has: learning, teaching, finding and retiring them."""
+"""The procedures that an agent has: learning, adopting, finding and retiring them."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sagekin.errors import InputError
 from sagekin.language import wording
-from sagekin.language.wording import PLACE, Slot
 from sagekin.language.words import content_terms
 from sagekin.learning import episodes
 from sagekin.learning.episodes import PastTask
 from sagekin.learning.procedures import induction
-from sagekin.learning.procedures.procedure import PATHS, REFERENCE, Procedure, Template
+from sagekin.learning.procedures.procedure import REFERENCE, Procedure
 from sagekin.memory import instructions
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after
-from sagekin.record.settings import active
+from sagekin.record.settings import active, withdraw
 
 SUCCESSES, CONFIRMED_SUCCESSES = 3, 2
 """Of one shape, before it is induced. Fewer will do if the owner praised one of them."""
@@ -54,6 +51,19 @@ class Repertoire:
             for known, values in usable
         )
         return usable[-1] if usable and agree else None
+
+    def adopt(self, procedure: Procedure, parents: tuple[int, ...] = ()) -> int:
+        """One of the owner's. It takes the place of any with the same wording, retired or not."""
+        with self._record.writing():
+            for seq, other in active(self._record, Procedure).items():
+                if other.wording.lower() == procedure.wording.lower():
+                    self.remove(seq)
+            if len(active(self._record, Procedure)) >= MAX_PROCEDURES:
+                raise InputError(f"{MAX_PROCEDURES:,} procedures is the limit. Remove one.")
+            return self._record.add(Draft(procedure, "owner", parents=parents)).seq
+
+    def remove(self, seq: int) -> None:
+        withdraw(self._record, Procedure, seq, "procedure list")
 
     def _usable(self, request: str) -> list[tuple[LearnedProcedure, dict[str, str]]]:
         found = [
@@ -131,31 +141,3 @@ class Repertoire:
 
 def _tools(past_task: PastTask) -> list[str]:
     return [deed.tool for deed in past_task.episode.deeds if not deed.failed]
-
-
-def taught(words: str, steps: Sequence[Template]) -> Procedure:
-    """A slot's kind follows from where the steps use it."""
-    names = dict.fromkeys(PLACE.findall(words))
-    if not wording.is_plain_order(words) or not PLACE.sub("", words).strip():
-        raise InputError(
-            'A wording is a short plain order, as "archive {file}", with no question, negation or '
-            "condition."
-        )
-    if not 0 < len(steps) <= induction.MOST_STEPS:
-        raise InputError(f"A procedure has 1 to {induction.MOST_STEPS} steps.")
-    for nth, step in enumerate(steps):
-        allowed = {*names, "today", *(f"result{n + 1}" for n in range(nth))}
-        for name, value in step.args.items():
-            unknown = {found[1] for found in REFERENCE.finditer(str(value))} - allowed
-            if unknown and name != "code":
-                raise InputError(f"Step {nth + 1} uses {{{min(unknown)}}}, which nothing gives it.")
-    return Procedure(" ".join(words.split()), {n: _kind(n, steps) for n in names}, tuple(steps))
-
-
-def _kind(slot: str, steps: Sequence[Template]) -> Slot:
-    uses = [
-        n for step in steps for n, v in step.args.items() if re.search(rf"\{{{slot}[.}}]", str(v))
-    ]
-    if not uses:
-        raise InputError(f"No step uses {{{slot}}}.")
-    return "name" if PATHS.intersection(uses) else "words"

@@ -3,15 +3,19 @@
 import hashlib
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+import msgspec
+
 from sagekin.errors import InputError
+from sagekin.language.words import is_in
 from sagekin.learning.skills import lines
 from sagekin.learning.skills.history import Witnessed
 from sagekin.learning.skills.skill import FILE, Skill, check_name, first_text
-from sagekin.record import Draft, Origin, Record
+from sagekin.record import Draft, Event, Origin, Record
 
 log = logging.getLogger(__name__)
 
@@ -132,3 +136,22 @@ def warn_of_name(name: str, folder: Path) -> None:
 def _folder(path: Named) -> Path:
     folder = Path(path).expanduser().resolve()
     return folder.parent if folder.name == FILE else folder
+
+
+def folders(record: Record) -> list[Path]:
+    return [Path(added.folder) for added in Shelf(record).entries().values()]
+
+
+def holding(record: Record, events: Sequence[Event], match: str | None) -> tuple[str, ...]:
+    """The skills that `forget` cannot clear: their files are outside the home, and only grow."""
+    kinds = (Added.KIND, "skill-attempt")
+    named = (event.body for kind in kinds for page in record.pages(kind) for event in page)
+    known = {msgspec.json.decode(body)["folder"] for body in named if body}
+    asked = {
+        msgspec.json.decode(e.body).get("folder") for e in events if e.kind == kinds[1] and e.body
+    }
+    return tuple(
+        f"the skill in {folder}"
+        for folder in sorted(known)
+        if folder in asked or (match and is_in(match, text_in(Path(folder))))
+    )

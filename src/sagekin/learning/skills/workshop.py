@@ -10,7 +10,7 @@ from typing import ClassVar
 import msgspec
 
 from sagekin.actions import seals
-from sagekin.actions.seals import OWNER_KEY, Owner
+from sagekin.actions.seals import Owner
 from sagekin.errors import InputError
 from sagekin.learning.skills import cases, edits, history, lines, revisions
 from sagekin.learning.skills.cases import CASES, Bench, Case, Gain
@@ -21,6 +21,7 @@ from sagekin.learning.skills.lines import MEMORY, Line
 from sagekin.learning.skills.shelf import Named
 from sagekin.learning.skills.skill import FILE, Skill
 from sagekin.record import Draft
+from sagekin.record.layout import OWNER_KEY
 
 TRIES = 3
 Progress = Callable[[], object]

@@ -26,7 +26,7 @@ class Refinement:
 
 def shares(trust: Mapping[str, float]) -> dict[str, float]:
     """Each has a floor, so that one that is distrusted is never shut out for good."""
-    floor = min(LEAST_SHARE, 1 / len(trust))
+    floor = min(LEAST_SHARE, 1 / max(1, len(trust)))
     rest, total = 1 - floor * len(trust), sum(trust.values())
     return {name: floor + rest * each / total for name, each in trust.items()}
 
@@ -40,9 +40,10 @@ class Orchestrator:
         self._specialists = sorted(specialists, key=lambda each: -trust[each.name])
         self._budgets = {name: steps * share for name, share in shares(trust).items()}
         self._spare = 0.0
-        self.refinements: list[Refinement] = []
 
-    def refine(self, stage: Stage, inquiry: Inquiry) -> Inquiry:
+    def refine(self, stage: Stage, inquiry: Inquiry) -> tuple[Inquiry, tuple[Refinement, ...]]:
+        """The inquiry as the specialists of this stage left it, and what each of them did."""
+        refinements = []
         for specialist in (each for each in self._specialists if each.stage == stage):
             budget, energies = self._budgets[specialist.name] + self._spare, list[float]()
             done = Refinement(specialist.name, round(budget, 2), ())
@@ -60,9 +61,9 @@ class Orchestrator:
                     added=tuple(item.seq for item in refined.evidence if item.seq not in had),
                     doubts=refined.doubts[len(inquiry.doubts) :],
                 )
-                self.refinements.append(done)
+                refinements.append(done)
             inquiry = refined
-        return inquiry
+        return inquiry, tuple(refinements)
 
 
 def _run(specialist: Specialist, inquiry: Inquiry, steps: int, energies: list[float]) -> Inquiry:

@@ -1,7 +1,7 @@
 """What the loop needs from any model, and the data that passes between them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -72,6 +72,25 @@ class Ending:
     """The first native tool call, if the reply made one that could be read."""
     timings: dict[str, Any] | None = None
     """As the engine gave them."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The engine's counts. Cached tokens are part of the prompt's. One not given counts as 0."""
+
+    model_calls: int
+    prompt_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+
+    @classmethod
+    def of(cls, endings: Sequence[Ending]) -> "Usage":
+        return cls(
+            len(endings),
+            sum(ending.prompt_tokens or 0 for ending in endings),
+            sum(ending.cached_tokens or 0 for ending in endings),
+            sum(ending.completion_tokens or 0 for ending in endings),
+        )
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from typing import Any
 import rfc8785
 
 from sagekin.errors import InputError, VerificationError
+from sagekin.record.identity.profile import Identity
 
 REGISTRATION = "https://eips.ethereum.org/EIPS/eip-8004#registration-v1"
 FOLDER = "agents"
@@ -196,3 +197,9 @@ def check(folder: Path, files: Mapping[str, bytes]) -> None:
             raise VerificationError(
                 f"{file} is not what its sources give. It, or one of them, was changed."
             )
+
+
+def persona_of(agent: Identity) -> Persona:
+    """The agent itself, as what its card is derived from."""
+    fields = {"name": agent.name, "id": agent.id, "system_prompt": agent.persona}
+    return Persona.parse(encoded(fields), "The agent's persona")

@@ -8,9 +8,9 @@ from pydantic import Field
 from sagekin.background.inbox import Notice
 from sagekin.background.orders import Order
 from sagekin.background.schedules import Scheduled
-from sagekin.home.upkeep import Status
 from sagekin.interfaces.http.access import TheAgent
 from sagekin.interfaces.http.rest.common import OWNER, READ, Body, Seq, Written
+from sagekin.reports.status import Status
 from sagekin.reports.trends import Trends
 
 router = APIRouter(tags=["Always on"])

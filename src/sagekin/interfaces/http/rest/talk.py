@@ -8,13 +8,14 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import Field
 
-from sagekin.agent import OnText
 from sagekin.interfaces.cli.reasons import why_lines
 from sagekin.interfaces.http.access import TheAgent
 from sagekin.interfaces.http.model_queue import EVENT_STREAM, Talking
 from sagekin.interfaces.http.rest.common import CHAT, OWNER, READ, Body, Seq, Written
 from sagekin.reports.timeline import Spoken
-from sagekin.turn.replies import REPLY_TOKENS, Answer, Channel
+from sagekin.turn.messages import REPLY_TOKENS, Channel
+from sagekin.turn.replies import Answer
+from sagekin.turn.speech import OnText
 
 router = APIRouter(tags=["Talk"])
 

@@ -1,0 +1,70 @@
+"""Streaming a reply to the terminal, with its sources and any news from the inbox."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from sagekin.interfaces.cli.app import say
+from sagekin.interfaces.cli.lines import hit_line, notice_lines
+
+if TYPE_CHECKING:
+    from sagekin.agent import Agent
+    from sagekin.turn.replies import Answer
+
+DELIVERED = 10
+
+
+@contextmanager
+def streaming(*, quiet: bool) -> Iterator[Callable[[str], None]]:
+    streamed = False
+
+    def stream(piece: str) -> None:
+        nonlocal streamed
+        if piece and not quiet:
+            streamed = True
+            say(piece, nl=False)
+
+    try:
+        yield stream
+    finally:
+        if streamed:
+            say()
+
+
+def answer(
+    agent: "Agent", text: str, without: tuple[str, ...], new: bool, max_tokens: int, *, quiet: bool
+) -> "Answer":
+    """Stream a reply, then list its sources."""
+    with streaming(quiet=quiet) as stream:
+        reply = agent.ask(text, without=without, new=new, max_tokens=max_tokens, on_text=stream)
+    for hit in [] if quiet else reply.sources:
+        say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
+    _notice(reply)
+    deliver(agent)
+    agent.embed_in_background()
+    return reply
+
+
+def resumed(agent: "Agent", *, quiet: bool) -> list["Answer"]:
+    with streaming(quiet=quiet) as stream:
+        replies = agent.resume(on_text=stream)
+    for reply in replies:
+        _notice(reply)
+    return replies
+
+
+def deliver(agent: "Agent") -> None:
+    """Show what came to the inbox while the owner was away."""
+    for notice in agent.inbox(DELIVERED):
+        say("\n".join(notice_lines(notice)), err=True)
+    if more := agent.unread():
+        say(f"{more:,} more wait. `sagekin inbox` shows them.", dim=True, err=True)
+
+
+def _notice(reply: "Answer") -> None:
+    if reply.finish == "interrupted":
+        say("Stopped. Your message and the reply so far are kept.", dim=True, err=True)
+    elif reply.finish == "length":
+        say('The reply was cut at its limit. Say "continue", or raise --max-tokens.', err=True)
+    elif reply.finish not in {"stop", "waiting"}:
+        say(f"The model ended the reply early ({reply.finish}). Try asking again.", err=True)

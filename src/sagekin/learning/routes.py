@@ -1,0 +1,117 @@
+"""Choosing a route, which is a way to go about a request, by what each has come to before."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sagekin.language import verbs
+from sagekin.language.questions import is_question
+from sagekin.language.words import sentences
+from sagekin.learning.policies import (
+    CLOSER,
+    GLANCE,
+    MODEL,
+    OWNER,
+    PROCEDURE,
+    RECALL,
+    STRONGER,
+    Estimate,
+    Policies,
+)
+from sagekin.learning.trust import FEWEST_FAILURES
+from sagekin.memory.evidence import Evidence
+from sagekin.models.pool import ModelPool
+from sagekin.record import Record
+
+LOOK_ANYWAY = 10
+"""One turn in this many sends its records whatever was learned, so that it can be unlearned."""
+UNUSED = 10
+"""Remarks of one kind that left their records unused, before that kind may go without."""
+GOOD_MATCH = 0.0
+"""A logit of the reranker."""
+Contexts = Mapping[str, tuple[str, ...]]
+"""Routes, the usual one first, each with the context in which its outcomes are counted."""
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str = ""
+    context: tuple[str, ...] = ()
+    options: tuple[Estimate, ...] = ()
+    """Every route that was weighed, with what was predicted of it."""
+    doubt: str = ""
+    """Why each change should wait for the owner, if so."""
+
+
+class UsualRouter:
+    """It always takes the usual route, and only predicts how that will turn out."""
+
+    def __init__(self, record: Record, models: ModelPool) -> None:
+        self._record = record
+        self._models = models
+
+    def for_task(self, request: str, procedure: int | None, begun: str = "") -> Route:
+        """A task keeps to the route on which it was `begun`, unless that was the usual model's."""
+        policies, usual = Policies(self._record), (self._models.chosen().spec, verbs.first(request))
+        known = {PROCEDURE: (f"#{procedure}",)} if procedure else {}
+        contexts = {**known, MODEL: usual, **self._other_ways_to_act(policies, usual)}
+        route = self._chosen(policies, contexts, begun)
+        if route.name != OWNER:
+            return route
+        # The model still chooses, and the outcome is its own, so that it can win trust back.
+        return replace(route, name=MODEL, doubt="It has often got such requests wrong.")
+
+    def for_answer(self, message: str, evidence: Sequence[Evidence]) -> Route:
+        if not evidence:
+            return Route()
+        policies, text = Policies(self._record), message[:1000]
+        asks = any(map(is_question, sentences(text)))
+        matches = any(each.judgement is None or each.judgement > GOOD_MATCH for each in evidence)
+        match = f"{'good' if matches else 'weak'} match"
+        usual = ("question" if asks else "remark", match, verbs.first(text))
+        others = self._other_ways_to_answer(policies, usual, asks=asks)
+        return self._chosen(policies, {RECALL: usual, **others})
+
+    def _chosen(self, policies: Policies, contexts: Contexts, begun: str = "") -> Route:
+        options = tuple(policies.estimate(route, context) for route, context in contexts.items())
+        name = begun
+        if begun not in contexts or begun == MODEL:
+            # A task never takes up a procedure halfway.
+            name = self._best([each for each in options if not (begun and each.route == PROCEDURE)])
+        return Route(name, contexts[name], options)
+
+    def _best(self, options: Sequence[Estimate]) -> str:
+        return options[0].route
+
+    def _other_ways_to_act(self, policies: Policies, usual: tuple[str, ...]) -> Contexts:
+        return {}
+
+    def _other_ways_to_answer(
+        self, policies: Policies, usual: tuple[str, ...], *, asks: bool
+    ) -> Contexts:
+        return {}
+
+
+class Router(UsualRouter):
+    """It takes whichever route is predicted to be worth most."""
+
+    def _best(self, options: Sequence[Estimate]) -> str:
+        return max(options, key=lambda each: each.value).route
+
+    def _other_ways_to_act(self, policies: Policies, usual: tuple[str, ...]) -> Contexts:
+        """A kind of request leaves the usual route only for failures of its own."""
+        if policies.failures(MODEL, usual) < FEWEST_FAILURES:
+            return {}
+        return {**self._stronger(usual[1:]), OWNER: usual}
+
+    def _other_ways_to_answer(
+        self, policies: Policies, usual: tuple[str, ...], *, asks: bool
+    ) -> Contexts:
+        """Records cost tokens, so fewer are sent where they go unused, and more where they miss."""
+        if asks:
+            return {CLOSER: usual, **self._stronger(usual[:2])}
+        has_looked = RECALL in policies.routes_taken(usual)[: LOOK_ANYWAY - 1]
+        return {GLANCE: usual} if has_looked and policies.failures(RECALL, usual) >= UNUSED else {}
+
+    def _stronger(self, context: tuple[str, ...]) -> Contexts:
+        stronger = self._models.stronger()
+        return {STRONGER: (stronger.spec, *context)} if stronger else {}

@@ -1,1 +1,0 @@
-"""The steps that `agent.py` calls in order."""

@@ -1,0 +1,89 @@
+"""The language models that an agent has chosen, each opened when it is first needed."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sagekin.models.carriers.choice import ModelChoice, StrongerChoice
+from sagekin.models.carriers.protocol import Carrier
+from sagekin.models.meter import Metered
+from sagekin.record import Draft, Record, disk
+
+if TYPE_CHECKING:
+    from sagekin.models.carriers.builds import Build
+
+
+class ModelPool:
+    def __init__(self, record: Record, prefixes: Path, stand_in: Carrier | None) -> None:
+        """KV caches are saved in `prefixes`. A `stand_in` takes the place of the chosen model."""
+        self._record = record
+        self._prefixes = prefixes
+        self._stand_in = stand_in
+        self._opened: dict[str, tuple[ModelChoice, Carrier]] = {}
+
+    def chosen(self) -> ModelChoice:
+        return self._record.latest(ModelChoice) or ModelChoice()
+
+    def stronger(self) -> ModelChoice | None:
+        choice = self._record.latest(StrongerChoice)
+        return choice if choice and choice.spec else None
+
+    def choose(self, choice: ModelChoice) -> None:
+        self._record.add(Draft(choice, "owner"))
+
+    def carrier(self) -> Carrier:
+        return self._stand_in or self._open(self.chosen())
+
+    def metered(
+        self,
+        must_yield: Callable[[], bool] | None = None,
+        *,
+        stronger: bool = False,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> Carrier:
+        choice = self.stronger() if stronger else None
+        carrier = self._open(choice) if choice else self.carrier()
+        return Metered(carrier, self._record, must_yield, cancelled)
+
+    def clear_caches(self) -> None:
+        """Saved KV caches and a loaded engine both hold text that may have been forgotten."""
+        if self._prefixes.exists():
+            stop_engines()
+            shutil.rmtree(self._prefixes, ignore_errors=True)
+
+    def close(self) -> None:
+        for _, carrier in self._opened.values():
+            carrier.close()
+
+    def _open(self, choice: ModelChoice) -> Carrier:
+        if (held := self._opened.get(choice.KIND)) and held[0] != choice:
+            self._opened.pop(choice.KIND)[1].close()
+        if choice.KIND not in self._opened:
+            with disk.explained():
+                self._opened[choice.KIND] = (choice, choice.open(self._prefixes))
+        return self._opened[choice.KIND][1]
+
+
+def engine_build() -> "Build":
+    from sagekin.models.carriers import builds
+
+    return builds.chosen()
+
+
+def use_engine(program: str) -> "Build":
+    from sagekin.models.carriers import builds
+
+    with disk.explained():
+        builds.choose(program)
+    stop_engines()
+    return builds.chosen()
+
+
+def stop_engines() -> int:
+    from sagekin.models.carriers.engine import Engine
+
+    engines = Engine.running()
+    for engine in engines:
+        engine.stop()
+    return len(engines)

@@ -1,0 +1,135 @@
+"""Building the loop's steps from an agent's services.
+
+This is where `--without` takes effect: a part that is switched off is replaced, here and once, by
+one that does nothing. No step knows which parts are on.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from sagekin.actions.gateway import Gateway
+from sagekin.actions.memory_handlers import MemoryHandlers, recall_nothing
+from sagekin.learning import episodes, notebook
+from sagekin.learning.policies import STRONGER
+from sagekin.learning.procedures.repertoire import Repertoire
+from sagekin.learning.routes import Router, UsualRouter
+from sagekin.learning.skills.shelf import Shelf
+from sagekin.learning.trust import Trust
+from sagekin.memory import appraisal, instructions
+from sagekin.memory.recall import Recall
+from sagekin.memory.selection import Selector
+from sagekin.memory.specialists import roster
+from sagekin.models.energy import energy
+from sagekin.models.pool import ModelPool
+from sagekin.record.home import Home
+from sagekin.turn import conversation
+from sagekin.turn.context import Context, Recaller
+from sagekin.turn.executor import Executor, distrust
+from sagekin.turn.intake import Intake
+from sagekin.turn.learner import Learner
+from sagekin.turn.loop import Loop
+from sagekin.turn.matcher import Matcher
+from sagekin.turn.offers import Offers
+from sagekin.turn.planner import Planner
+from sagekin.turn.plans.order import Orders
+from sagekin.turn.plans.protocol import Carriers
+from sagekin.turn.reading import Reader, failing_command
+from sagekin.turn.recorder import Notify, Recorder
+from sagekin.turn.speech import Speaker
+from sagekin.turn.switches import Switches
+
+
+def _nothing(*_: object) -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class Assembly:
+    home: Home
+    index: Recall
+    models: ModelPool
+    gateway: Gateway
+    intake: Intake
+    orders: Orders
+    mode: Callable[[], str]
+    notify: Notify
+
+    def carriers(
+        self,
+        must_yield: Callable[[], bool] | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> Carriers:
+        """Background work gives the model up when `must_yield` says so."""
+        return lambda route: self.models.metered(
+            must_yield, stronger=route.name == STRONGER, cancelled=cancelled
+        )
+
+    def loop(self, on: Switches, carriers: Carriers) -> Loop:
+        record, index = self.home.record, self.index
+        trust = Trust(record, heeded=on.trust)
+        mode = self.mode if on.metabolism else lambda: "wake"
+        selector = Selector(record, index, salient=on.salience, use_facts=on.facts)
+        specialists = roster.installed if on.specialists else list
+        recaller = Recaller(record, index, selector, trust, specialists)
+        recall_tool = MemoryHandlers(record, selector).recall if on.memory else recall_nothing
+        executor = Executor(
+            record,
+            submit=partial(self.gateway.submit, stand_ins={"recall": recall_tool}),
+            mode=mode,
+            doubt=partial(distrust, trust, self.gateway.added_specs) if on.trust else lambda *_: "",
+        )
+        appraises = on.memory and on.salience
+        learner = Learner(
+            record,
+            induce_procedure=Repertoire(record).learn_from if on.procedures else _nothing,
+            appraise=partial(appraisal.appraise, record, index) if appraises else _nothing,
+        )
+        return Loop(
+            observe=self.intake.observe,
+            attend=self._reader(on, trust, mode).attend,
+            take_correction=learner.take_correction,
+            recall=recaller.recall if on.memory else lambda reading: Context(),
+            decide=self._planner(on, carriers).decide,
+            act=executor.act,
+            speak=Speaker(carriers).speak,
+            store=Recorder(record, index, carriers, self.notify, on.off).store,
+            learn=learner.learn,
+        )
+
+    def _reader(self, on: Switches, trust: Trust, mode: Callable[[], str]) -> Reader:
+        record, matcher = self.home.record, Matcher(self.index.encoder, self.home.path)
+        withheld = [] if on.memory else ["recall", "remember"]
+        withheld += [] if on.notebook else ["notebook_read", "notebook_write"]
+        offers = Offers(
+            matcher=matcher,
+            added_specs=self.gateway.added_specs,
+            trust=trust,
+            pages=partial(notebook.mentioned_in, record) if on.notebook else lambda text: {},
+            withheld=withheld,
+        )
+        return Reader(
+            mode=mode,
+            energy=partial(energy, record) if on.metabolism else _nothing,
+            history=partial(conversation.exchanges_up_to, record) if on.memory else lambda _: (),
+            instructions=partial(instructions.in_force, record) if on.memory else dict,
+            skills=Shelf(record).readable if on.skills else dict,
+            matcher=matcher,
+            offers=offers,
+            failing=partial(failing_command, record) if on.hypotheses else _nothing,
+            is_order=self.orders.is_order,
+        )
+
+    def _planner(self, on: Switches, carriers: Carriers) -> Planner:
+        record = self.home.record
+        return Planner(
+            home=self.home,
+            carriers=carriers,
+            specs=self.gateway.specs,
+            router=(Router if on.policies else UsualRouter)(record, self.models),
+            orders=self.orders,
+            find_procedure=Repertoire(record).find if on.procedures else _nothing,
+            past_tasks=partial(episodes.tasks, record) if on.demonstrations else list,
+            encoder=self.index.encoder,
+            write_page=partial(notebook.write, record) if on.notebook else _nothing,
+        )

@@ -1,0 +1,128 @@
+"""The third step, `recall`: the evidence for a message, which is fetched only if it is used."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+
+from sagekin.language import questions
+from sagekin.learning import feedback
+from sagekin.learning.trust import Trust
+from sagekin.memory.evidence import Evidence
+from sagekin.memory.recall import Recall
+from sagekin.memory.selection import Selector
+from sagekin.memory.specialists.orchestrator import Orchestrator, Refinement
+from sagekin.memory.specialists.protocol import Inquiry, Specialist
+from sagekin.record import Record
+from sagekin.turn.conversation import Exchange, leaned_on
+from sagekin.turn.messages import SENSOR
+from sagekin.turn.reading import Reading
+
+STEPS = {"focus": 12, "rest": 4, "crisis": 2}
+"""How many the specialists share in one turn, by the agent's mode."""
+USUAL_STEPS = 6
+
+
+@dataclass(frozen=True)
+class Findings:
+    evidence: tuple[Evidence, ...] = ()
+    """Most needed first."""
+    refinements: tuple[Refinement, ...] = ()
+    discounted: tuple[str, ...] = ()
+    """Why each record from a distrusted source was put last."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What the specialists made of an answer, once it was written."""
+
+    warning: str = ""
+    cites: tuple[int, ...] = ()
+    """Further records that they found to support it."""
+    refinements: tuple[Refinement, ...] = ()
+
+
+class Context:
+    """Memory as one turn sees it. This base is the context of a turn that is given none."""
+
+    @cached_property
+    def findings(self) -> Findings:
+        return Findings()
+
+    def review(self, shown: Sequence[Evidence], history: Sequence[Exchange], answer: str) -> Review:
+        return Review()
+
+
+@dataclass(frozen=True)
+class Recaller:
+    record: Record
+    index: Recall
+    selector: Selector
+    trust: Trust
+    specialists: Callable[[], Sequence[Specialist]]
+
+    def recall(self, reading: Reading) -> Context:
+        """A skill gets records only for a message that is about the owner. A tutor gets none."""
+        heard = reading.heard
+        is_impersonal = reading.skill and not questions.is_about_the_owner(heard.text)
+        if not heard.text or heard.is_lesson or reading.is_order or is_impersonal:
+            return Context()
+        return _Search(self, reading)
+
+
+class _Search(Context):
+    def __init__(self, memory: Recaller, reading: Reading) -> None:
+        self._memory = memory
+        self._reading = reading
+        self._chance = lru_cache(256)(memory.index.chance)
+
+    @cached_property
+    def findings(self) -> Findings:
+        heard, history = self._reading.heard, self._reading.history
+        topic = (heard.errand and heard.errand.topic) or heard.text
+        found = self._search(topic, leaned_on(heard.text, history))
+        refined, refinements = self._orchestrator.refine("recall", self._inquiry(found, history))
+        sound, suspect, discounted = list[Evidence](), list[Evidence](), list[str]()
+        for item in refined.evidence:
+            if doubt := self._doubt(item):
+                suspect.append(replace(item, line=f"{item.line} (This source is often wrong.)"))
+                discounted.append(f"#{item.seq} was discounted. {doubt}.")
+            else:
+                sound.append(item)
+        return Findings((*sound, *suspect), refinements, tuple(discounted))
+
+    def review(self, shown: Sequence[Evidence], history: Sequence[Exchange], answer: str) -> Review:
+        inquiry = replace(self._inquiry(shown, history), answer=answer)
+        checked, refinements = self._orchestrator.refine("answer", inquiry)
+        warning = f"(I have no record of: {', '.join(checked.doubts)}.)" if checked.doubts else ""
+        return Review(warning, checked.cites, refinements)
+
+    @cached_property
+    def _orchestrator(self) -> Orchestrator:
+        specialists, trust = self._memory.specialists(), self._memory.trust
+        earned = {
+            each.name: trust.tally(each.name, "specialist").confidence for each in specialists
+        }
+        return Orchestrator(specialists, earned, STEPS.get(self._reading.mode, USUAL_STEPS))
+
+    def _inquiry(self, evidence: Sequence[Evidence], history: Sequence[Exchange]) -> Inquiry:
+        said = [f"{each.asked} {each.answered}" for each in history]
+        conversation = " ".join([*said, *self._reading.instructions.values()])
+        search = partial(self._search, context="")
+        return Inquiry(self._reading.heard.text, tuple(evidence), search, self._judge, conversation)
+
+    def _search(self, text: str, context: str) -> list[Evidence]:
+        message = self._reading.heard.event
+        # A sensor's errand quotes the note that caused it, which need not be found again.
+        before = message.parents[0] if message.actor == SENSOR else message.seq
+        return self._memory.selector.select(text, before, context)
+
+    def _judge(self, question: str, texts: Sequence[str]) -> list[float]:
+        chances = (self._chance(question, text) for text in texts)
+        return [chance for chance in chances if chance is not None]
+
+    def _doubt(self, item: Evidence) -> str:
+        """Why not to believe it, if its words are from a sensor or a person who is often wrong."""
+        source = feedback.source_behind(self._memory.record.event(item.seq))
+        if source and (tally := self._memory.trust.tally(*source)).is_low:
+            return f"{source[0]}: {tally}"
+        return ""

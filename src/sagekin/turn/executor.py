@@ -1,0 +1,79 @@
+"""The fifth step, `act`: a plan's choice goes to the gate, with all that the law should know."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sagekin.actions.acts import Act, Acts, Intent
+from sagekin.actions.tools.protocol import ToolSpec
+from sagekin.errors import InputError
+from sagekin.language.words import content_terms
+from sagekin.learning import demonstrations
+from sagekin.learning.episodes import Episode
+from sagekin.learning.feedback import Feedback
+from sagekin.learning.trust import Role, Trust
+from sagekin.models.carriers.protocol import ToolCall
+from sagekin.record import Event, Record
+from sagekin.record.events import origin_after
+from sagekin.turn.intake import Heard
+from sagekin.turn.plans.protocol import Choice
+from sagekin.turn.reading import Reading
+from sagekin.turn.steps import Step, acts_in
+
+
+@dataclass(frozen=True)
+class Executor:
+    record: Record
+    submit: Callable[[Intent, Sequence[int]], Act]
+    mode: Callable[[], str]
+    """It is asked at each act, since a crisis may have begun since the task did."""
+    doubt: Callable[[Choice, Heard], str]
+
+    def act(self, choice: Choice, reading: Reading, steps: Sequence[Step]) -> Step:
+        """The act has the origin of all that was read, and those events are its parents.
+
+        A precedent is a parent only if it lent words, so that forgetting it spares a later act.
+        """
+        call, heard = choice.call, reading.heard
+        if choice.objection:
+            return Step(call, refusal=choice.objection)
+        results = map(Acts(self.record).last_event, acts_in(steps))
+        read = [heard.event.seq, *results, *choice.trace.sources(reading)]
+        events = self.record.get(read)
+        intent = Intent(
+            tool=call.name,
+            args=call.args,
+            asker=heard.errand.asker if heard.errand else "owner",
+            origin=origin_after(event.origin for event in events),
+            task=heard.event.seq,
+            mode=self.mode(),
+            doubt=self.doubt(choice, heard) or choice.trace.route.doubt,
+        )
+        unused = _unused_precedents(events, heard.text, call)
+        try:
+            return Step(call, self.submit(intent, [seq for seq in read if seq not in unused]))
+        except InputError as error:
+            return Step(call, refusal=str(error))
+
+
+def distrust(
+    trust: Trust, added_specs: Callable[[], Sequence[ToolSpec]], choice: Choice, heard: Heard
+) -> str:
+    """Why to have little confidence in a call, if so: for its model, its tool or its cause.
+
+    A built-in tool fails by its arguments, not by its own fault, so it is never doubted.
+    """
+    relied_on: list[tuple[str, Role]] = [(choice.trace.chooser, "carrier")]
+    relied_on += [(each.name, "tool") for each in added_specs() if each.name == choice.call.name]
+    for entity, role in relied_on:
+        if (tally := trust.tally(entity, role)).is_low:
+            return f"Trust in {entity} is low: {tally}."
+    return heard.errand.doubt if heard.errand else ""
+
+
+def _unused_precedents(events: list[Event], request: str, call: ToolCall) -> set[int]:
+    precedents = [each for each in events if each.holds(Episode) or each.holds(Feedback)]
+    if not precedents:
+        return set()
+    own = set(content_terms(" ".join(map(str, call.args.values()))))
+    own -= set(content_terms(request))
+    return {each.seq for each in precedents if own.isdisjoint(demonstrations.terms_in(each))}

@@ -1,0 +1,169 @@
+"""The first step, `observe`: a message goes into the record, in the conversation that it joins."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import msgspec
+
+from sagekin.actions.acts import PEER, Acts
+from sagekin.errors import InputError
+from sagekin.memory import instructions, notes
+from sagekin.memory.facts import OWNER
+from sagekin.memory.ledger import Fingerprints
+from sagekin.memory.notes import CONVERSATION_GAP, Said, checked_text, note_in, peer_named
+from sagekin.models.carriers.protocol import Message
+from sagekin.record import Draft, Event, Record
+from sagekin.turn import client_history, conversation
+from sagekin.turn.conversation import LOOKED_THROUGH, Exchange
+from sagekin.turn.messages import TUTOR, Channel, Errand, Incoming, said_in
+from sagekin.turn.replies import WAITING, Reply
+from sagekin.turn.steps import Step
+
+PEER_TURNS = 50
+"""In one conversation, so that two agents cannot answer each other for ever."""
+
+
+@dataclass(frozen=True)
+class Pause:
+    """How a task stood when it stopped to wait for the owner."""
+
+    offered: tuple[str, ...]
+    route: str
+    about: Exchange | None
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A message as the record has it, which is without any secret."""
+
+    event: Event
+    said: Said
+    max_tokens: int
+    follows: Event | None = None
+    """Our last reply in its conversation."""
+    lent: tuple[tuple[Message, Message], ...] = ()
+    """The turns that a client's own history has, and the record lacks."""
+    steps: tuple[Step, ...] = ()
+    """Those that were taken for it before, if it was paused or cut off."""
+    pause: Pause | None = None
+    started: float = field(default_factory=time.perf_counter)
+
+    @property
+    def text(self) -> str:
+        return self.said.text
+
+    @property
+    def errand(self) -> Errand | None:
+        return self.said if isinstance(self.said, Errand) else None
+
+    @property
+    def is_the_owners(self) -> bool:
+        """Whether the owner is speaking, now and in person."""
+        return (self.event.kind, self.event.origin) == (Said.KIND, "owner")
+
+    @property
+    def owners_words(self) -> str:
+        """The part of it that the owner wrote. Only that part can ask for anything."""
+        return self.errand.orders if self.errand else self.text * self.is_the_owners
+
+    @property
+    def is_all_the_owners(self) -> bool:
+        return self.owners_words == self.text
+
+    @property
+    def is_lesson(self) -> bool:
+        return self.event.actor == TUTOR
+
+
+class Intake:
+    def __init__(self, record: Record, fingerprints: Fingerprints) -> None:
+        self._record = record
+        self._fingerprints = fingerprints
+
+    def observe(self, message: Incoming) -> Heard:
+        if message.max_tokens < 1:
+            raise InputError("A reply needs a limit of at least 1 token.")
+        record, text, via = self._record, checked_text(message.text), message.via
+        with record.writing():
+            follows, lent = client_history.matched(record, self._fingerprints, via.history or ())
+            if via.peer:
+                event = self._from_a_peer(text, via)
+            elif via.history is None:
+                thread = conversation.thread_for(record, new=message.new)
+                event = self._from_the_owner(text, via, thread)
+            else:
+                event = self._from_a_client(text, via, follows)
+        if via.history is None:
+            return self.recorded(event, message.max_tokens)
+        return Heard(event, said_in(event), message.max_tokens, follows, lent, self._steps(event))
+
+    def recorded(self, event: Event, max_tokens: int) -> Heard:
+        """A message that is in the record already, as an errand is."""
+        said = said_in(event)
+        follows = conversation.last_reply(self._record, said.thread)
+        return Heard(event, said, max_tokens, follows, steps=self._steps(event))
+
+    def imagined(self, message: Incoming) -> Heard:
+        """The owner's message as it would be recorded. Nothing is written."""
+        record, now = self._record, self._record.clock().isoformat()
+        thread = conversation.thread_for(record, new=message.new)
+        said = Said(text=message.text, speaker=OWNER, thread=thread, source=message.via.name)
+        body = record.censor(msgspec.json.encode(said)).decode()
+        event = Event(record.size + 1, now, now, Said.KIND, "owner", "owner", (), b"", body)
+        return self.recorded(event, message.max_tokens)
+
+    def resumable(self, status_of: Callable[[int], str]) -> Iterator[tuple[Heard, tuple[str, ...]]]:
+        """Each task that waited for an act that has now run, with the parts that it was without."""
+        record = self._record
+        latest = {event.parents[0]: event for event in record.last(LOOKED_THROUGH, Reply.KIND)}
+        for asked, event in latest.items():
+            reply = event.read(Reply) if event.body else None
+            if reply and reply.ending.finish == WAITING and record.event(reply.acts[-1]).body:
+                with suppress(InputError):  # Part of the act was forgotten.
+                    if status_of(reply.acts[-1]) in {"done", "failed"}:
+                        yield self._resumed(record.event(asked), reply), reply.without
+
+    def _resumed(self, event: Event, reply: Reply) -> Heard:
+        record = self._record
+        about = conversation.exchange_of(record, record.event(reply.about)) if reply.about else None
+        pause, steps = Pause(reply.offered, reply.route, about), self._steps(event)
+        return Heard(event, said_in(event), reply.max_tokens, steps=steps, pause=pause)
+
+    def _steps(self, message: Event) -> tuple[Step, ...]:
+        return tuple(map(Step.of, Acts(self._record).of_task(message.seq)))
+
+    def _from_the_owner(
+        self, text: str, via: Channel, thread: str | None, ref: str | None = None
+    ) -> Event:
+        said = Said(text=text, speaker=OWNER, thread=thread, source=via.name, ref=ref)
+        event = self._record.add(Draft(said, "owner"))
+        instructions.adopt(self._record, event, event.read(Said).text)
+        return event
+
+    def _from_a_peer(self, text: str, via: Channel) -> Event:
+        speaker = peer_named(via.peer or "")
+        thread = f"{speaker}:{via.thread or self._record.size + 1}"
+        if len(notes.in_thread(self._record, thread, Said.KIND, PEER_TURNS)) >= PEER_TURNS:
+            raise InputError(f"A conversation with a peer ends after {PEER_TURNS} messages.")
+        said = Said(text=text, speaker=speaker, thread=thread, source=via.name)
+        return self._record.add(Draft(said, "peer", PEER))
+
+    def _from_a_client(self, text: str, via: Channel, follows: Event | None) -> Event:
+        """A client that regenerates a reply sends its message again, and that is stored once.
+
+        One that opens a conversation may well be meant again, if it is old or was acted on.
+        """
+        record, ref = self._record, f"after #{follows.seq}" if follows else None
+        for event in reversed(record.last(LOOKED_THROUGH, Said.KIND)):
+            said = note_in(event)
+            if said and (said.text, said.source, said.ref) == (text, via.name, ref):
+                is_recent = record.clock() - event.when < CONVERSATION_GAP
+                if follows or (is_recent and not self._steps(event)):
+                    return event
+                break
+        thread = (
+            follows.read(Reply).thread if follows else conversation.thread_for(record, new=True)
+        )
+        return self._from_the_owner(text, via, thread, ref)

@@ -1,0 +1,172 @@
+"""The fourth step, `decide`: which kind of plan handles a message, and what it is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
+from sagekin.language import verbs
+from sagekin.learning import demonstrations
+from sagekin.learning.demonstrations import Precedents
+from sagekin.learning.episodes import PastTask
+from sagekin.learning.policies import PROCEDURE
+from sagekin.learning.procedures.repertoire import LearnedProcedure
+from sagekin.learning.routes import Route, UsualRouter
+from sagekin.learning.skills.excerpt import fitted
+from sagekin.models.carriers.protocol import Carrier, ToolCall
+from sagekin.models.encoders import Embedder
+from sagekin.record.events import is_foreign
+from sagekin.record.home import Home
+from sagekin.turn.context import Context
+from sagekin.turn.plans.answer import AnswerPlan
+from sagekin.turn.plans.fallback import Fallback
+from sagekin.turn.plans.inquiry import InquiryPlan, WritePage
+from sagekin.turn.plans.order import OrderPlan, Orders
+from sagekin.turn.plans.procedure import ProcedurePlan
+from sagekin.turn.plans.protocol import Carriers, Plan, Trace
+from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan
+from sagekin.turn.plans.task_prompt import Example
+from sagekin.turn.reading import Reading
+from sagekin.turn.steps import Step, acts_in
+
+RESULT_CHARACTERS = 200
+"""Of each result in an example."""
+Match = tuple[LearnedProcedure, dict[str, str]]
+"""A procedure that a request calls for, with the values of its slots."""
+
+
+@dataclass(frozen=True)
+class Planner:
+    home: Home
+    carriers: Carriers
+    specs: Callable[[], Sequence[ToolSpec]]
+    router: UsualRouter
+    orders: Orders
+    find_procedure: Callable[[str], Match | None]
+    past_tasks: Callable[[], Sequence[PastTask]]
+    encoder: Callable[[], Embedder | None]
+    write_page: WritePage
+
+    def decide(self, reading: Reading, context: Context) -> Plan:
+        """The first kind that fits. A plan that comes to nothing gives way to the next."""
+        heard, record = reading.heard, self.home.record
+        if reading.is_order:
+            return OrderPlan(self.orders, heard)
+        if failing := reading.failing:
+            carrier = self.carriers(Route())
+            inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
+            return Fallback(inquiry, partial(self._answer_if_idle, reading, context))
+        match, offered = self._procedure(reading), reading.offered.names
+        if match:
+            offered += tuple(step.tool for step in match[0].procedure.steps)
+        if not offered:
+            return self._answer(reading, context, Trace("answer"))
+        begun = heard.pause.route if heard.pause else ""
+        route = self.router.for_task(heard.text, match[0].seq if match else None, begun)
+        trace = Trace("task", tuple(dict.fromkeys(offered)), route)
+        if match and route.name == PROCEDURE:
+            procedure = ProcedurePlan(trace, *match, self.home.workspace(), record.clock().date())
+            return Fallback(procedure, partial(self._task_if_stopped, reading, context))
+        return self._task(reading, context, trace)
+
+    # Answers
+
+    def _answer(self, reading: Reading, context: Context, trace: Trace) -> Plan:
+        profile, today = self.home.profile(), self.home.record.clock()
+        return AnswerPlan(trace, reading, context, self.router, self.carriers, profile, today)
+
+    def _answer_if_idle(
+        self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
+    ) -> Plan | None:
+        """So that offering tools by mistake costs only time."""
+        return None if acts_in(steps) else self._answer(reading, context, trace)
+
+    # Procedures
+
+    def _procedure(self, reading: Reading) -> Match | None:
+        heard = reading.heard
+        match = self.find_procedure(heard.text) if heard.is_all_the_owners else None
+        tools = {step.tool for step in match[0].procedure.steps} if match else set()
+        return match if tools.isdisjoint(reading.offered.distrusted) else None
+
+    def _task_if_stopped(
+        self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
+    ) -> Plan | None:
+        """A procedure that stopped before any step failed is not to blame for what follows."""
+        if not trace.stopped:
+            return None
+        route = trace.route
+        if all(step.status != "failed" for step in steps):
+            route = self.router.for_task(reading.heard.text, None, route.name)
+        learned = (*trace.learned, f"The procedure gave way to the model: {trace.stopped}")
+        trace = Trace("task", trace.offered, route, procedure=trace.procedure, learned=learned)
+        return self._task(reading, context, trace)
+
+    # Tasks
+
+    def _task(self, reading: Reading, context: Context, trace: Trace) -> Plan:
+        heard, carrier = reading.heard, self.carriers(trace.route)
+        specs = [spec for spec in self.specs() if spec.name in {*trace.offered, SEARCH}]
+        usable = self._usable_precedents(reading, specs)
+        found = demonstrations.precedents(self.home.record, heard.text, usable, self.encoder)
+        opening = Opening(
+            text=heard.text,
+            workspace=self.home.workspace(),
+            notes=self._notes(reading, specs, carrier, found.warning),
+            instructions=list(reading.instructions.values()),
+            example=_example(found.example) if found.example else None,
+            max_tokens=heard.max_tokens,
+        )
+        task = TaskPlan(_going_by(found, trace), carrier, self.home.profile(), specs, opening)
+        return Fallback(task, partial(self._answer_if_idle, reading, context))
+
+    def _notes(
+        self, reading: Reading, specs: Sequence[ToolSpec], carrier: Carrier, warning: str
+    ) -> list[str]:
+        notes = [reading.about.note] if reading.about else []
+        if reading.skill:
+            notes.append(f"(How to do it:\n{fitted(reading.skill.skill, carrier, 4)})")
+        if any(map(_wants_a_path, specs)):
+            notes.append(f"(The workspace is {self.home.workspace()})")
+        if pages := reading.offered.pages:
+            notes.append(f"(Pages in your notebook: {', '.join(pages)})")
+        return [*notes, f"({warning})"] if warning else notes
+
+    def _usable_precedents(self, reading: Reading, specs: Sequence[ToolSpec]) -> list[PastTask]:
+        """One that read foreign words taints, so it is left out if that could void a grant."""
+        if not reading.stands_alone:
+            return []
+        heard, offered = reading.heard, {spec.name for spec in specs}
+        lasting = "delete_file" in verbs.changes_asked(heard.text) or any(
+            spec.effect in {"command", "outward"} for spec in specs
+        )
+        return [
+            each
+            for each in self.past_tasks()
+            if each.seq < heard.event.seq and not (lasting and is_foreign(each.origin))
+            if offered.issuperset(step.tool for step in each.episode.deeds)
+        ]
+
+
+def _going_by(found: Precedents, trace: Trace) -> Trace:
+    named = {}
+    if found.example:
+        named[f"Example #{found.example.seq}: {found.example.episode.request}"] = found.example.seq
+    if found.warned_by:
+        named[f"Warning #{found.warned_by}: {found.warning}"] = found.warned_by
+    return replace(trace, drawn_on=tuple(named.values()), learned=(*trace.learned, *named))
+
+
+def _example(past: PastTask) -> Example:
+    steps = [
+        (ToolCall(step.tool, step.args), step.result[:RESULT_CHARACTERS].strip() or "…")
+        for step in past.episode.deeds
+        if not step.failed
+    ]
+    return Example(past.episode.request, steps)
+
+
+def _wants_a_path(spec: ToolSpec) -> bool:
+    """Another program's tools do not start their paths in the workspace unasked."""
+    names = " ".join(spec.parameters.get("properties", ()))
+    return spec.source != BUILT_IN and any(word in names for word in ("path", "dir", "repo"))

@@ -1,0 +1,119 @@
+"""An answer from memory and the conversation, with no tools."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+
+from sagekin.errors import InputError
+from sagekin.language import questions
+from sagekin.language.times.periods import spell
+from sagekin.learning.policies import CLOSER, GLANCE, STRONGER
+from sagekin.learning.routes import UsualRouter
+from sagekin.learning.skills import cases
+from sagekin.learning.skills.excerpt import fitted
+from sagekin.memory import evidence
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Message, Request
+from sagekin.record.identity.profile import Profile
+from sagekin.turn.context import Context, Findings
+from sagekin.turn.plans import answer_prompt
+from sagekin.turn.plans.protocol import Carriers, Plan, Script, Trace
+from sagekin.turn.reading import Reading
+from sagekin.turn.steps import Step
+
+EVIDENCE_TOKENS = 170
+"""With the question and the turn before it, this keeps a prompt under 250 uncached tokens."""
+CLOSER_TOKENS = 450
+TEMPLATE_TOKENS = 12
+"""An allowance for what a chat template puts around each message."""
+
+
+@dataclass(frozen=True)
+class AnswerPlan(Plan):
+    """`begun` is the trace of any plan that came before it in the turn, and did nothing."""
+
+    begun: Trace
+    reading: Reading
+    context: Context
+    router: UsualRouter
+    carriers: Carriers
+    profile: Profile
+    today: datetime
+
+    @property
+    def trace(self) -> Trace:
+        return self.begun
+
+    def reply(self, steps: Sequence[Step]) -> Script:
+        trace, findings = self.trace, self.context.findings
+        if not trace.is_task(self.reading, steps):
+            route = self.router.for_answer(self.reading.heard.text, findings.evidence)
+            trace = replace(trace, route=route)
+        if trace.route.name == GLANCE:
+            findings = replace(findings, evidence=())
+        return self._composed(trace, findings, self.carriers(trace.route))
+
+    def first_prompt(self) -> Request | None:
+        return self.reply(()).request
+
+    def _composed(self, trace: Trace, findings: Findings, carrier: Carrier) -> Script:
+        """The message must fit the context. Then comes the evidence, and then the newest turns."""
+
+        def cost(*contents: str) -> int:
+            return carrier.count("\n".join(contents)) + TEMPLATE_TOKENS * len(contents)
+
+        reading, heard, size = self.reading, self.reading.heard, carrier.describe().context
+        prefix, worded = self._prefix(carrier), self._wording(has_evidence=bool(findings.evidence))
+        max_tokens, bare = min(heard.max_tokens, size // 2), worded([]).content
+        room = size - max_tokens - cost(*(message.content for message in prefix))
+        # No tokenizer packs 20 characters into a token on average, so spare it the huge ones.
+        if len(bare) > 20 * size or (room := room - cost(bare)) < 0:
+            raise InputError(
+                f"That message ({len(heard.text):,} characters) does not fit the model's context "
+                f"of {size:,} tokens. It is in memory now, so ask a short question about it."
+            )
+        budget = CLOSER_TOKENS if trace.route.name in {CLOSER, STRONGER} else EVIDENCE_TOKENS
+        shown = evidence.pack(
+            findings.evidence, lambda line: carrier.count(prompt.plain(line)), budget, room
+        )
+        lines = [item.line for item in shown]
+        room -= cost(prompt.plain("\n".join(lines)))
+        # A skill was tried on single questions, so it sees only a turn that is referred to.
+        history = list(filter(None, [reading.about]) if reading.skill else reading.history)
+        lent = list(heard.lent)
+        while True:
+            past = [message for pair in [*lent, *(e.messages for e in history)] for message in pair]
+            if not past or cost(*(message.content for message in past)) <= room:
+                break
+            del (history or lent)[0]
+        return Script(
+            trace,
+            request=Request(prefix, (*past, worded(lines)), max_tokens),
+            findings=findings,
+            shown=tuple(shown),
+            history=tuple(history),
+            lent=2 * len(lent),
+            review=partial(self.context.review, shown, history),
+        )
+
+    def _prefix(self, carrier: Carrier) -> tuple[Message, ...]:
+        if loaded := self.reading.skill:
+            # It is sent as it was on trial, or what was measured of it would not hold here.
+            return cases.messages(fitted(loaded.skill, carrier, 2), "")[:1]
+        if self.reading.heard.is_lesson:
+            return answer_prompt.tutored(self.profile)
+        return answer_prompt.prefix(self.profile)
+
+    def _wording(self, *, has_evidence: bool) -> Callable[[Sequence[str]], Message]:
+        """Gives the last message of the prompt, from the lines of evidence that it is to hold."""
+        text, today = self.reading.heard.text, self.today
+        terse = bool(self.reading.skill) or self.reading.heard.is_lesson
+        return partial(
+            answer_prompt.turn,
+            text=text,
+            today=f"{today:%A} {spell(today)}" if questions.needs_the_date(text) else "",
+            personal=not terse and questions.needs_memory(text, has_evidence=has_evidence),
+            terse=terse,
+            instructions=list(self.reading.instructions.values()),
+        )

@@ -1,0 +1,98 @@
+"""What the loop needs from any plan, and the values that a plan hands back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from sagekin.errors import ModelError
+from sagekin.language import verbs
+from sagekin.learning.routes import Route
+from sagekin.memory.evidence import Evidence
+from sagekin.models.carriers.protocol import Carrier, Ending, Request, ToolCall
+from sagekin.turn.context import Findings, Review
+from sagekin.turn.conversation import Exchange
+from sagekin.turn.reading import Reading
+from sagekin.turn.steps import Step
+
+Carriers = Callable[[Route], Carrier]
+"""Gives the language model that a route calls for."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """How a plan has gone about a message so far. It is kept with the reply, for `why`."""
+
+    plan: str
+    offered: tuple[str, ...] = ()
+    route: Route = field(default_factory=Route)
+    needs_model: bool = True
+    chooser: str = ""
+    """The name of the model that chooses its acts, if one does."""
+    procedure: int | None = None
+    drawn_on: tuple[int, ...] = ()
+    """The events that its choices come from, beside the message and the results."""
+    learned: tuple[str, ...] = ()
+    """The procedure or the precedents that it went by, in words."""
+    request: Request | None = None
+    """The prompt of the model's last choice."""
+    choices: tuple[Ending, ...] = ()
+    model_seconds: float = 0.0
+    stopped: str = ""
+    """Why it stopped before it was finished, if it did."""
+
+    def is_task(self, reading: Reading, steps: Sequence[Step]) -> bool:
+        """Not if tools were offered for a message that turned out to want only an answer."""
+        return bool(self.offered and (steps or verbs.changes_asked(reading.heard.text)))
+
+    def sources(self, reading: Reading) -> list[int]:
+        """The events whose words stand beside the message in a prompt."""
+        about = [reading.about.seq] if reading.about else []
+        for_tools = [*about, *self.drawn_on, *reading.offered.pages.values()]
+        return (for_tools if self.offered else []) + ([reading.skill.seq] if reading.skill else [])
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A call that a plan wants made. With an `objection`, it fails without reaching the gate."""
+
+    call: ToolCall
+    trace: Trace
+    objection: str = ""
+
+
+@dataclass(frozen=True)
+class Script:
+    """What is to be said: fixed `text`, the model's reply to a `request`, or both."""
+
+    trace: Trace
+    text: str = ""
+    request: Request | None = None
+    findings: Findings = field(default_factory=Findings)
+    shown: tuple[Evidence, ...] = ()
+    """The evidence that fitted into the request."""
+    history: tuple[Exchange, ...] | None = None
+    """The earlier turns that fitted. None if the request is not part of the conversation."""
+    lent: int = 0
+    """How many of the request's first messages are a client's own."""
+    review: Callable[[str], Review] = lambda answer: Review()
+    halted_by: KeyboardInterrupt | ModelError | None = None
+
+
+class Plan(Protocol):
+    """One way to handle a message. The loop asks it for calls until it has none, then for a reply.
+
+    Making one changes nothing and generates no text, so that a preview can make one too.
+    """
+
+    @property
+    def trace(self) -> Trace: ...
+
+    def next_call(self, steps: Sequence[Step]) -> Choice | None:
+        """None when it is finished, stopped, or waiting for the owner."""
+        return None
+
+    def reply(self, steps: Sequence[Step]) -> Script: ...
+
+    def first_prompt(self) -> Request | None:
+        """What it would send the model first, for reading ahead."""
+        return None

@@ -1,0 +1,40 @@
+"""The owner's verdict on a reply or an act, and what follows from it for trust and procedures."""
+
+from collections.abc import Iterator
+
+from sagekin.actions.acts import Intent
+from sagekin.errors import InputError
+from sagekin.learning import feedback
+from sagekin.learning.feedback import MAX_NOTE, Feedback
+from sagekin.learning.procedures.repertoire import Repertoire
+from sagekin.learning.trust import NOBODY, Mark, Trust
+from sagekin.record import Draft, Event, Record
+from sagekin.turn.replies import Reply
+from sagekin.turn.switches import Switches
+
+
+def give(record: Record, judged: Event, verdict: Feedback, inferred_from: int | None = None) -> int:
+    """`inferred_from` is the message that implied it, if the owner did not give it outright."""
+    if len(verdict.note) > MAX_NOTE:
+        raise InputError(f"A note on feedback has at most {MAX_NOTE:,} characters.")
+    parents = (judged.seq, inferred_from) if inferred_from else (judged.seq,)
+    with record.writing():
+        given = record.add(Draft(verdict, "owner", parents=parents))
+        Trust(record).testify(_marks(record, judged, verdict.good), (given.seq,), judged.seq)
+        praised = judged.read(Reply) if verdict.good and judged.holds(Reply) else None
+        if praised and Switches.without(praised.without).procedures:
+            Repertoire(record).learn_from(judged.parents[0])
+    return given.seq
+
+
+def _marks(record: Record, judged: Event, good: bool) -> Iterator[Mark]:
+    if judged.kind == Intent.KIND:
+        yield Mark(judged.read(Intent).tool, "tool", "valuation", good)
+    elif judged.kind == Reply.KIND:
+        reply = judged.read(Reply)
+        if reply.carrier.model != NOBODY:
+            yield Mark(reply.carrier.model, "carrier", "valuation", good)
+        yield from feedback.of_sources(record.get(reply.cites), true=good)
+        for done in reply.refinements:
+            if done.doubts or not set(done.added).isdisjoint(reply.cites):
+                yield Mark(done.specialist, "specialist", "valuation", good != bool(done.doubts))

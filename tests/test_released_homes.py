@@ -5,15 +5,19 @@ import json
 import tarfile
 from pathlib import Path
 
+import msgspec
 import pytest
+from contract.stored import kinds
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from fixtures.make_home import FORGOTTEN, NOW, PLACE, SECRET, emptied_place, model
+from fixtures.make_home import FORGOTTEN, LATER, NOW, PLACE, SECRET, emptied_place, model, readings
 from support import files_holding, views
 
 from sagekin import Agent, ScriptedCarrier
 
 ARCHIVES = sorted(Path(__file__).with_name("fixtures").glob("home-*.tar.xz"))
 WORK = PLACE / "work"
+EARLY = "home-0.1.0.tar.xz"
+"""From shortly before the first release. It has no second, busy home."""
 
 
 def sealed(plain, passphrase):
@@ -45,7 +49,7 @@ def ada(request, known):
 
 
 def test_the_first_release_is_among_them():
-    assert "home-0.1.0.tar.xz" in [archive.name for archive in ARCHIVES]
+    assert {EARLY, "home-0.1.0-final.tar.xz"} <= {archive.name for archive in ARCHIVES}
 
 
 def check_contents(ada, known):
@@ -103,3 +107,42 @@ def test_it_opens_whole_rebuilds_and_goes_on_working(ada, known):
     assert ada.check("read_file", {"path": "private/a.txt"}).verdict == "allow"
     ada.rotate_key()
     assert ada.verify(known["checkpoints"][0]) == ada.record.size
+
+
+def as_far_as(then, now):
+    """`now`, without the keys that have been added since."""
+    if isinstance(then, dict) and isinstance(now, dict) and then:
+        return {key: as_far_as(then[key], now[key]) for key in then if key in now}
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return list(map(as_far_as, then, now))
+    return now
+
+
+def tables(agent):
+    with agent.record.reading() as db:
+        return {
+            sql and " ".join(sql.split()) for (sql,) in db.execute("SELECT sql FROM sqlite_master")
+        }
+
+
+@pytest.mark.parametrize(
+    "known", [each for each in ARCHIVES if each.name != EARLY], indirect=True, ids=lambda a: a.name
+)
+def test_a_busy_home_reads_as_it_did_and_finishes_what_was_waiting(known, agent):
+    then, classes = json.loads((PLACE / "busy/readings.json").read_text()), kinds()
+    home, carrier = PLACE / "busy/home", ScriptedCarrier(model)
+    with Agent.open(home, create=False, carrier=carrier, clock=lambda: LATER) as bo:
+        for event in bo.record.get(range(1, bo.verify() + 1)):
+            body = json.loads(event.body)
+            again = json.loads(msgspec.json.encode(event.read(classes[event.kind])))
+            assert as_far_as(body, again) == body
+        assert tables(bo) >= tables(agent), "A view has changed, and its version has not."
+        assert as_far_as(then, readings(bo)) == then
+        bo.rebuild()
+        assert as_far_as(then, readings(bo)) == then
+
+        bo.skills.approve("triage")
+        assert "URGENT" in bo.skills.find("triage").body
+        [waiting] = bo.pending()
+        assert bo.approve(waiting.act.seq).status == "done"
+        assert [answer.finish for answer in bo.resume()] == ["stop"]

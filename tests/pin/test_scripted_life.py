@@ -701,6 +701,15 @@ def exhaustion(run):
     run.ask("Summarise a.txt into b.txt", *script, without=["procedures", "metabolism"])
 
 
+@scene
+def crisis_during_a_task(run):
+    run.slowness = 400
+    script = [call("write_file", path=f"{nth}.txt", text="x") for nth in range(6)]
+    run.ask("Make six files", *script)
+    run.later(days=1)
+    run.ask("Make six files", *script, without=["metabolism"])
+
+
 def main(folder, names):
     Path(folder).mkdir(exist_ok=True)
     with PLACE.with_suffix(".lock").open("w") as lock:

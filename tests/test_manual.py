@@ -13,9 +13,10 @@ import click
 import pytest
 from support import DONE, call, stream
 
-from sagekin import Agent, ScriptedCarrier
+from sagekin import ScriptedCarrier
 from sagekin.interfaces.cli.app import app
 from sagekin.models import hub
+from sagekin.models.pool import ModelPool
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -120,7 +121,7 @@ def test_every_command_shown_exists_with_its_options(page):
 
 def test_the_python_examples_run(open_agent, hosted, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Agent, "carrier", ScriptedCarrier("Dr Ito."))
+    monkeypatch.setattr(ModelPool, "carrier", lambda _: ScriptedCarrier("Dr Ito."))
     exec(blocks("docs/architecture.md", "python")[0], {})
     assert capsys.readouterr().out == "My dentist is Dr Ito.\nDr Ito.\n"
 

@@ -15,9 +15,10 @@ from support import DONE, call, proposing, report, settle, views
 
 from sagekin import InputError, Life, Terms, ToolError
 from sagekin.background.modes import Vitals
+from sagekin.memory.notes import Note
 from sagekin.memory.recall import Recall
 from sagekin.models import meter
-from sagekin.record import Record, store
+from sagekin.record import Draft, Record, store
 
 LIVES, STEPS = int(os.environ.get("LIVES", 1)), int(os.environ.get("LIFE_STEPS", 175))
 COMPARED_EVERY = 25
@@ -162,9 +163,7 @@ class Owner:
         """As the hook of another agent does. The views catch up at the next write."""
         record = self.agent.record
         bare = Record(record.path, record.signer, [], record.clock)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(self.agent, "record", bare)
-            self.remember()
+        bare.add(Draft(Note(text=f"Written beside the views, at {record.size}."), "owner"))
         bare.close()
         self.remember()
 

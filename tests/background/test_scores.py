@@ -12,7 +12,7 @@ START = datetime(2026, 6, 15, tzinfo=UTC)
 
 
 def lived(observations, minutes=10, without=()):
-    attention = Attention(embed=None, contradicts=None, without=without)
+    attention = Attention(embed=None, contradicts=None, muted=without)
     for nth, seen in enumerate(observations):
         if attention.hour_ended(now := START + timedelta(minutes=minutes * nth)):
             attention.roll_up()

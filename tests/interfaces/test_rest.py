@@ -12,7 +12,7 @@ from support import DONE, call, held, proposing, sent
 
 from sagekin import Channel, InputError
 from sagekin.interfaces.http import access
-from sagekin.loop.observing import PEER_TURNS
+from sagekin.turn.intake import PEER_TURNS
 
 
 def bearing(secret):

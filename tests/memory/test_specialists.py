@@ -29,8 +29,8 @@ class Following:
 
 def steps(specialists, trust):
     orchestrator = Orchestrator(specialists, trust, 10)
-    orchestrator.refine("recall", INQUIRY)
-    return {each.specialist: len(each.energies) - 1 for each in orchestrator.refinements}
+    _, refinements = orchestrator.refine("recall", INQUIRY)
+    return {each.specialist: len(each.energies) - 1 for each in refinements}
 
 
 def test_the_budget_follows_trust_and_what_is_left_is_handed_on():
@@ -45,8 +45,9 @@ def test_a_step_for_the_worse_is_undone_and_a_crash_changes_nothing():
     orchestrator = Orchestrator(
         [Following("a", [3, 1, 5]), Following("b", [])], {"a": 1, "b": 1}, 8
     )
-    assert orchestrator.refine("recall", INQUIRY).tried == ("a",)
-    assert [each.broke for each in orchestrator.refinements] == [False, True]
+    refined, refinements = orchestrator.refine("recall", INQUIRY)
+    assert refined.tried == ("a",)
+    assert [each.broke for each in refinements] == [False, True]
 
 
 @pytest.mark.parametrize("without", [(), ("specialists",)])
@@ -85,4 +86,4 @@ def test_a_specialist_can_project_each_step_and_halt_by_its_own_test():
             return len(energies) > 2
 
     orchestrator = Orchestrator([Bounded("a", [5, 5, 4, 3])], {"a": 1}, 8)
-    assert orchestrator.refine("recall", INQUIRY).cites == (1, 2)
+    assert orchestrator.refine("recall", INQUIRY)[0].cites == (1, 2)

@@ -3,7 +3,8 @@
     python benchmarks/learning.py SCRATCH_HOME [--seed S] [--rounds N] [--trials N] [VARIANT...]
 
 One agent does four rounds of the twelve kinds, with feedback. It is closed, opened and rebuilt.
-Every variant then starts each unseen chore from that same state. Seed 0 was used for tuning.
+Every variant then starts each trial chore from that same state. The trials reuse the practice
+sentences with new nouns. Seed 0 was used for tuning.
 """
 
 import argparse
@@ -62,7 +63,7 @@ def main() -> None:
             agent.rebuild()
             agent.use_model("smollm2-360m" if variant.startswith("smaller") else "smollm3")
             results[variant] = tried = {}
-            for seed in setting.unseen:
+            for seed in setting.trial_seeds:
                 with chore_player.unremembered(agent):
                     tried[seed] = attempt(agent, seed, VARIANTS[variant.removeprefix("smaller-")])
         failed = Counter(KINDS[s % len(KINDS)].__name__ for s, each in tried.items() if not each[0])

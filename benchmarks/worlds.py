@@ -3,7 +3,7 @@
     python benchmarks/worlds.py [--seeds N] [WORLD...]
 
 Q-learning takes each whole view as a state, with a rate of 0.5, a discount of 0.99 and 10% random
-moves. Both learners get 20,000 steps, and are then tried on 100 unseen seeds.
+moves. Both learners get 20,000 steps, and are then tried on 100 other seeds.
 """
 
 import argparse
@@ -39,7 +39,7 @@ def q_learning(setting: Setting) -> float:
     for seed in setting.met:
         if steps < setting.steps:
             episode(seed, learning=True)
-    return fmean(episode(seed, learning=False) for seed in setting.unseen)
+    return fmean(episode(seed, learning=False) for seed in setting.trial_seeds)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """A local agent that remembers, acts under your law, and proves what it learns.
 
 These names are the whole public API. They load on first use, so that the command line starts fast.
+To read the code, start with `turn/loop.py`. Each package's docstring says what it is for.
 """
 
 from importlib import import_module

@@ -60,7 +60,7 @@ class Setting:
         return range(self.seed * SEED_STRIDE, self.seed * SEED_STRIDE + self.steps)
 
     @property
-    def unseen(self) -> range:
+    def trial_seeds(self) -> range:
         return range(self.met.start + MAX_STEPS, self.met.start + MAX_STEPS + self.trials)
 
 
@@ -138,10 +138,10 @@ def _play(setting: Setting, result: Run) -> Iterator[None]:
                 yield
             if share < 1:
                 result.curve.append(
-                    (player.steps, fmean(map(trial, setting.unseen[:CURVE_TRIALS])))
+                    (player.steps, fmean(map(trial, setting.trial_seeds[:CURVE_TRIALS])))
                 )
         result.learned = _supported(agent, player)
-        for seed in setting.unseen:
+        for seed in setting.trial_seeds:
             result.count(trial(seed))
             yield
     result.curve.append((result.steps, result.success_rate or 0.0))
@@ -187,7 +187,7 @@ def _chores(setting: Setting, result: Run) -> Iterator[None]:
             result.curve += [(result.steps, fmean(marks[-len(chores.KINDS) :]))]
             result.learned = [each.procedure.wording for each in agent.procedures()]
             yield
-        for seed in setting.unseen:
+        for seed in setting.trial_seeds:
             with chore_player.unremembered(agent):
                 result.count(chore_player.do(agent, chores.chore(seed), setting.without)[0])
             yield

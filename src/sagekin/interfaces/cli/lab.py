@@ -20,7 +20,7 @@ SHOWN = 12
 
 @app.group()
 def lab() -> None:
-    """Put a throwaway agent in an unknown world.
+    """Train and test a throwaway agent in a small world.
 
     WORLD is a Gymnasium id such as MiniGrid-DoorKey-8x8-v0 or Taxi-v4, `chores`, or arc:FOLDER.
     """
@@ -65,7 +65,7 @@ def _progress() -> Iterator["Progress"]:
 @command("run", group=lab)
 @_setting_options
 def run_(call: Call, **options: Any) -> None:
-    """Gain experience, and then measure success on unseen seeds."""
+    """Gain experience, and then measure success on other seeds."""
     from sagekin.lab.runs import run
 
     with _progress() as show:
@@ -88,7 +88,7 @@ def _lines(run: "Run") -> Iterator[str]:
     elif run.success_rate is None:
         yield f"No trial was reached {took}."
     else:
-        yield f"Success on {run.trials} unseen seeds: {run.success_rate:.0%}, {took}."
+        yield f"Success on {run.trials} other seeds: {run.success_rate:.0%}, {took}."
 
 
 @command(group=lab)

@@ -1,1 +1,5 @@
-"""Reading people's files into records, one importer to a format."""
+"""Reading people's files into records, with one importer for each format.
+
+To add one, write a class that fits `Importer` in `protocol.py`, as `tables.py` does, and list it
+in `sources.py`, where the first importer that recognises a file reads it.
+"""

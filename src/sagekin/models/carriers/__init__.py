@@ -1,1 +1,4 @@
-"""The models that can answer for the agent, behind one protocol."""
+"""The backends that can run a language model, behind one protocol.
+
+Start with `protocol.py`. `choice.py` turns what the owner typed into one of the others.
+"""

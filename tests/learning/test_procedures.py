@@ -355,3 +355,12 @@ def test_free_words_may_hold_an_article_but_not_start_with_one():
     add = ("Add {w} to todo.md", {"w": "words"})
     assert bind(*add, "Add to todo.md: feed the cat") == {"w": "feed the cat"}
     assert bind(*add, "Add to todo.md: the weather") is None
+
+
+def test_teaching_the_run_of_a_procedure_leaves_its_date_open(agent, workspace, clock):
+    agent.teach("log {what}", [("append_file", {"path": "log.txt", "text": "{today} {what}"})])
+    agent.ask("Log rain")
+    agent.teach_last()
+    clock.advance(days=1)
+    agent.ask("Log rain")
+    assert (workspace / "log.txt").read_text() == "2026-06-15 rain\n2026-06-16 rain\n"

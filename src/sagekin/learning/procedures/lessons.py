@@ -35,7 +35,10 @@ def teach_last(record: Record) -> int:
     last = episodes.tasks(record, 1)
     if not (last and last[0].good):
         raise InputError("The last task did not succeed. Give a wording and its --step instead.")
-    if not (procedure := induction.induced(last[0].episode)):
+    # Inducing afresh from a procedure's run would fix what it leaves open, such as {today}.
+    ran = last[0].episode.procedure
+    procedure = record.event(ran).read(Procedure) if ran else induction.induced(last[0].episode)
+    if not procedure:
         raise InputError(
             "The last task's steps depended on what it read, or its request was no plain "
             "order. Give a wording and its --step instead."

@@ -73,7 +73,7 @@ from sagekin.reports.timeline import GIST_CHARACTERS, Moment, Spoken, Timeline
 from sagekin.reports.trends import Trends, trends
 from sagekin.turn import completion, rehearsal, verdicts
 from sagekin.turn.assembly import Assembly
-from sagekin.turn.intake import Intake
+from sagekin.turn.intake import Observer
 from sagekin.turn.messages import REPLY_TOKENS, Channel, Incoming
 from sagekin.turn.rehearsal import Preview
 from sagekin.turn.replies import Answer
@@ -142,9 +142,9 @@ class Agent:
         self._sensors = SensorRegistry(home)
         self._orders = orders = StandingOrders(home, self._sensors, gateway)
         self._timeline = Timeline(record, index)
-        self._intake = intake = Intake(record, prints)
+        self._observer = observer = Observer(record, prints)
         notify = partial(inbox.post, record)
-        self._assembly = Assembly(home, index, models, gateway, intake, orders, mode, notify)
+        self._assembly = Assembly(home, index, models, gateway, observer, orders, mode, notify)
 
     @classmethod
     def open(
@@ -210,7 +210,7 @@ class Agent:
         """Go on with each task that was waiting for an act that has since been carried out."""
         carriers = self._assembly.carriers(cancelled=(via or Channel()).cancelled)
         with disk.explained(), disk.locked(self.home / "resume.lock"), Presence(self.home).held():
-            paused = list(self._intake.resumable(lambda seq: self.gate.act(seq).status))
+            paused = list(self._observer.resumable(lambda seq: self.gate.act(seq).status))
             return [
                 self._assembly.loop(Switches.without(without), carriers).run(heard, on_text)
                 for heard, without in paused
@@ -226,7 +226,7 @@ class Agent:
     ) -> Answer:
         """The same loop, for a message from a schedule, an order, a sensor or a tutor."""
         loop = self._assembly.loop(Switches.without(without), self._assembly.carriers(must_yield))
-        return loop.run(self._intake.recorded(errand, max_tokens), on_text)
+        return loop.run(self._observer.recorded(errand, max_tokens), on_text)
 
     def complete(
         self,

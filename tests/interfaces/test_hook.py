@@ -8,7 +8,10 @@ import pytest
 from support import files_holding, views
 
 from sagekin import Scope, Terms
+from sagekin.actions.acts import Ruling
+from sagekin.actions.guests import GuestAct, guest_usage
 from sagekin.interfaces import claude_code
+from sagekin.record import Draft
 from sagekin.record.database import BUSY_SECONDS
 
 
@@ -130,3 +133,12 @@ def test_it_blocks_when_it_cannot_rule(cli, agent, tmp_path, given):
     call = payload(tmp_path, "Read", {"file_path": "a"})
     (agent.home / "agent.key").write_text("damaged")
     assert cli("hook", stdin=call).code == cli("hook", "--home", tmp_path, stdin=call).code == 2
+
+
+def test_an_act_dated_by_a_wrong_clock_hides_no_others_from_the_rate(agent, clock):
+    for hours in (0, 0, -2, 2):
+        clock.advance(hours=hours)
+        agent.record.add(
+            Draft(GuestAct("guest", "1", "Bash", {}, "run", Ruling("allow", "")), "peer")
+        )
+    assert guest_usage(agent.record, "run").uses_last_minute == 3

@@ -1,9 +1,10 @@
+import threading
 from itertools import pairwise
 
 import pytest
 from support import sent
 
-from sagekin import InputError, ModelError
+from sagekin import Agent, Channel, InputError, Message, ModelError, ScriptedCarrier
 from sagekin.models.carriers.protocol import estimate_tokens
 
 
@@ -209,3 +210,33 @@ def test_a_standing_instruction_holds_after_filler_and_a_restart_until_retracted
 def test_only_orders_to_the_agent_become_standing_instructions(agent, text, standing):
     agent.remember(text)
     assert bool(agent.instructions()) == standing
+
+
+def test_one_slow_search_holds_up_no_other_turn(agent, tmp_path, monkeypatch):
+    searching, answered = threading.Event(), threading.Event()
+
+    def slow(*_):
+        searching.set()
+        waited.append(answered.wait(30))
+        return []
+
+    waited, slow_turn = [], threading.Thread(target=agent.ask, args=("Who is my vet?",))
+    monkeypatch.setattr(agent.index, "search_deeply", slow)
+    slow_turn.start()
+    searching.wait(30)
+    with Agent.open(tmp_path / "other", carrier=ScriptedCarrier("Noted.")) as other:
+        other.ask("Who is my vet?")
+    answered.set()
+    slow_turn.join()
+    assert all(waited)
+
+
+def test_an_answer_to_a_message_that_once_acted_is_forgotten_with_what_it_read(agent, workspace):
+    taught = agent.teach("the usual", [("write_file", {"path": "a.txt", "text": "x"})])
+    first = agent.ask("The code is 4471.", via=Channel("api", history=[]))
+    history = [Message("user", "The code is 4471."), Message("assistant", first.answer)]
+    assert agent.ask("The usual", via=Channel("api", history=history)).actions
+    agent.remove_procedure(taught)
+    again = agent.ask("The usual", via=Channel("api", history=history))
+    assert not again.actions
+    assert again.seq in agent.forget([first.seq]).erased

@@ -35,11 +35,17 @@ class GuestOutcome:
 
 
 def guest_usage(record: Record, tool: str) -> ToolUsage:
-    now, names = record.clock(), ("ours", "ruling.verdict")
+    now = record.clock()
     with record.reading() as db:
-        hour = now - timedelta(hours=1)
-        rows = queries.fields(db, GuestAct.KIND, names, since=hour, limit=5 * MAX_RATE)
-    times = [at for _, at, ours, verdict in rows if ours == tool and verdict in {"allow", "ask"}]
+        rows = queries.fields(
+            db,
+            GuestAct.KIND,
+            ("ruling.verdict",),
+            among=5 * MAX_RATE,
+            since=now - timedelta(hours=1),
+            where={"ours": tool},
+        )
+    times = [at for _, at, verdict in rows if verdict in {"allow", "ask"}]
     in_a_minute = sum(now - at < timedelta(minutes=1) for at in times)
     return ToolUsage(NO_HISTORY, in_a_minute, min(len(times), MAX_RATE))
 
@@ -47,8 +53,8 @@ def guest_usage(record: Record, tool: str) -> ToolUsage:
 def seq_of(record: Record, call: str) -> int | None:
     """Among the newest, since an outcome follows soon after its act."""
     with record.reading() as db:
-        newest = queries.fields(db, GuestAct.KIND, ("call",), limit=MAX_RATE)
-        return next((seq for seq, _, theirs in newest if theirs == call), None)
+        rows = queries.fields(db, GuestAct.KIND, among=MAX_RATE, where={"call": call})
+    return rows[0][0] if rows else None
 
 
 def outcome_of(record: Record, act: int) -> Event | None:

@@ -171,20 +171,20 @@ def _adopt(agent: Agent, offer: Offered) -> None:
 def _try_procedure(agent: Agent, procedure: Procedure) -> Judged:
     """Nothing is run. Its steps are compared with ours, on requests that it would have taken."""
     results = []
-    for lived in episodes.tasks(agent.record):
-        values = wording.bind(procedure.wording, procedure.slots, lived.episode.request)
+    for past in episodes.tasks(agent.record):
+        values = wording.bind(procedure.wording, procedure.slots, past.episode.request)
         if values is not None:
-            today = agent.record.event(lived.seq).when.date().isoformat()
-            same = _repeats(procedure, {"today": today, **values}, lived)
-            results += [same] if lived.good else [False] * (same and lived.judged is False)
+            today = agent.record.event(past.seq).when.date().isoformat()
+            same = _repeats(procedure, {"today": today, **values}, past)
+            results += [same] if past.good else [False] * (same and past.judged is False)
     if not results:
         return Judged(UNTESTED, "No such request has been carried out here.")
     finding = f"It does what went well here in {sum(results)} of {len(results)} such requests."
     return Judged(PASSED if all(results) else REJECTED, finding)
 
 
-def _repeats(procedure: Procedure, values: dict[str, str], lived: PastTask) -> bool:
-    deeds = [deed for deed in lived.episode.deeds if not deed.failed]
+def _repeats(procedure: Procedure, values: dict[str, str], past: PastTask) -> bool:
+    deeds = [deed for deed in past.episode.deeds if not deed.failed]
     values |= {f"result{nth}": deed.result.strip() for nth, deed in enumerate(deeds, 1)}
     try:
         calls = [step.filled(values) for step in procedure.steps]

@@ -52,7 +52,7 @@ def terms_in(precedent: Event) -> set[str]:
     if precedent.holds(Feedback):
         return set(content_terms(precedent.read(Feedback).note))
     episode = precedent.read(Episode)
-    done = [str(each) for deed in episode.deeds for each in (*deed.args.values(), deed.result)]
+    done = [str(each) for step in episode.deeds for each in (*step.args.values(), step.result)]
     return set(content_terms(" ".join([episode.request, episode.cause, *done])))
 
 

@@ -30,7 +30,7 @@ class Feedback:
 def verdicts(record: Record, kind: str, since: datetime | None = None) -> list[tuple[Event, Event]]:
     """Each judged event of this kind with the feedback that stands on it, oldest first."""
     with record.reading() as db:
-        recent = queries.fields(db, Feedback.KIND, (), since=since)
+        recent = queries.fields(db, Feedback.KIND, since=since)
         latest = {event.parents[0]: event for event in record.get(seq for seq, _ in recent)}
     return [(each, latest[each.seq]) for each in record.get(latest) if each.kind == kind]
 

@@ -42,10 +42,10 @@ class Route:
     """Why each change should wait for the owner, if so."""
 
 
-class UsualRouter:
-    """It always takes the usual route, and only predicts how that will turn out."""
-
-    def __init__(self, record: Record, models: ModelPool) -> None:
+class Router:
+    def __init__(self, record: Record, models: ModelPool, *, heeded: bool = True) -> None:
+        """Predictions that are not `heeded` are still made, but the usual route is taken."""
+        self._heeded = heeded
         self._record = record
         self._models = models
 
@@ -76,30 +76,13 @@ class UsualRouter:
         name = begun
         if begun not in contexts or begun == MODEL:
             # A task never takes up a procedure halfway.
-            name = self._best([each for each in options if not (begun and each.route == PROCEDURE)])
+            open_ = [each for each in options if not (begun and each.route == PROCEDURE)]
+            name = max(open_ if self._heeded else open_[:1], key=lambda each: each.value).route
         return Route(name, contexts[name], options)
-
-    def _best(self, options: Sequence[Estimate]) -> str:
-        return options[0].route
-
-    def _other_ways_to_act(self, policies: Policies, usual: tuple[str, ...]) -> Contexts:
-        return {}
-
-    def _other_ways_to_answer(
-        self, policies: Policies, usual: tuple[str, ...], *, asks: bool
-    ) -> Contexts:
-        return {}
-
-
-class Router(UsualRouter):
-    """It takes whichever route is predicted to be worth most."""
-
-    def _best(self, options: Sequence[Estimate]) -> str:
-        return max(options, key=lambda each: each.value).route
 
     def _other_ways_to_act(self, policies: Policies, usual: tuple[str, ...]) -> Contexts:
         """A kind of request leaves the usual route only for failures of its own."""
-        if policies.failures(MODEL, usual) < FEWEST_FAILURES:
+        if not self._heeded or policies.failures(MODEL, usual) < FEWEST_FAILURES:
             return {}
         return {**self._stronger(usual[1:]), OWNER: usual}
 
@@ -107,6 +90,8 @@ class Router(UsualRouter):
         self, policies: Policies, usual: tuple[str, ...], *, asks: bool
     ) -> Contexts:
         """Records cost tokens, so fewer are sent where they go unused, and more where they miss."""
+        if not self._heeded:
+            return {}
         if asks:
             return {CLOSER: usual, **self._stronger(usual[:2])}
         has_looked = RECALL in policies.routes_taken(usual)[: LOOK_ANYWAY - 1]

@@ -5,9 +5,7 @@ Each function takes the connection that `Record.reading` gives, or that a view i
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from datetime import datetime
-from itertools import takewhile
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -51,8 +49,7 @@ def find(
     `where` gives the values of fields, and `holding` words that the body has, in any case.
     """
     where = where or {}
-    tests = "".join(f" AND json_extract(body, '$.{name}') = ?" for name in where)
-    tests += " AND instr(lower(body), lower(?))" * len(holding)
+    tests = _tests(where) + " AND instr(lower(body), lower(?))" * len(holding)
     rows = db.execute(
         f"SELECT {COLUMNS} FROM events WHERE kind = ? AND seq > ? AND seq < ? AND body NOT NULL"
         f"{tests} ORDER BY seq {'DESC' if newest_first else ''} LIMIT ?",
@@ -83,25 +80,37 @@ def kinds_after(db: sqlite3.Connection, seq: int) -> dict[str, int]:
 
 def field(db: sqlite3.Connection, seq: int, name: str) -> Any:
     """One field of a body, or None if the body is erased."""
-    query = f"SELECT json_extract(body, '$.{name}') FROM events WHERE seq = ?"
+    query = f"SELECT {_field(name)} FROM events WHERE seq = ?"
     return db.execute(query, (seq,)).fetchone()[0]
 
 
 def fields(
     db: sqlite3.Connection,
     kind: str,
-    names: Sequence[str],
+    names: Sequence[str] = (),
     *,
+    among: int = _ALL,
     since: datetime | None = None,
-    limit: int = _ALL,
+    where: Mapping[str, object] | None = None,
 ) -> list[tuple[Any, ...]]:
-    """The seq, the time of writing and these fields of each event of a kind, newest first."""
-    picked = ", ".join(f"json_extract(body, '$.{name}')" for name in names)
-    query = (
-        f"SELECT seq, written, json_array({picked}) FROM events WHERE kind = ? AND body NOT NULL"
-        " ORDER BY seq DESC LIMIT ?"
+    """The seq, the time of writing and these fields of each event of a kind, newest first.
+
+    Only the newest `among` of the kind are looked at, which bounds the time that it takes.
+    """
+    picked, where = ", ".join(map(_field, names)), where or {}
+    start = since.astimezone(UTC).isoformat(timespec="milliseconds") if since else ""
+    rows = db.execute(
+        f"SELECT seq, written, json_array({picked}) FROM (SELECT seq, written, body FROM events"
+        " WHERE kind = ? AND body NOT NULL ORDER BY seq DESC LIMIT ?)"
+        f" WHERE written >= ?{_tests(where)}",
+        (kind, among, start, *where.values()),
     )
-    with closing(db.execute(query, (kind, limit))) as rows:
-        dated = ((seq, datetime.fromisoformat(written), values) for seq, written, values in rows)
-        recent = takewhile(lambda row: not since or row[1] >= since, dated)
-        return [(seq, written, *msgspec.json.decode(values)) for seq, written, values in recent]
+    return [(seq, datetime.fromisoformat(at), *msgspec.json.decode(v)) for seq, at, v in rows]
+
+
+def _field(name: str) -> str:
+    return f"json_extract(body, '$.{name}')"
+
+
+def _tests(where: Mapping[str, object]) -> str:
+    return "".join(f" AND {_field(name)} = ?" for name in where)

@@ -20,7 +20,7 @@ from sagekin.turn.conversation import reply_to
 from sagekin.turn.messages import Errand, said_in
 from sagekin.turn.replies import Prefix, Reply
 
-LOOKED_THROUGH = 64
+RECENT_REPLIES = 64
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def decision_behind(record: Record, event: Event) -> Event:
 
 def _last_reply(record: Record) -> Event:
     """The last to the owner, if there is one, since errands go on behind a chat."""
-    if not (last := record.last(LOOKED_THROUGH, Reply.KIND)):
+    if not (last := record.last(RECENT_REPLIES, Reply.KIND)):
         raise InputError("Nothing has been answered yet. Try `sagekin ask`.")
     own = (each for each in reversed(last) if record.event(each.parents[0]).kind == Said.KIND)
     return next(own, last[-1])

@@ -165,8 +165,8 @@ def _check(
         return None
     if declines(reply.text):
         return (lambda answer: declines(answer)) if verdict else None
-    borne_out = set(content_terms(reply.text)) & set(content_terms(" ".join(cited)))
-    if not (wanted := borne_out - set(content_terms(question))):
+    supported = set(content_terms(reply.text)) & set(content_terms(" ".join(cited)))
+    if not (wanted := supported - set(content_terms(question))):
         return None
     return lambda answer: 2 * len(wanted.intersection(content_terms(answer))) > len(wanted)
 

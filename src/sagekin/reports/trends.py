@@ -80,7 +80,7 @@ def _series(record: Record, kind: str, start: float, *fields: str) -> list[Any]:
     """Rows of a time and these fields of the body, oldest first."""
     since = datetime.fromtimestamp(start, UTC)
     with record.reading() as db:
-        rows = queries.fields(db, kind, fields, since=since, limit=MOST_EVENTS)
+        rows = queries.fields(db, kind, fields, since=since, among=MOST_EVENTS)
     return [(written.timestamp(), *values) for _, written, *values in reversed(rows)]
 
 

@@ -1,7 +1,7 @@
 """Building the loop's steps from an agent's services.
 
-This is where `--without` takes effect: a part that is switched off is replaced, here and once, by
-one that does nothing. No step knows which parts are on.
+This is where `--without` takes effect on a turn: a part that is switched off is replaced, here and
+once, by one that does nothing. No step knows which parts are on.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from sagekin.actions.memory_handlers import MemoryHandlers, recall_nothing
 from sagekin.learning import episodes, notebook
 from sagekin.learning.policies import STRONGER
 from sagekin.learning.procedures.repertoire import Repertoire
-from sagekin.learning.routes import Router, UsualRouter
+from sagekin.learning.routes import Router
 from sagekin.learning.skills.shelf import Shelf
 from sagekin.learning.trust import Trust
 from sagekin.memory import appraisal, instructions
@@ -26,7 +26,7 @@ from sagekin.record.home import Home
 from sagekin.turn import conversation
 from sagekin.turn.context import Context, Recaller
 from sagekin.turn.executor import Executor, distrust
-from sagekin.turn.intake import Intake
+from sagekin.turn.intake import Observer
 from sagekin.turn.learner import Learner
 from sagekin.turn.loop import Loop
 from sagekin.turn.matcher import Matcher
@@ -50,7 +50,7 @@ class Assembly:
     index: Recall
     models: ModelPool
     gateway: Gateway
-    intake: Intake
+    observer: Observer
     orders: Orders
     mode: Callable[[], str]
     notify: Notify
@@ -86,7 +86,7 @@ class Assembly:
             appraise=partial(appraisal.appraise, record, index) if appraises else _nothing,
         )
         return Loop(
-            observe=self.intake.observe,
+            observe=self.observer.observe,
             attend=self._reader(on, trust, mode).attend,
             take_correction=learner.take_correction,
             recall=recaller.recall if on.memory else lambda reading: Context(),
@@ -126,7 +126,7 @@ class Assembly:
             home=self.home,
             carriers=carriers,
             specs=self.gateway.specs,
-            router=(Router if on.policies else UsualRouter)(record, self.models),
+            router=Router(record, self.models, heeded=on.policies),
             orders=self.orders,
             find_procedure=Repertoire(record).find if on.procedures else _nothing,
             past_tasks=partial(episodes.tasks, record) if on.demonstrations else list,

@@ -1,8 +1,8 @@
-"""The third step, `recall`: the evidence for a message, which is fetched only if it is used."""
+"""The step `recall`: the evidence for a message, which is fetched only if it is used."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from sagekin.language import questions
 from sagekin.learning import feedback
@@ -44,7 +44,6 @@ class Review:
 class Context:
     """Memory as one turn sees it. This base is the context of a turn that is given none."""
 
-    @cached_property
     def findings(self) -> Findings:
         return Findings()
 
@@ -74,13 +73,17 @@ class _Search(Context):
         self._memory = memory
         self._reading = reading
         self._chance = lru_cache(256)(memory.index.chance)
+        # Not `cached_property`: before Python 3.12, its one lock would queue every thread's search.
+        self._found, self._orchestrator = cache(self._find), cache(self._convene)
 
-    @cached_property
     def findings(self) -> Findings:
+        return self._found()
+
+    def _find(self) -> Findings:
         heard, history = self._reading.heard, self._reading.history
         topic = (heard.errand and heard.errand.topic) or heard.text
         found = self._search(topic, leaned_on(heard.text, history))
-        refined, refinements = self._orchestrator.refine("recall", self._inquiry(found, history))
+        refined, refinements = self._orchestrator().refine("recall", self._inquiry(found, history))
         sound, suspect, discounted = list[Evidence](), list[Evidence](), list[str]()
         for item in refined.evidence:
             if doubt := self._doubt(item):
@@ -92,12 +95,11 @@ class _Search(Context):
 
     def review(self, shown: Sequence[Evidence], history: Sequence[Exchange], answer: str) -> Review:
         inquiry = replace(self._inquiry(shown, history), answer=answer)
-        checked, refinements = self._orchestrator.refine("answer", inquiry)
+        checked, refinements = self._orchestrator().refine("answer", inquiry)
         warning = f"(I have no record of: {', '.join(checked.doubts)}.)" if checked.doubts else ""
         return Review(warning, checked.cites, refinements)
 
-    @cached_property
-    def _orchestrator(self) -> Orchestrator:
+    def _convene(self) -> Orchestrator:
         specialists, trust = self._memory.specialists(), self._memory.trust
         earned = {
             each.name: trust.tally(each.name, "specialist").confidence for each in specialists

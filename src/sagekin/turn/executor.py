@@ -1,4 +1,4 @@
-"""The fifth step, `act`: a plan's choice goes to the gate, with all that the law should know."""
+"""The step `act`: a plan's choice goes to the gate, with all that the law should know."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

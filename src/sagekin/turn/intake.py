@@ -1,4 +1,4 @@
-"""The first step, `observe`: a message goes into the record, in the conversation that it joins."""
+"""The step `observe`: a message goes into the record, in the conversation that it joins."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -59,14 +59,14 @@ class Heard:
         return self.said if isinstance(self.said, Errand) else None
 
     @property
-    def is_the_owners(self) -> bool:
+    def is_in_person(self) -> bool:
         """Whether the owner is speaking, now and in person."""
         return (self.event.kind, self.event.origin) == (Said.KIND, "owner")
 
     @property
     def owners_words(self) -> str:
         """The part of it that the owner wrote. Only that part can ask for anything."""
-        return self.errand.orders if self.errand else self.text * self.is_the_owners
+        return self.errand.orders if self.errand else self.text if self.is_in_person else ""
 
     @property
     def is_all_the_owners(self) -> bool:
@@ -77,7 +77,7 @@ class Heard:
         return self.event.actor == TUTOR
 
 
-class Intake:
+class Observer:
     def __init__(self, record: Record, fingerprints: Fingerprints) -> None:
         self._record = record
         self._fingerprints = fingerprints

@@ -1,4 +1,4 @@
-"""The last step, `learn`: who did well in a turn, how its route turned out, and what was news."""
+"""The step `learn`: who did well in a turn, how its route turned out, and what was news."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -39,7 +39,7 @@ class Learner:
             reply = self.record.event(answer.seq).read(Reply)
             Trust(self.record).testify(_marks(turn, reply), (answer.seq,))
             self._keep_episode(turn, answer)
-        if heard.is_the_owners and not turn.acts:
+        if heard.is_in_person and not turn.acts:
             self.appraise(heard.event, [item.seq for item in turn.script.findings.evidence])
 
     def _keep_episode(self, turn: Turn, answer: Answer) -> None:

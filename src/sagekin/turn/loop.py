@@ -25,7 +25,7 @@ class Loop:
     observe: Callable[[Incoming], Heard]
     """Records the message. See `intake.py`."""
     attend: Callable[[Heard], Reading]
-    """Works out what it means and which tools bear on it, and changes nothing. See `reading.py`."""
+    """Works out what it means and which tools bear on it, and records nothing. See `reading.py`."""
     take_correction: Callable[[Reading], None]
     """Records it as feedback, if it says that the last reply was wrong. See `learner.py`."""
     recall: Callable[[Reading], Context]
@@ -51,7 +51,7 @@ class Loop:
             self.take_correction(reading)
             context = self.recall(reading)
             plan = self.decide(reading, context)
-            steps = list(heard.steps)
+            steps = list(heard.steps) if plan.trace.offered else []
             try:
                 while choice := plan.next_call(steps):
                     steps.append(self.act(choice, reading, steps))
@@ -67,7 +67,7 @@ class Loop:
             return answer
 
     def rehearse(self, heard: Heard) -> tuple[Context, Plan]:
-        """The steps that change nothing, for a preview or for reading ahead."""
+        """The steps that record nothing, for a preview or for reading ahead."""
         reading = self.attend(heard)
         context = self.recall(reading)
         return context, self.decide(reading, context)

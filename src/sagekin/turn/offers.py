@@ -56,4 +56,4 @@ class Offers:
 
 def _notebook_tools(request: str, *, has_pages: bool) -> list[str]:
     writes = tool_hints.names_the_notebook(request) or (has_pages and verbs.changes_asked(request))
-    return ["notebook_read"] * has_pages + ["notebook_write"] * bool(writes)
+    return (["notebook_read"] if has_pages else []) + (["notebook_write"] if writes else [])

@@ -1,4 +1,4 @@
-"""The fourth step, `decide`: which kind of plan handles a message, and what it is given."""
+"""The step `decide`: which kind of plan handles a message, and what it is given."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from sagekin.learning.demonstrations import Precedents
 from sagekin.learning.episodes import PastTask
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import LearnedProcedure
-from sagekin.learning.routes import Route, UsualRouter
+from sagekin.learning.routes import Route, Router
 from sagekin.learning.skills.excerpt import fitted
 from sagekin.models.carriers.protocol import Carrier, ToolCall
 from sagekin.models.encoders import Embedder
@@ -40,7 +40,7 @@ class Planner:
     home: Home
     carriers: Carriers
     specs: Callable[[], Sequence[ToolSpec]]
-    router: UsualRouter
+    router: Router
     orders: Orders
     find_procedure: Callable[[str], Match | None]
     past_tasks: Callable[[], Sequence[PastTask]]
@@ -66,7 +66,7 @@ class Planner:
         trace = Trace("task", tuple(dict.fromkeys(offered)), route)
         if match and route.name == PROCEDURE:
             procedure = ProcedurePlan(trace, *match, self.home.workspace(), record.clock().date())
-            return Fallback(procedure, partial(self._task_if_stopped, reading, context))
+            return Fallback(procedure, partial(self._task_if_needed, reading, context))
         return self._task(reading, context, trace)
 
     # Answers
@@ -89,16 +89,16 @@ class Planner:
         tools = {step.tool for step in match[0].procedure.steps} if match else set()
         return match if tools.isdisjoint(reading.offered.distrusted) else None
 
-    def _task_if_stopped(
+    def _task_if_needed(
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
     ) -> Plan | None:
-        """A procedure that stopped before any step failed is not to blame for what follows."""
-        if not trace.stopped:
+        """A procedure that gave way before any step failed is not to blame for what follows."""
+        if not trace.gave_way:
             return None
         route = trace.route
         if all(step.status != "failed" for step in steps):
             route = self.router.for_task(reading.heard.text, None, route.name)
-        learned = (*trace.learned, f"The procedure gave way to the model: {trace.stopped}")
+        learned = (*trace.learned, f"The procedure gave way to the model: {trace.gave_way}")
         trace = Trace("task", trace.offered, route, procedure=trace.procedure, learned=learned)
         return self._task(reading, context, trace)
 

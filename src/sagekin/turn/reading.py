@@ -1,4 +1,4 @@
-"""The second step, `attend`: working out what a message means. It changes nothing."""
+"""The step `attend`: working out what a message means. It records nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -71,7 +71,7 @@ class Reader:
     def attend(self, heard: Heard) -> Reading:
         """Only the owner's own words choose a skill or a tool. A sensor's or a peer's cannot."""
         reading = Reading(heard, self.mode(), self.energy())
-        if heard.is_the_owners and self.is_order(heard.text):
+        if heard.is_in_person and self.is_order(heard.text):
             return replace(reading, is_order=True)
         history, words = tuple(self.history(heard.follows)), heard.owners_words
         reading = replace(reading, history=history, instructions=self.instructions())
@@ -103,7 +103,7 @@ class Reader:
 
 def _corrected(heard: Heard, history: Sequence[Exchange]) -> Exchange | None:
     """Only a reply that acted or cited a record can have got something wrong."""
-    last = history[-1] if history and heard.is_the_owners else None
+    last = history[-1] if history and heard.is_in_person else None
     can_be_wrong = last and (last.offered or last.cited)
     return last if can_be_wrong and remarks.corrects_a_reply(heard.text) else None
 

@@ -1,4 +1,4 @@
-"""The seventh step, `store`: a finished turn goes into the record, with all that led to it."""
+"""The step `store`: a finished turn goes into the record, with all that led to it."""
 
 import hashlib
 import time
@@ -76,10 +76,11 @@ class Recorder:
         )
 
     def _read(self, turn: Turn) -> list[int]:
-        """A task reads no history, so its reply hands that on without depending on it."""
+        """Every event that a prompt held. A task hands the history on without reading it."""
         reading, script = turn.reading, turn.script
         read = {*script.trace.sources(reading), *reading.instructions, *turn.speech.review.cites}
-        read.update(map(Acts(self.record).last_event, turn.acts) if turn.acts else turn.history)
+        read.update(map(Acts(self.record).last_event, turn.acts))
+        read.update(exchange.seq for exchange in script.history or ())
         read.update(seq for item in script.shown for seq in (item.seq, *item.derived_from))
         return sorted(read)
 

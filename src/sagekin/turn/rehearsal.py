@@ -1,4 +1,4 @@
-"""Running only the loop's first steps, which record nothing: a preview, and reading ahead."""
+"""Running only the loop's first steps, which record no event: a preview, and reading ahead."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,8 +36,8 @@ def preview(assembly: Assembly, message: Incoming, on: Switches) -> Preview:
     checked_text(message.text)
     # A plan asks how large the model's context is, and nothing more, until it is run.
     loop = assembly.loop(on, lambda route: ScriptedCarrier(context=_ENDLESS))
-    context, plan = loop.rehearse(assembly.intake.imagined(message))
-    evidence = dict.fromkeys(item.seq for item in context.findings.evidence)
+    context, plan = loop.rehearse(assembly.observer.imagined(message))
+    evidence = dict.fromkeys(item.seq for item in context.findings().evidence)
     return Preview(plan.trace.plan, list(plan.trace.offered), list(evidence))
 
 
@@ -58,7 +58,7 @@ def read_ahead(
     with Presence(assembly.home.path).held(), suppress(Yielded):
         if isinstance(carrier := assembly.models.carrier(), EmbeddedCarrier):
             loop = assembly.loop(on, lambda route: carrier)
-            _, plan = loop.rehearse(assembly.intake.imagined(draft))
+            _, plan = loop.rehearse(assembly.observer.imagined(draft))
             if request := plan.first_prompt():
                 carrier.read_ahead(request, pause)
 

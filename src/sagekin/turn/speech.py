@@ -1,4 +1,4 @@
-"""The sixth step, `speak`: the reply is streamed, and then the report of what was really done."""
+"""The step `speak`: the reply is streamed, and then the report of what was really done."""
 
 import time
 from collections.abc import Callable, Sequence

@@ -140,4 +140,4 @@ class Repertoire:
 
 
 def _tools(past_task: PastTask) -> list[str]:
-    return [deed.tool for deed in past_task.episode.deeds if not deed.failed]
+    return [step.tool for step in past_task.episode.deeds if not step.failed]

@@ -9,7 +9,7 @@ from sagekin.errors import InputError
 from sagekin.language import questions
 from sagekin.language.times.periods import spell
 from sagekin.learning.policies import CLOSER, GLANCE, STRONGER
-from sagekin.learning.routes import UsualRouter
+from sagekin.learning.routes import Router
 from sagekin.learning.skills import cases
 from sagekin.learning.skills.excerpt import fitted
 from sagekin.memory import evidence
@@ -31,22 +31,22 @@ TEMPLATE_TOKENS = 12
 
 @dataclass(frozen=True)
 class AnswerPlan(Plan):
-    """`begun` is the trace of any plan that came before it in the turn, and did nothing."""
+    """`earlier` is the trace of any plan that came before it in the turn, and did nothing."""
 
-    begun: Trace
+    earlier: Trace
     reading: Reading
     context: Context
-    router: UsualRouter
+    router: Router
     carriers: Carriers
     profile: Profile
     today: datetime
 
     @property
     def trace(self) -> Trace:
-        return self.begun
+        return self.earlier
 
     def reply(self, steps: Sequence[Step]) -> Script:
-        trace, findings = self.trace, self.context.findings
+        trace, findings = self.trace, self.context.findings()
         if not trace.is_task(self.reading, steps):
             route = self.router.for_answer(self.reading.heard.text, findings.evidence)
             trace = replace(trace, route=route)

@@ -104,8 +104,7 @@ class InquiryPlan(Plan):
         try:
             call = self._next(steps)
         finally:
-            seconds = self._trace.model_seconds + time.perf_counter() - started
-            self._trace = replace(self._trace, model_seconds=seconds)
+            self._trace = self._trace.timed(started)
         return Choice(call, self._trace) if call else None
 
     def reply(self, steps: Sequence[Step]) -> Script:

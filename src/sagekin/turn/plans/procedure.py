@@ -1,4 +1,4 @@
-"""A procedure, followed with no model. It stops as soon as anything is not as it expects."""
+"""A procedure, followed with no model. It gives way as soon as anything is not as it expects."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -47,7 +47,7 @@ class ProcedurePlan(Plan):
         try:
             call = self._next(steps)
         except UnsureError as why:
-            self._trace = replace(self._trace, stopped=str(why))
+            self._trace = replace(self._trace, gave_way=str(why))
             return None
         return Choice(call, self._trace) if call else None
 

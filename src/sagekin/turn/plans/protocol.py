@@ -1,8 +1,9 @@
 """What the loop needs from any plan, and the values that a plan hands back."""
 
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
 
 from sagekin.errors import ModelError
 from sagekin.language import verbs
@@ -26,6 +27,7 @@ class Trace:
     offered: tuple[str, ...] = ()
     route: Route = field(default_factory=Route)
     needs_model: bool = True
+    """False for a plan that must work with no language model loaded."""
     chooser: str = ""
     """The name of the model that chooses its acts, if one does."""
     procedure: int | None = None
@@ -39,6 +41,12 @@ class Trace:
     model_seconds: float = 0.0
     stopped: str = ""
     """Why it stopped before it was finished, if it did."""
+    gave_way: str = ""
+    """Why another plan should take over from here, if so."""
+
+    def timed(self, started: float) -> Self:
+        """With the time since `started` counted as the model's."""
+        return replace(self, model_seconds=self.model_seconds + time.perf_counter() - started)
 
     def is_task(self, reading: Reading, steps: Sequence[Step]) -> bool:
         """Not if tools were offered for a message that turned out to want only an answer."""
@@ -81,7 +89,8 @@ class Script:
 class Plan(Protocol):
     """One way to handle a message. The loop asks it for calls until it has none, then for a reply.
 
-    Making one changes nothing and generates no text, so that a preview can make one too.
+    Making one records nothing and generates no text, so that a preview can make one too. Once it is
+    asked for calls, it may keep state, and may record what needs no gate, such as a hypothesis.
     """
 
     @property

@@ -101,8 +101,7 @@ class TaskPlan(Plan):
         except _StopError as why:
             self._trace = replace(self._trace, stopped=str(why))
         finally:
-            seconds = self._trace.model_seconds + time.perf_counter() - started
-            self._trace = replace(self._trace, model_seconds=seconds)
+            self._trace = self._trace.timed(started)
         return Choice(call, self._trace, self._objection(call, steps)) if call else None
 
     def reply(self, steps: Sequence[Step]) -> Script:

@@ -17,6 +17,7 @@ from sagekin.learning.trust import Reputation
 router = APIRouter(tags=["Learning"])
 
 
+# Generated clients know the schema by this name.
 class Known(LearnedProcedure):
     """A procedure with its runs. `retired` says why, and is empty for one in use."""
 
@@ -43,12 +44,9 @@ def _added(agent: Agent, name: str) -> str:
     return name
 
 
-# Generated clients know the schema by the name Known.
-@router.get(
-    "/procedures", dependencies=READ, response_model=dict[Literal["procedures"], list[Known]]
-)
-def procedures(agent: TheAgent) -> dict[Literal["procedures"], list[LearnedProcedure]]:
-    return {"procedures": agent.procedures()}
+@router.get("/procedures", dependencies=READ)
+def procedures(agent: TheAgent) -> dict[Literal["procedures"], list[Known]]:
+    return {"procedures": [Known(**vars(each)) for each in agent.procedures()]}
 
 
 @router.delete("/procedures/{seq}", dependencies=OWNER, status_code=204)

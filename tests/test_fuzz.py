@@ -23,6 +23,7 @@ from sagekin.actions.law import evaluator, rules
 from sagekin.actions.toolbox import check_args
 from sagekin.actions.tools import paths, web
 from sagekin.actions.tools.broker import Broker
+from sagekin.actions.tools.calculator import calculated
 from sagekin.actions.tools.command import Run
 from sagekin.actions.tools.protocol import Place
 from sagekin.actions.warden import wire as warden_wire
@@ -280,6 +281,14 @@ def command(text, folder):
     check_args("run", Run.parameters, {"command": text})
     [target] = Run().targets({"command": text}, Place(folder))
     evaluator._attributes(target)
+
+
+@parser(
+    *("15% of $1,280.50 + 17 % 5 - 2^10 × 3 ÷ 7 // 2 =", "round(mean([1, 2.5e3]), 2) ** -0.5 + 5!"),
+    "sqrt(2) * cbrt(-27) + log(8, 2) / ln(factorial(20)) - tan(pi / 3)² + max(1, abs(-2))",
+)
+def arithmetic(text, _):
+    calculated(text).encode()
 
 
 @parser("https://a:b@xn--caf-dma.example:8080/c?d#e", "[::1]:80")

@@ -45,3 +45,7 @@ class DeniedError(SagekinError):
     """The law or the warden does not let the caller do this."""
 
     exit_code = 3
+
+
+class UnclearError(InputError):
+    """Something is missing or has two readings. The message is one short question for the owner."""

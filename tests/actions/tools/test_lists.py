@@ -86,6 +86,12 @@ def test_adding_makes_no_duplicate_and_reopens_a_ticked_item(do, write):
     assert file.read_text() == "- [ ] Eggs\n- [ ] ham\n- [ ] oat milk\n- [ ] milk\n- [ ] bread\n"
 
 
+def test_a_sentence_does_not_turn_a_list_of_bare_lines_into_prose(do, write):
+    write("work/todo.txt", "eggs\n")
+    do("add", "todo", "Call Ana.")
+    assert do("read", "todo").result == "todo.txt has 2 open items:\n- eggs\n- Call Ana"
+
+
 def test_only_adding_makes_a_list(agent, do, write, workspace):
     write("work/shopping.md", "- eggs\n")
     for act in (do("read", "packing"), do("clear", "packing"), do("tick", "packing", "socks")):

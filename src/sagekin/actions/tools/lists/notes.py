@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 SHORT_LINE = 60
-"""Characters in a line that can be an item though it has no bullet."""
+"""Characters. Lines with no bullets are a list if two in three are this short, and no sentence."""
 _BOM = "\ufeff"
 _BULLET = re.compile(
     r"(?P<indent>[ \t]*)(?P<bullet>(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$))?"
@@ -91,6 +91,8 @@ class Note:
         box = {"": "", "TODO": "TODO ", "DONE": "TODO "}.get(model.box, "[ ] ")
         for text in texts:
             bullet = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), bullet)
+            if not (bullet or box):  # Or the line would be read back as prose, or as a heading.
+                text = text.rstrip(".。:").lstrip("#>| ") or text
             lines.append(f"{model.indent}{bullet}{box}{text}{self._newline}")
         old = self._ended()
         if not section.items and at - 1 in self._rows:
@@ -144,8 +146,8 @@ class Note:
         rows = [self._rows[line] for line in range(start, end) if line in self._rows]
         items = [row for row in rows if row and (row.bullet or row.box)]
         if not items:
-            short = [row for row in rows if row and _is_short(row.text)]
-            items = [row for row in rows if row] if len(short) >= 0.75 * len(rows) else []
+            bare = [row for row in rows if row and len(row.text) <= 2 * SHORT_LINE]
+            items = bare if 3 * sum(_is_short(row.text) for row in bare) >= 2 * len(rows) else []
         prose = len(rows) - len(items)
         return Section(heading, start, end, tuple(item for item in items if item.text), prose)
 

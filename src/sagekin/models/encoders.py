@@ -65,6 +65,18 @@ def preload(*, deep: bool) -> None:
             _loading(_reranker_file(), hub.cached_path(RERANKER, _TOKENIZER), ALL_CORES)
 
 
+def session_for(model: Path, threads: int) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = threads
+    # Idle threads that spin would take the cores from the language model.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
 def _reranker_file() -> Path:
     return hub.cached_path(RERANKER, "model-int8.onnx")
 
@@ -76,19 +88,11 @@ def _loading(model: Path, tokenizer: Path, threads: int) -> Future[tuple[Any, An
 @lru_cache(maxsize=3)
 def _started(model: Path, tokenizer: Path, threads: int, _stamp: object) -> Future[tuple[Any, Any]]:
     """Both libraries let go of the interpreter while they load, so other work goes on meanwhile."""
-    import onnxruntime
+    import onnxruntime  # noqa: F401 (Importing on this thread is quicker than on two at once.)
     from tokenizers import Tokenizer
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = threads
-    # Idle threads that spin would take the cores from the language model.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-
     def load() -> tuple[Any, Any]:
-        session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        return session, Tokenizer.from_file(tokenizer).compile()
+        return session_for(model, threads), Tokenizer.from_file(tokenizer).compile()
 
     pool = ThreadPoolExecutor(1)
     loading = pool.submit(load)

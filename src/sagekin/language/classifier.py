@@ -1,0 +1,66 @@
+"""A classifier of sentence vectors that learns from a few thousand examples in a second.
+
+It is kernel ridge regression: each example votes by how near it is, with a weight that is solved
+for exactly. So the same examples always give the same classifier, and there is nothing to iterate.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+REACH, RIDGE = 1.0, 0.03
+"""Fitted by leaving each example out in turn, as `benchmarks/intents.py examples` does."""
+_SHARPNESSES = range(2, 25)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    centre: Floats
+    """The examples' mean vector, for each layer of the encoder."""
+    examples: Floats
+    weights: Floats
+    """A row for each example and a column for each label."""
+    accuracy: Floats
+    """The share of the examples that are labelled rightly when each is left out."""
+
+    @classmethod
+    def trained(cls, layers: Floats, labels: Sequence[int]) -> Self:
+        """`layers` holds each example's vectors. The weights are scaled so that chances are true."""
+        centre, rows = layers.mean(axis=0), np.arange(len(labels))
+        examples = _normalised(layers - centre)
+        wanted = np.eye(max(labels) + 1, dtype=np.float32)[list(labels)]
+        kernel = _nearness(examples @ examples.T)
+        kernel[rows, rows] += RIDGE
+        inverse = np.linalg.inv(kernel)
+        weights = inverse @ wanted
+        left_out = wanted - weights / np.diag(inverse)[:, None]
+        sharpness = max(
+            _SHARPNESSES, key=lambda each: np.log(_softmax(each * left_out)[rows, labels]).sum()
+        )
+        accuracy = np.mean(left_out.argmax(axis=1) == labels, keepdims=True, dtype=np.float32)
+        return cls(centre, examples, sharpness * weights, accuracy)
+
+    def chances(self, layers: Floats) -> list[float]:
+        """Of each label, for one sentence."""
+        vector = _normalised((layers - self.centre)[None])[0]
+        return list(map(float, _softmax(_nearness(self.examples @ vector) @ self.weights)))
+
+
+def _normalised(layers: Floats) -> Floats:
+    """One unit vector for each sentence, in which every layer counts alike."""
+    units = layers / np.linalg.norm(layers, axis=2, keepdims=True) / layers.shape[1] ** 0.5
+    return np.asarray(units.reshape(len(layers), -1), np.float32)
+
+
+def _nearness(cosines: Floats) -> Floats:
+    return np.exp(REACH * (cosines - 1))
+
+
+def _softmax(scores: Floats) -> Floats:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(raised / raised.sum(axis=-1, keepdims=True))

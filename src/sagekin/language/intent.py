@@ -1,0 +1,138 @@
+"""What a sentence means, as judged by classifiers that are trained on the files in `examples/`.
+
+Each folder there is one classifier, and each file in it is one label, with an example on each
+line. To mend a misreading, add sentences like it: the classifier is trained again at its next use.
+"""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from importlib.resources import files
+
+import numpy as np
+
+from sagekin.language.classifier import REACH, RIDGE, Classifier, Floats
+from sagekin.language.words import sentences
+from sagekin.models import sentences as model
+from sagekin.models.sentences import Arrays, SentenceEncoder
+
+log = logging.getLogger(__name__)
+
+REQUESTS, CONTEXT, REPLIES = "requests", "context", "replies"
+QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
+"""The kinds of request that only ask, and so tell nothing of the world."""
+MOST_SENTENCES = 4
+READ_CHARACTERS = 2000
+NEGLIGIBLE = 0.05
+SURE = 0.6
+"""The chance at which a message is taken to be of one kind, where a mistake would do harm."""
+_training = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """`kinds` is empty if there was no classifier to ask."""
+
+    kinds: dict[str, float] = field(default_factory=dict)
+    """The chance of each kind of request that is worth naming, the likeliest first."""
+    also: dict[str, float] = field(default_factory=dict)
+    """The kinds that one of its sentences is likelier to be than the whole is."""
+    follows: float = 0.0
+    """The chance that it makes sense only with the turn before it."""
+
+    @property
+    def kind(self) -> str:
+        return next(iter(self.kinds), "")
+
+    def chance(self, *kinds: str) -> float:
+        """That the message as a whole is of one of these kinds."""
+        return sum(self.kinds.get(each, 0.0) for each in kinds)
+
+    def in_any_part(self, *kinds: str) -> float:
+        return max(self.chance(*kinds), *(self.also.get(each, 0.0) for each in kinds))
+
+    @property
+    def is_follow_up(self) -> bool:
+        return self.follows >= SURE
+
+
+def meaning_of(text: str) -> Meaning:
+    """A message may ask for two things, so each of its first sentences is also read alone."""
+    text = text[:READ_CHARACTERS].strip()
+    whole, parts = _chances(REQUESTS, text), sentences(text)[:MOST_SENTENCES]
+    also: dict[str, float] = {}
+    for part in parts if len(parts) > 1 else ():
+        for kind, chance in _chances(REQUESTS, part).items():
+            if chance > max(whole[kind], also.get(kind, 0.0)):
+                also[kind] = chance
+    follows = round(_chances(CONTEXT, text).get("follow_up", 0.0), 2)
+    return Meaning(_named(whole), _named(also), follows)
+
+
+def only_asks(text: str) -> bool:
+    """Whether each sentence is a question, with or without its mark, and none is news."""
+
+    def asks(sentence: str) -> bool:
+        chances = _chances(REQUESTS, sentence)
+        if sentence.endswith(("?", "？")):
+            return chances.get("remark", 0.0) < SURE
+        return sum(chances.get(kind, 0.0) for kind in QUESTIONS) >= SURE
+
+    parts = sentences(text[:READ_CHARACTERS])
+    return len(parts) <= MOST_SENTENCES and all(map(asks, parts))
+
+
+def chance_of(kind: str, sentence: str) -> float:
+    return _chances(REQUESTS, sentence).get(kind, 0.0)
+
+
+def claims_an_act(sentence: str) -> float | None:
+    """The chance that a reply's sentence says something was done, or will be. None if unknown."""
+    return _chances(REPLIES, sentence).get("claim")
+
+
+def examples(folder: str) -> dict[str, list[str]]:
+    listed = sorted((files("sagekin.language") / "examples" / folder).iterdir(), key=str)
+    return {each.name.removesuffix(".txt"): each.read_text("utf-8").splitlines() for each in listed}
+
+
+def classifier(folder: str, encoder: SentenceEncoder) -> tuple[list[str], Classifier]:
+    """With its labels, in the order of its chances."""
+    with _training:
+        return _loaded(folder, encoder)
+
+
+def _named(chances: Mapping[str, float]) -> dict[str, float]:
+    ranked = sorted(chances.items(), key=lambda pair: -pair[1])
+    return {kind: round(chance, 2) for kind, chance in ranked if chance >= NEGLIGIBLE}
+
+
+def _chances(folder: str, text: str) -> dict[str, float]:
+    if not (encoder := model.encoder()):
+        return {}
+    labels, trained = classifier(folder, encoder)
+    return dict(zip(labels, trained.chances(_layers(encoder, text)), strict=True))
+
+
+@lru_cache(4 * MOST_SENTENCES)  # Several steps of a turn ask about the same words.
+def _layers(encoder: SentenceEncoder, text: str) -> Floats:
+    return encoder.layers(text)
+
+
+@cache
+def _loaded(folder: str, encoder: SentenceEncoder) -> tuple[list[str], Classifier]:
+    labelled = examples(folder)
+
+    def train() -> Arrays:
+        log.info("Learning from the examples of %s. This happens once.", folder)
+        labels = [label for label, lines in enumerate(labelled.values()) for _ in lines]
+        with ThreadPoolExecutor(4) as pool:
+            layers = pool.map(encoder.layers, (e for lines in labelled.values() for e in lines))
+            return vars(Classifier.trained(np.stack(list(layers)), labels))
+
+    digest = hashlib.sha256(repr((encoder.id, REACH, RIDGE, labelled)).encode()).hexdigest()
+    return list(labelled), Classifier(**model.derived(f"{folder}-{digest[:16]}", train))

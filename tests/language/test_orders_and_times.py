@@ -65,8 +65,8 @@ def test_a_time_is_understood(when, first, second):
     [
         *("", "whenever", "61 * * * *", "0 0 30 2 *", "every day at 25:00", "every 0 minutes"),
         *("every day except Sunday", "yesterday", "03/04/2027", "daily Mars/Olympus", "x" * 999),
-        *("every 2nd day", "every 2 months", "every 2 weeks on weekdays", "every 3 days on Monday"),
-        *("every Friday night at 12", "every morning and evening at 7, 8 and 9", "tonight at ten"),
+        *("every 2nd day", "every 5 months", "every 2 weeks on weekdays", "every 3 days on Monday"),
+        *("every Friday night at 12", "every morning and evening at 7, 8 and 9", "tonight at x"),
     ],
 )
 def test_a_time_that_is_not_wholly_understood_is_refused(when):

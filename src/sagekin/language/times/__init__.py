@@ -1,5 +1,7 @@
 """Reading times, in the three ways that they are written.
 
 `periods.py` finds the days that running text speaks of, `timestamps.py` reads a date that is
-written out in full, and `schedules.py` reads when something is to happen.
+written out in full, and `schedules.py` reads when something is to happen. It takes a phrase apart
+with `durations.py`, `clocks.py` and `days.py`. `parts.py` puts what a model copied from a message
+into such a phrase, and `descriptions.py` says back what was understood.
 """

@@ -32,7 +32,7 @@ CLINC = {
 }
 
 if sys.argv[1] == "examples":
-    for folder in (intent.REQUESTS, intent.CONTEXT, intent.REPLIES):
+    for folder in intent.FOLDERS:
         print(f"{folder}: {intent.classifier(folder, encoder())[1].accuracy[0]:.1%}")
     sys.exit()
 
@@ -52,4 +52,5 @@ with tempfile.TemporaryDirectory() as scratch, Agent.open(Path(scratch, "home"))
 for group, each in marks.items():
     if group:
         print(f"{group}: {sum(each)} of {len(each)} right ({statistics.mean(each):.1%})")
-print(f"reading: a median of {1000 * statistics.median(seconds):.1f} ms, at most {1000 * max(seconds):.0f}")
+median, most = 1000 * statistics.median(seconds), 1000 * max(seconds)
+print(f"reading: a median of {median:.1f} ms, and at most {most:.0f}")

@@ -33,7 +33,8 @@ from sagekin.errors import InputError, SagekinError, VerificationError
 from sagekin.fleet import admission, broker, wire
 from sagekin.fleet.society import Invitation, Standing
 from sagekin.interfaces.claude_code import HookCall
-from sagekin.language import questions, wording
+from sagekin.language import marks, questions, wording
+from sagekin.language.languages import other_than_english
 from sagekin.language.times.periods import periods
 from sagekin.language.times.schedules import timing
 from sagekin.language.times.timestamps import moment
@@ -172,8 +173,8 @@ def date(text, _):
 )
 def question(text, _):
     [str(period) for period in periods(text, NOW.date())]
-    questions.names(text), questions.points_back(text), questions.words_of_change(text)
-    questions.needs_memory(text, has_evidence=True), questions.asks_only_when(text, NOW.date())
+    questions.names(text), marks.has_path(text), questions.words_of_change(text)
+    other_than_english(text), questions.asks_only_when(text, NOW.date())
 
 
 @parser(

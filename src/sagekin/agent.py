@@ -135,7 +135,7 @@ class Agent:
         )
         self._gateway = gateway = Gateway(
             home,
-            _memory_tools(home, index),
+            self._memory_tools,
             mode=mode,
             skill_folders=partial(shelf.folders, record),
         )
@@ -144,7 +144,17 @@ class Agent:
         self._timeline = Timeline(record, index)
         self._observer = observer = Observer(record, prints)
         notify = partial(inbox.post, record)
-        self._assembly = Assembly(home, index, models, gateway, observer, orders, mode, notify)
+        self._assembly = Assembly(
+            home,
+            index,
+            models,
+            gateway,
+            observer,
+            orders,
+            mode,
+            notify,
+            partial(schedules.upcoming, record),
+        )
 
     @classmethod
     def open(
@@ -190,19 +200,30 @@ class Agent:
         max_tokens: int = REPLY_TOKENS,
         on_text: OnText = lambda piece: None,
         via: Channel | None = None,
+        attached: str = "",
     ) -> Answer:
         """Answer a message, acting if it calls for that. `on_text` streams the reply.
 
         The message is kept whatever happens next. Ctrl-C ends the reply, and keeps that too.
+        `attached` is text to work on. Like text that is pasted, it is never taken as an order.
         """
-        message = Incoming(text, via or Channel(), new, max_tokens)
+        message = Incoming(text, via or Channel(), new, max_tokens, attached)
         carriers = self._assembly.carriers(cancelled=message.via.cancelled)
         with Presence(self.home).held():
             return self._assembly.loop(Switches.without(without), carriers).answer(message, on_text)
 
-    def preview(self, text: str, *, without: Collection[str] = (), new: bool = False) -> Preview:
+    def preview(
+        self,
+        text: str,
+        *,
+        without: Collection[str] = (),
+        new: bool = False,
+        via: Channel | None = None,
+        attached: str = "",
+    ) -> Preview:
         """The tools and the evidence that `ask` would have. No model runs, and nothing is kept."""
-        return rehearsal.preview(self._assembly, Incoming(text, new=new), Switches.without(without))
+        message = Incoming(text, via or Channel(), new, attached=attached)
+        return rehearsal.preview(self._assembly, message, Switches.without(without))
 
     def resume(
         self, *, on_text: OnText = lambda piece: None, via: Channel | None = None
@@ -873,16 +894,16 @@ class Agent:
         with cls.open(path, create=False) as restored:
             return restored.whoami()
 
+    def _memory_tools(self) -> Handlers:
+        """What runs each of the tools that `actions/tools/memory.py` describes."""
+        from sagekin.background.agenda import Agenda
 
-def _memory_tools(home: Home, index: Recall) -> Handlers:
-    """What runs each of the tools that `actions/tools/memory.py` describes."""
-    record = home.record
-    memory = MemoryHandlers(record, Selector(record, index))
-    return {
-        "recall": memory.recall,
-        "remember": memory.remember,
-        "search_result": memory.search_result,
-        "remind": partial(schedules.remind, home),
-        "notebook_write": partial(notebook.write_page, record),
-        "notebook_read": partial(notebook.read_page, record),
-    }
+        memory = MemoryHandlers(self.record, Selector(self.record, self.index))
+        return {
+            "recall": memory.recall,
+            "remember": memory.remember,
+            "search_result": memory.search_result,
+            "notebook_write": partial(notebook.write_page, self.record),
+            "notebook_read": partial(notebook.read_page, self.record),
+            **Agenda(self._home, self._orders).handlers(),
+        }

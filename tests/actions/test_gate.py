@@ -159,7 +159,10 @@ def test_forgetting_a_note_erases_a_result_that_quoted_it(agent):
 
 
 def test_a_reminder_is_given_once_when_it_is_due(agent, clock):
-    assert "2026-06-19 09:00" in agent.act("remind", {"when": "next Friday", "text": "bins"}).result
+    assert (
+        "19 June 2026 at 09:00"
+        in agent.act("remind", {"when": "next Friday", "text": "bins"}).result
+    )
     assert agent.act("remind", {"when": "whenever", "text": "x"}).status == "failed"
     assert agent.inbox() == []
     clock.advance(days=4)

@@ -5,7 +5,7 @@ import pytest
 from support import DONE, call, settle, told
 
 from sagekin import ModelError
-from sagekin.background import schedules
+from sagekin.background import agenda
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
@@ -86,7 +86,7 @@ def test_an_errand_that_cannot_be_done_does_not_hold_up_the_next(open_agent, clo
 
 
 def test_the_remind_tool_keeps_to_the_limit_and_adds_no_twin(agent, monkeypatch):
-    monkeypatch.setattr(schedules, "MAX_JOBS", 2)
+    monkeypatch.setattr(agenda, "MAX_JOBS", 2)
     agent.set_profile(zone="UTC")
     acts = [agent.act("remind", {"when": "daily", "text": text}) for text in "aabc"]
     assert [act.status for act in acts] == ["done", "done", "done", "failed"]

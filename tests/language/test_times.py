@@ -1,4 +1,4 @@
-"""When something is due, from English or from the parts that a model copied."""
+"""When something is due, from English words."""
 
 import random
 from datetime import UTC, date, datetime, timedelta
@@ -8,8 +8,8 @@ import pytest
 
 from sagekin.errors import InputError, UnclearError
 from sagekin.language.times.descriptions import described
-from sagekin.language.times.parts import SCHEMA, day_named, moved, worded
-from sagekin.language.times.schedules import timing
+from sagekin.language.times.moves import moved
+from sagekin.language.times.schedules import day_named, timing
 
 BERLIN = ZoneInfo("Europe/Berlin")
 TUESDAY = datetime(2026, 12, 29, 14, tzinfo=BERLIN)
@@ -17,10 +17,6 @@ TUESDAY = datetime(2026, 12, 29, 14, tzinfo=BERLIN)
 
 def table(text):
     return [tuple(cell.strip() for cell in row.split("|")) for row in text.strip().splitlines()]
-
-
-def parts_in(cell):
-    return dict(each.split("=") for each in cell.split("; "))
 
 
 def runs(times, now=TUESDAY):
@@ -72,7 +68,7 @@ in 3 days | 27-01-01 14:00
 in 3 days at 5pm | 27-01-01 17:00
 in 3 days 5pm | 27-01-01 17:00
 in 2 months | 27-02-28 14:00
-in 2 weeks on Friday | 27-01-15 14:00
+in 2 weeks on Friday | 27-01-15 09:00
 a week from tomorrow | 27-01-06 09:00
 a week on Friday | 27-01-08 09:00
 2 days before 3 March | 27-03-01 09:00
@@ -125,7 +121,13 @@ every day at 9 and 6 | 26-12-29 18:00, 26-12-30 09:00
 every day at quarter to eight | 26-12-30 07:45, 26-12-31 07:45
 every day at 8pm starting tomorrow | 26-12-30 20:00, 26-12-31 20:00
 every hour and a half | 26-12-29 15:30, 26-12-29 17:00
+every evening at 07:00 | 26-12-29 19:00, 26-12-30 19:00
+every day at 8 starting today | 26-12-30 08:00, 26-12-31 08:00
 every half hour | 26-12-29 14:30, 26-12-29 15:00
+15 min before 4:20 | 26-12-29 16:05
+new year's day at noon | 27-01-01 12:00
+every day at 21:00 from tomorrow | 26-12-30 21:00, 26-12-31 21:00
+every weekday at 8:15 starting Friday | 27-01-01 08:15, 27-01-04 08:15
 every other hour | 26-12-29 16:00, 26-12-29 18:00
 """
 
@@ -197,149 +199,87 @@ def test_the_present_moment_decides_what_is_meant(now, when, due):
     assert first.isoformat(timespec="minutes") == due
 
 
-def test_the_schema_is_in_the_order_that_a_model_writes():
-    assert list(SCHEMA) == ["every", "in", "each", "day", "date", "time"]
-    assert all(each.keys() <= {"type", "enum"} for each in SCHEMA.values())
-
-
-PARTS = """
-in=20 minutes | 26-12-29 14:20
-in=in 20 minutes; day=today; time= | 26-12-29 14:20
-in=20 | 26-12-29 14:20
-time=20 minutes | 26-12-29 14:20
-in=1.5 hours | 26-12-29 15:30
-in=1 hour 30 minutes | 26-12-29 15:30
-in=3 days; time=4 | 27-01-01 16:00
-in=3 days; day=today | 27-01-01 14:00
-in=1 day; day=tomorrow; time=9:30 | 26-12-30 09:30
-in=tomorrow; time=noon | 26-12-30 12:00
-in=0; day=day after tomorrow; time=night | 26-12-31 22:00
-day=tomorrow; date=30; time=18:00 | 26-12-30 18:00
-day=tomorrow; date=2026-12-30; time=morning | 26-12-30 08:00
-day=Friday; time=4 | 27-01-01 16:00
-day=friday; date=1 | 27-01-01 09:00
-day=next monday | 27-01-04 09:00
-day=last friday | 27-01-29 09:00
-day=weekend | 27-01-02 09:00
-day=next week; time=afternoon | 27-01-04 15:00
-day=end of month | 26-12-31 09:00
-day=3 March; date=3 | 27-03-03 09:00
-day=March; date=3 | 27-03-03 09:00
-date=3 | 27-01-03 09:00
-date=March 3 2027; time=4pm | 27-03-03 16:00
-every=day; time=evening | 26-12-29 19:00, 26-12-30 19:00
-every=day; day=monday | 27-01-04 09:00, 27-01-11 09:00
-every=day; day=tomorrow; time=20:00 | 26-12-30 20:00, 26-12-31 20:00
-every=week; day=monday thursday; time=7 | 26-12-31 07:00, 27-01-04 07:00
-every=week; day=next monday | 27-01-04 09:00, 27-01-11 09:00
-every=week; day=tomorrow | 26-12-30 09:00, 27-01-06 09:00
-day=monday thursday | 26-12-31 09:00, 27-01-04 09:00
-day=every friday | 27-01-01 09:00, 27-01-08 09:00
-every=weekday; time=8:30 | 26-12-30 08:30, 26-12-31 08:30
-every=weekday; day=monday friday | 27-01-01 09:00, 27-01-04 09:00
-every=weekend | 27-01-02 09:00, 27-01-03 09:00
-every=other week; day=friday; time=9 | 27-01-01 09:00, 27-01-15 09:00
-every=month; date=3 | 27-01-03 09:00, 27-02-03 09:00
-every=month; day=first monday | 27-01-04 09:00, 27-02-01 09:00
-every=month; day=end of month | 26-12-31 09:00, 27-01-31 09:00
-every=year; date=3 March | 27-03-03 09:00, 28-03-03 09:00
-every=year; date=1980-03-03 | 27-03-03 09:00, 28-03-03 09:00
-every=hour | 26-12-29 15:00, 26-12-29 16:00
-every=hour; each=2 hours | 26-12-29 16:00, 26-12-29 18:00
-every=hour; in=2 hours | 26-12-29 16:00, 26-12-29 18:00
-each=2 hours; time=17:00 | 26-12-29 17:00, 26-12-29 19:00
-each=3 days; time=8 | 26-12-30 08:00, 27-01-02 08:00
-every=week; each=2 weeks; day=friday | 27-01-01 09:00, 27-01-15 09:00
-"""
-
-
-@pytest.mark.parametrize(("parts", "due"), table(PARTS))
-def test_parts_are_read_wherever_a_weak_model_puts_them(parts, due):
-    assert runs(timing(worded(parts_in(parts)), BERLIN, TUESDAY)) == due
-
-
-def test_no_parts_are_no_words():
-    assert worded({"text": "tea", "day": "", "time": None}) == ""
-
-
 MOVES = """
-Friday at 4 | time=18:00 | 27-01-01 18:00
-Friday at 4 | day=tomorrow | 26-12-30 16:00
-Friday at 04:00 | date=3 | 27-01-03 04:00
-Friday at 4 | day=monday; time=9 | 27-01-04 09:00
-Friday at 4 | in=1 hour | 27-01-01 17:00
-Friday at 4 | in=-30 minutes | 27-01-01 15:30
-Friday at 4 | in=1 week | 27-01-08 16:00
-Friday at 4 | in=2 days; time=8 | 27-01-03 08:00
-Friday at 4 | every=week | 27-01-01 16:00, 27-01-08 16:00
-every weekday at 8:30 | time=7:15 | 26-12-30 07:15, 26-12-31 07:15
-every day at 8:30 | time=evening | 26-12-29 19:00, 26-12-30 19:00
-every Monday at 8 | day=thursday | 26-12-31 08:00, 27-01-07 08:00
-every Monday at 8 | every=day | 26-12-30 08:00, 26-12-31 08:00
-every other Friday at 9 | time=4 | 27-01-01 16:00, 27-01-15 16:00
-every other Friday at 9 | day=saturday | 27-01-02 09:00, 27-01-16 09:00
-monthly on the 3rd at 10 | date=5 | 27-01-05 10:00, 27-02-05 10:00
-every year on 3 March | date=4 April | 27-04-04 09:00, 28-04-04 09:00
+Friday at 4 | 18:00 | 27-01-01 18:00
+Friday at 4 | 8 | 27-01-01 20:00
+Friday at 4 | tomorrow | 26-12-30 16:00
+Friday at 4 | to Saturday, same time | 27-01-02 16:00
+Friday at 4 | tonight | 26-12-29 19:00
+Friday at 4 | tomorrow morning | 26-12-30 08:00
+Friday at 04:00 | the 3rd | 27-01-03 04:00
+Friday at 4 | monday at 9 | 27-01-04 09:00
+Friday at 4 | 6 July at 6 | 27-07-06 18:00
+Friday at 4 | by an hour | 27-01-01 17:00
+Friday at 4 | half an hour earlier | 27-01-01 15:30
+Friday at 4 | 1 week later | 27-01-08 16:00
+Friday at 4 | in 2 days at 8 | 26-12-31 08:00
+Friday at 4 | every week | 27-01-01 16:00, 27-01-08 16:00
+every weekday at 8:30 | 7:15 | 26-12-30 07:15, 26-12-31 07:15
+every day at 8:30 | evening | 26-12-29 19:00, 26-12-30 19:00
+every Monday at 8 | thursday | 26-12-31 08:00, 27-01-07 08:00
+every Monday at 8 | every day | 26-12-30 08:00, 26-12-31 08:00
+every other Friday at 9 | at 4 | 27-01-01 16:00, 27-01-15 16:00
+every other Friday at 9 | saturday | 27-01-02 09:00, 27-01-16 09:00
+monthly on the 3rd at 10 | the 5th | 27-01-05 10:00, 27-02-05 10:00
+every year on 3 March | 4 April | 27-04-04 09:00, 28-04-04 09:00
 """
 
 
-def move(when, parts):
+def move(when, to):
     old = timing(when, BERLIN, TUESDAY)
-    return moved(parts_in(parts), old, old.next_after(TUESDAY), TUESDAY)
+    return moved(to, old, old.next_after(TUESDAY), TUESDAY)
 
 
-@pytest.mark.parametrize(("when", "parts", "due"), table(MOVES))
-def test_a_moved_reminder_keeps_what_was_not_changed(when, parts, due):
-    assert runs(move(when, parts)) == due
+@pytest.mark.parametrize(("when", "to", "due"), table(MOVES))
+def test_a_moved_reminder_keeps_what_was_not_changed(when, to, due):
+    assert runs(move(when, to)) == due
 
 
 @pytest.mark.parametrize(
-    ("when", "parts"),
+    ("when", "to"),
     table("""
-every day at 8 | in=1 hour
-every day at 8 | day=friday
-every Monday at 8 | day=tomorrow
-every day at 8 and 20 | time=9
-every 2 hours | time=9
-today at 4 | time=9am
-today at 4 | in=-3 hours
-tomorrow at 10:30 | day=today
-tomorrow | text=tea
+every day at 8 | in 1 hour
+every day at 8 | friday
+every Monday at 8 | tomorrow
+every day at 8 and 20 | at 9
+every 2 hours | at 9
+today at 4 | 9am
+today at 4 | 3 hours earlier
+tomorrow at 10:30 | today
+tomorrow | the same day
 """),
 )
-def test_a_move_that_cannot_be_made_is_a_question(when, parts):
+def test_a_move_that_cannot_be_made_is_a_question(when, to):
     with pytest.raises(UnclearError, match=r"\?$"):
-        move(when, parts)
+        move(when, to)
 
 
-@pytest.mark.parametrize(
-    ("parts", "due"), [({"in": "10"}, "26-12-29 14:10"), ({"time": "4"}, "26-12-29 16:00")]
-)
-def test_a_reminder_that_has_gone_off_is_snoozed_from_now(parts, due):
+@pytest.mark.parametrize(("to", "due"), [("10 mins", "26-12-29 14:10"), ("4", "26-12-29 16:00")])
+def test_a_reminder_that_has_gone_off_is_snoozed_from_now(to, due):
     old = timing("in 1 hour", BERLIN, TUESDAY - timedelta(days=2))
-    assert runs(moved(parts, old, old.first, TUESDAY)) == due
+    assert runs(moved(to, old, old.first, TUESDAY)) == due
 
 
 @pytest.mark.parametrize(
-    ("parts", "day"),
+    ("when", "day"),
     table("""
-date=3 March | 2027-03-03
-date=March 3 1999 | 1999-03-03
-date=4 July 1776 | 1776-07-04
-date=29 December | 2026-12-29
-day=friday; time=4 | 2027-01-01
-day=yesterday | 2026-12-28
-in=100 days | 2027-04-08
-in=-2 weeks | 2026-12-15
+3 March | 2027-03-03
+March 3 1999 | 1999-03-03
+4 July 1776 | 1776-07-04
+29 December | 2026-12-29
+friday at 4 | 2027-01-01
+yesterday | 2026-12-28
+in 100 days | 2027-04-08
+2 weeks ago | 2026-12-15
 """),
 )
-def test_a_day_is_named(parts, day):
-    assert day_named(parts_in(parts), TUESDAY.date()) == date.fromisoformat(day)
+def test_a_day_is_named(when, day):
+    assert day_named(when, TUESDAY.date()) == date.fromisoformat(day)
 
 
 def test_naming_no_day_is_a_question():
     with pytest.raises(UnclearError):
-        day_named({"time": "4"}, TUESDAY.date())
+        day_named("at 4", TUESDAY.date())
 
 
 SAID_BACK = """
@@ -372,24 +312,21 @@ def moments(chance):
 
 
 def test_whatever_is_understood_is_still_to_come():
-    chance, values = random.Random(1), {key: ["", "?", "0", "9" * 12, 7, None] for key in SCHEMA}
-    for cell, _ in table(PARTS):
-        for key, value in parts_in(cell).items():
-            values[key] += [value]
-            values[chance.choice(list(SCHEMA))] += [value]
-    phrases, understood = [when for when, _ in table(ENGLISH + QUESTIONS.lstrip())], 0
+    chance, understood = random.Random(1), 0
+    phrases = [row[0] for row in table(ENGLISH + QUESTIONS.lstrip())]
+    pieces = [*" ".join(phrases).split(), "?", "0", "9" * 12]
     for _ in range(1500):
         now, zone = moments(chance), chance.choice([BERLIN, ZoneInfo("Australia/Lord_Howe")])
-        keys = chance.sample(list(SCHEMA), chance.randint(1, 3))
-        parts = {key: chance.choice(values[key]) for key in keys}
+        jumble = " ".join(chance.sample(pieces, chance.randint(1, 4)))
+        when = chance.choice([jumble, *chance.sample(phrases, 2)])
+        to = chance.choice([jumble, chance.choice(table(MOVES))[1]])
         try:
-            when = chance.choice([worded(parts), chance.choice(phrases)])
             times = timing(when, zone, now)
             assert times.next_after(now).timestamp() >= now.timestamp(), (when, now)
             understood += bool(described(times, now))
-            times = moved(parts, times, times.next_after(now), now)
-            assert times.next_after(now).timestamp() >= now.timestamp(), (when, parts, now)
-            day_named(parts, now.date())
+            times = moved(to, times, times.next_after(now), now)
+            assert times.next_after(now).timestamp() >= now.timestamp(), (when, to, now)
+            day_named(to, now.date())
         except UnclearError as question:
             assert str(question).index("?") == len(str(question)) - 1
         except InputError:

@@ -235,13 +235,13 @@ def test_an_investigation_writes_no_page_without_the_notebook(open_agent, worksp
 
 @pytest.mark.parametrize(("text", "left"), [("buy insulin", 1), ("buy insulin for Quill", 0)])
 def test_forgetting_an_example_spares_an_act_that_took_no_words_from_it(open_agent, text, left):
-    first = open_agent(call("remind", when="tomorrow", text="buy a ring for Quill"), DONE)
-    first.ask("Remind me tomorrow to buy 'a ring for Quill'")
-    agent = open_agent(call("remind", when="tomorrow", text=text), DONE)
-    answer = agent.ask("Remind me tomorrow to buy 'insulin'", new=True)
+    first = open_agent(call("remember", text="buy a ring for Quill"), DONE)
+    first.ask("Note what plans.txt says: 'a ring for Quill'")
+    agent = open_agent(call("remember", text=text), DONE)
+    answer = agent.ask("Note what plans.txt says: 'insulin'", new=True)
     assert "a ring" in whole(agent, 0)
     assert answer.seq in agent.forget(match="a ring").erased
-    assert len(agent.jobs()) == left
+    assert sum(hit.text == text for hit in agent.recall("insulin")) == left
 
 
 def test_refused_deletions_do_not_make_a_write_ask(open_agent, workspace, write):

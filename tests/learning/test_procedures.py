@@ -270,7 +270,7 @@ def test_a_no_in_the_next_message_is_one_failure_and_rates_no_carrier(open_agent
     retired = []
     for name in "ab":
         chore(agent, f"Archive {name}.txt")
-        agent.ask("No, wait, also archive c.txt")
+        agent.ask("No, that was the wrong folder.")
         retired.append(agent.procedures()[0].retired)
     assert retired == ["", "it failed 2 times in a row."]
     assert "no model" not in [each.entity for each in agent.trust()]

@@ -73,15 +73,14 @@ def test_the_agents_own_replies_are_never_evidence(open_agent):
     for _ in range(20):
         agent.ask("Do I own a boat?")
     agent.ask("Do I own a boat?", new=True)
-    assert [each.content for each in agent.carrier.requests[-1].messages] == [
-        "Records: none.\n\nDo I own a boat?"
-    ]
+    [message] = agent.carrier.requests[-1].messages
+    assert "Records: none.\n\nDo I own a boat?" in message.content
     assert agent.dream().read == 0
 
 
 def test_history_grows_by_appending_so_the_cache_holds_and_ends_with_a_pause(agent, clock):
     for number in range(12):
-        agent.ask(f"What is {number} squared?")
+        agent.ask(f"Tell me a fun fact about the year {1900 + number}.")
     requests = agent.carrier.requests
     pasts = [request.messages[:-1] for request in requests]
     appended = [later[: len(past)] == past for past, later in pairwise(pasts)]
@@ -200,7 +199,10 @@ def test_a_standing_instruction_holds_after_filler_and_a_restart_until_retracted
         ("please never mention my ex", True),
         ("Reply in Dutch from now on.", True),
         ("Call me Sam.", True),
+        ("Stop using emoji.", True),
+        ("Antworte mir ab jetzt immer auf Deutsch.", True),
         ("Never mind.", False),
+        ("Never say never.", False),
         ("Never been to Spain.", False),
         ("I always use tabs.", False),
         ("From now on I work Fridays.", False),

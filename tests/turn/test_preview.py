@@ -64,7 +64,7 @@ def test_a_dry_run_needs_no_model(cli, home, serve):
         agent.use_model(serve(calls.append), name="unused")
         seq, size = agent.remember("My dentist is Dr Ito."), agent.record.size
     ran = cli("ask", "--dry-run", "--json", "Who is my dentist?")
-    assert (ran.code, ran.json) == (0, {"plan": "answer", "offered": [], "evidence": [seq]})
+    assert (ran.code, ran.json["offered"], ran.json["evidence"]) == (0, [], [seq])
     assert "delete_file" in cli("ask", "--dry-run", "Delete a.txt").out
     assert cli("status", "--json").json["events"] == size
     assert calls == []

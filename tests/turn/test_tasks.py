@@ -15,7 +15,7 @@ from support import DONE, call, sent, stream, tree
 
 from sagekin import Agent, ScriptedCarrier, Server
 from sagekin.actions.tools.protocol import ToolSpec, takes
-from sagekin.language import tool_hints, verbs
+from sagekin.language import verbs
 from sagekin.record import Draft
 
 
@@ -164,8 +164,8 @@ def test_a_large_result_is_stored_whole_shown_in_part_and_searched(open_agent, w
     "text",
     ["Where do I live?", "Write a poem about rain.", "Remind me who Ana is.", "I run on Sundays."],
 )
-def test_ordinary_talk_is_offered_no_tool(text):
-    assert tool_hints.tools_for(text) == []
+def test_ordinary_talk_is_offered_no_tool(agent, text):
+    assert agent.preview(text).offered == []
 
 
 @pytest.mark.parametrize(
@@ -263,7 +263,7 @@ def test_native_tool_calls(cli, server, workspace):
     bodies = server(
         native("write_file", path=1), native("write_file", path="a.txt", text="hi"), stream("Done.")
     )
-    assert cli("ask", "Put hi in a.txt").out.startswith("Done.\n\nCreated a.txt")
+    assert cli("ask", "Put hi in a.txt").out.startswith("Created a.txt")
     assert "write_file" in [tool["function"]["name"] for tool in bodies[0]["tools"]]
     assert "Bad arguments" in bodies[1]["messages"][-1]["content"]
     called, result = bodies[2]["messages"][-2:]

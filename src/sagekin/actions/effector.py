@@ -18,7 +18,7 @@ from sagekin.actions.tools.protocol import (
     Tool,
     ToolError,
 )
-from sagekin.errors import SagekinError, VerificationError
+from sagekin.errors import SagekinError, UnclearError, VerificationError
 from sagekin.record import Record
 from sagekin.record.identity.vault import Vault
 
@@ -84,8 +84,11 @@ class Effector:
         self, act: Act, decision: Decision, place: Place, stand_ins: Handlers
     ) -> None:
         started, result = time.perf_counter(), Result("It was interrupted.", "agent", failed=True)
+        is_inward = all(target.effect == "memory" for target in decision.targets)
         try:
             result = self._run(act, decision, place, stand_ins)
+        except UnclearError as question:
+            result = Result(str(question), "agent" if is_inward else "tool", failed=True, asks=True)
         except SagekinError as error:
             # A failure outside our own code may quote a server, a page or a file name.
             result = Result(str(error), "tool", failed=True)

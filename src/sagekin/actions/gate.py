@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -153,7 +154,7 @@ class Gate:
 
     def _preview(self, act: Act) -> str:
         try:
-            tool, place = self._parts.tools.find(act.tool)[0], self._place()
+            tool, place = self._parts.tools.find(act.tool)[0], self._place_for(act.intent)
             if act.decision and targets_of(tool, act.args, place) != act.decision.targets:
                 return "(What it would touch has changed since it was asked, so it would fail.)"
             preview = tool.preview(act.args, place) if isinstance(tool, Previewed) else ""
@@ -168,7 +169,21 @@ class Gate:
         check_args(tool.name, tool.parameters, intent.args)
         args = self._parts.vault.redact(msgspec.json.decode(msgspec.json.encode(intent.args)))
         with disk.explained():
-            return replace(intent, args=args), targets_of(tool, args, self._place())
+            return replace(intent, args=args), targets_of(tool, args, self._place_for(intent))
+
+    def _place_for(self, intent: Intent) -> Place:
+        return self._reading(self._place(), cache(lambda: self._situation(intent)), approved=False)
+
+    def _reading(
+        self, place: Place, situation: Callable[[], Situation], *, approved: bool
+    ) -> Place:
+        """With the law's word on each file that a listing or a search comes upon."""
+
+        def may_read(path: Path) -> bool:
+            ruling = self._rule(situation(), [paths.aim("read", path, place)])[0]
+            return ruling.verdict == "allow" or (approved and ruling.verdict == "ask")
+
+        return replace(place, may_read=may_read)
 
     def _situation(self, intent: Intent) -> Situation:
         now = self._record.clock()
@@ -212,11 +227,6 @@ class Gate:
         place, approved = self._place(), act.decision.approved
         if "command" in effects:
             place = self._parts.law.confining(place, approved=approved)
-
-        def may_read(path: Path) -> bool:
-            """For the files that a listing or a search comes upon."""
-            ruling = self._rule(situation, [paths.aim("read", path, place)])[0]
-            return ruling.verdict == "allow" or (approved and ruling.verdict == "ask")
-
-        self._effector.perform(act, self.keys(), replace(place, may_read=may_read), stand_ins)
+        place = self._reading(place, lambda: situation, approved=approved)
+        self._effector.perform(act, self.keys(), place, stand_ins)
         return self.act(act.seq)

@@ -33,7 +33,7 @@ class Gateway:
     def __init__(
         self,
         home: Home,
-        handlers: Handlers,
+        handlers: Callable[[], Handlers],
         *,
         mode: Callable[[], str],
         skill_folders: Callable[[], Iterable[Path]],
@@ -147,5 +147,5 @@ class Gateway:
 
         home = self._home
         return Authority(
-            home.record, home.vault, home.workspace, self._handlers, skills=self._skill_folders
+            home.record, home.vault, home.workspace, self._handlers(), skills=self._skill_folders
         )

@@ -21,7 +21,6 @@ from sagekin.actions.tools import broker, paths
 from sagekin.actions.tools.broker import Broker, Publish
 from sagekin.actions.tools.calculator import Calculate
 from sagekin.actions.tools.command import Run
-from sagekin.actions.tools.lists.access import Access
 from sagekin.actions.tools.lists.tools import list_tools
 from sagekin.actions.tools.movers import CopyFile, DeleteFile, MoveFile
 from sagekin.actions.tools.protocol import (
@@ -71,7 +70,7 @@ class Toolbox:
         self._place = place
         files: list[Tool] = [ReadFile(), ListFiles(), SearchFiles(), WriteFile(), AppendFile()]
         files += [EditFile(), MoveFile(), CopyFile(), DeleteFile()]
-        files += list_tools(Access(record, place))
+        files += list_tools()
         tools: list[Tool] = [*files, Calculate(), Python(), Run(), Fetch(_page_text), *memory_tools]
         self._built_in = {tool.name: tool for tool in tools}
         self._connections: dict[str, Connection] = {}

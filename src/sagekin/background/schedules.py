@@ -5,14 +5,12 @@ from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 from zoneinfo import ZoneInfo
 
-from sagekin.actions.tools.protocol import Args, Place, Result
 from sagekin.background import errands, inbox
 from sagekin.background.errands import Fired
 from sagekin.errors import InputError
 from sagekin.language import remarks
 from sagekin.language.times.schedules import Timing, timing
 from sagekin.record import Draft, Record
-from sagekin.record.home import Home
 from sagekin.record.settings import Withdrawn, active, enact, withdraw
 from sagekin.turn.messages import Errand
 
@@ -104,14 +102,3 @@ def fire_reminders(record: Record) -> None:
     for job in upcoming(record):
         if job.reminder and job.next <= now:
             fire(record, job)
-
-
-def remind(home: Home, args: Args, place: Place) -> Result:
-    """What the tool `remind` does."""
-    now = home.record.clock()
-    times = timing(args["when"], home.zone(), now)
-    job = Job.of(args["text"], args["when"], times, reminder=True)
-    enact(home.record, job, MAX_JOBS, origin=place.origin, actor="agent", parents=(place.act,))
-    again = f", and then {args['when']}" if times.recurs else ""
-    due = f"{times.next_after(now):%A %Y-%m-%d %H:%M}"
-    return Result(f"Set a reminder for {due}{again}.", "agent")

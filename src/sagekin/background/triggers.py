@@ -158,7 +158,7 @@ class Triggers:
             text=file_orders.worded(
                 order.then, Path(name), opening, self._agent.workspace.resolve()
             ),
-            orders=f"{order.then} (a file)",
+            orders=order.then,
             asker=ORDER,
             title=f"{Path(name).name}: {order.then}",
             ref=ref,

@@ -12,7 +12,7 @@ from sagekin.actions.tools import sandbox
 from sagekin.agent import Agent
 from sagekin.errors import SagekinError
 from sagekin.language.plurals import counted
-from sagekin.models import hub, weights
+from sagekin.models import hub, sentences, weights
 from sagekin.models.encoders import Embedder
 from sagekin.record.layout import KEY
 
@@ -96,6 +96,13 @@ def _embedder(agent: Agent) -> str:
     return f"{choice.spec} runs, with {agent.index.backlog():,} records still to embed"
 
 
+def _classifier(agent: Agent) -> str:
+    if not sentences.is_on_disk():
+        return f"{sentences.REPO} is fetched at the first message"
+    sentences.SentenceEncoder().embed(["a test"])
+    return f"{sentences.REPO} runs"
+
+
 def _law(agent: Agent) -> str:
     law = agent.law.show()
     return f"the {law.preset} preset and {counted(len(law.rules), 'signed rule')}"
@@ -108,4 +115,4 @@ def _sandbox(agent: Agent) -> str:
 
 
 _CHECKS = {"home": _home, "disk": _disk, "record": _record, "model": _model, "embedder": _embedder}
-_CHECKS |= {"engine": _engine, "law": _law, "sandbox": _sandbox}
+_CHECKS |= {"intents": _classifier, "engine": _engine, "law": _law, "sandbox": _sandbox}

@@ -1,6 +1,6 @@
-"""What a text means. All that depends on English wording is here, and nothing here does any I/O.
+"""What a text means. All that depends on wording is here, and nothing here touches a home.
 
-`words.py` turns text in any script into search terms, and `times/` reads dates. The other modules
-each judge one thing about a sentence, such as `questions.py`, `remarks.py`, and `tool_hints.py`,
-which says which built-in tools a request calls for.
+Start with `intent.py`, whose classifiers learn from the sentences in `examples/`. A misreading is
+mended there, with more examples. `words.py` turns text in any script into search terms, `times/`
+reads dates, and `marks.py` finds syntax such as a path. The other modules hold English patterns.
 """

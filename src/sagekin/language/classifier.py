@@ -30,7 +30,7 @@ class Classifier:
 
     @classmethod
     def trained(cls, layers: Floats, labels: Sequence[int]) -> Self:
-        """`layers` holds each example's vectors. The weights are scaled so that chances are true."""
+        """`layers` holds each example's vectors. The weights are scaled to give true chances."""
         centre, rows = layers.mean(axis=0), np.arange(len(labels))
         examples = _normalised(layers - centre)
         wanted = np.eye(max(labels) + 1, dtype=np.float32)[list(labels)]
@@ -43,7 +43,7 @@ class Classifier:
             _SHARPNESSES, key=lambda each: np.log(_softmax(each * left_out)[rows, labels]).sum()
         )
         accuracy = np.mean(left_out.argmax(axis=1) == labels, keepdims=True, dtype=np.float32)
-        return cls(centre, examples, sharpness * weights, accuracy)
+        return cls(centre, examples, sharpness * weights, np.asarray(accuracy))
 
     def chances(self, layers: Floats) -> list[float]:
         """Of each label, for one sentence."""
@@ -58,7 +58,7 @@ def _normalised(layers: Floats) -> Floats:
 
 
 def _nearness(cosines: Floats) -> Floats:
-    return np.exp(REACH * (cosines - 1))
+    return np.asarray(np.exp(REACH * (cosines - 1)))
 
 
 def _softmax(scores: Floats) -> Floats:

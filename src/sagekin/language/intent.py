@@ -1,11 +1,12 @@
 """What a sentence means, as judged by classifiers that are trained on the files in `examples/`.
 
-Each folder there is one classifier, and each file in it is one label, with an example on each
-line. To mend a misreading, add sentences like it: the classifier is trained again at its next use.
+Each folder there is one classifier, and each file in it is one label, with an example on each line.
+To mend a misreading, add sentences like it: the classifier is trained again at its next use.
 """
 
 import hashlib
 import logging
+import re
 import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,8 @@ from sagekin.models.sentences import Arrays, SentenceEncoder
 
 log = logging.getLogger(__name__)
 
-REQUESTS, CONTEXT, REPLIES = "requests", "context", "replies"
+FOLDERS = "requests", "context", "times", "repeats", "lists", "replies"
+REQUESTS, CONTEXT, TIMES, REPEATS, LISTS, REPLIES = FOLDERS
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
 MOST_SENTENCES = 4
@@ -30,6 +32,8 @@ READ_CHARACTERS = 2000
 NEGLIGIBLE = 0.05
 SURE = 0.6
 """The chance at which a message is taken to be of one kind, where a mistake would do harm."""
+VERY_SURE = 0.85
+FEWEST_WORDS = 4
 _training = threading.Lock()
 
 
@@ -53,6 +57,7 @@ class Meaning:
         return sum(self.kinds.get(each, 0.0) for each in kinds)
 
     def in_any_part(self, *kinds: str) -> float:
+        """That the whole, or one of its sentences, is."""
         return max(self.chance(*kinds), *(self.also.get(each, 0.0) for each in kinds))
 
     @property
@@ -63,11 +68,11 @@ class Meaning:
 def meaning_of(text: str) -> Meaning:
     """A message may ask for two things, so each of its first sentences is also read alone."""
     text = text[:READ_CHARACTERS].strip()
-    whole, parts = _chances(REQUESTS, text), sentences(text)[:MOST_SENTENCES]
+    whole, parts = _kinds(text), sentences(text)[:MOST_SENTENCES]
     also: dict[str, float] = {}
     for part in parts if len(parts) > 1 else ():
-        for kind, chance in _chances(REQUESTS, part).items():
-            if chance > max(whole[kind], also.get(kind, 0.0)):
+        for kind, chance in _kinds(part).items():
+            if chance > max(whole.get(kind, 0.0), also.get(kind, 0.0)):
                 also[kind] = chance
     follows = round(_chances(CONTEXT, text).get("follow_up", 0.0), 2)
     return Meaning(_named(whole), _named(also), follows)
@@ -77,7 +82,7 @@ def only_asks(text: str) -> bool:
     """Whether each sentence is a question, with or without its mark, and none is news."""
 
     def asks(sentence: str) -> bool:
-        chances = _chances(REQUESTS, sentence)
+        chances = _kinds(sentence)
         if sentence.endswith(("?", "？")):
             return chances.get("remark", 0.0) < SURE
         return sum(chances.get(kind, 0.0) for kind in QUESTIONS) >= SURE
@@ -87,12 +92,44 @@ def only_asks(text: str) -> bool:
 
 
 def chance_of(kind: str, sentence: str) -> float:
-    return _chances(REQUESTS, sentence).get(kind, 0.0)
+    return _kinds(sentence).get(kind, 0.0)
+
+
+def gives_a_time(text: str) -> bool:
+    """Without a classifier, it is taken to."""
+    return any(map(str.isdigit, text)) or _chances(TIMES, text).get("untimed", 0.0) < SURE
+
+
+def happens_once(when: str) -> bool:
+    """Whether these words for a time, in any language, plainly do not repeat."""
+    return _chances(REPEATS, when).get("once", 0.0) >= VERY_SURE
+
+
+def parts_of(text: str) -> list[str]:
+    """The clauses of a text and its halves, by where they end. Any may be a request of its own."""
+    said = text[:READ_CHARACTERS].split()
+    whole, middle = " ".join(said), len(said) // 2
+    clauses = re.split(r"(?<=[,;.?!]) ", whole)[:MOST_SENTENCES]
+    parts = {*clauses, " ".join(said[:middle]), " ".join(said[middle:])} - {whole}
+    long = (part for part in parts if len(part.split()) >= FEWEST_WORDS)
+    return sorted(long, key=lambda part: (whole.index(part) + len(part), len(part)))
+
+
+def purpose_of_list(name: str) -> str:
+    """Such as `shopping` for "Tesco". It is empty unless this is the name of a common list."""
+    chances = _chances(LISTS, name).items()
+    return next((purpose for purpose, p in chances if p >= SURE and purpose != "other"), "")
 
 
 def claims_an_act(sentence: str) -> float | None:
     """The chance that a reply's sentence says something was done, or will be. None if unknown."""
     return _chances(REPLIES, sentence).get("claim")
+
+
+def prepare() -> None:
+    """Fetch the model and train each classifier now, so that the first message need not wait."""
+    for folder in FOLDERS:
+        _chances(folder, "")
 
 
 def examples(folder: str) -> dict[str, list[str]]:
@@ -109,6 +146,10 @@ def classifier(folder: str, encoder: SentenceEncoder) -> tuple[list[str], Classi
 def _named(chances: Mapping[str, float]) -> dict[str, float]:
     ranked = sorted(chances.items(), key=lambda pair: -pair[1])
     return {kind: round(chance, 2) for kind, chance in ranked if chance >= NEGLIGIBLE}
+
+
+def _kinds(text: str) -> dict[str, float]:
+    return _chances(REQUESTS, text)
 
 
 def _chances(folder: str, text: str) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The English verbs that ask for a change, claim one, or tell two tools apart."""
+"""The English verbs that ask for a change to a file, or tell two tools apart."""
 
 import re
 
@@ -31,19 +31,8 @@ _ORDERS = {
     r"(?:reverse|shuffle|re(?:order|arrange|format|write)|number|de-?dup\w*|shorten|trim|empty"
     rf"|(?:capital|alphabet)i[sz]e|(?:upp|low)er-?case|keep only)\b.*{_FILE}": "write_file",
 }
-_CLAIMS = re.compile(
-    r"\b(?:saved|wrote|written|created|deleted|removed|moved|renamed|copied|edited|updated"
-    r"|appended|added|replaced|changed|stored|done)\b",
-    re.I,
-)
 _MOVED = r"\b(?:move|rename|delete|remove)\s+(?:the\s+)?(?:file\s+)?['\"]?"
 _GETS = {"get", "fetch", "fetche", "return", "retrieve", "show", "give", "read", "find", "report"}
-WAYS_TO_REPLY = (
-    "(?:answer|reply|respond|write|speak|talk|say|tell|ask|call|address|refer|greet|give|show|list"
-    "|use|start|begin|end|finish|sign|include|add|mention|suggest|recommend|offer|explain|format"
-    "|translate|convert|quote|cite|keep (?:it|your|answers|replies)|be (?:brief|concise|polite))"
-)
-"""The verbs that a standing instruction may have."""
 
 
 def changes_asked(request: str) -> list[str]:
@@ -59,11 +48,6 @@ def first(request: str) -> str:
     """Its first word past any politeness, which is a rough name for its kind."""
     order = _POLITE.sub("", request[:200].strip(), count=1)
     return "".join(re.findall(r"[^\W\d_]{1,20}", order.lower())[:1])
-
-
-def changes_claimed(reply: str) -> list[str]:
-    """Each word such as "saved" by which a reply may say that something was done."""
-    return _CLAIMS.findall(reply.lower())
 
 
 def only_moves(request: str, name: str) -> bool:

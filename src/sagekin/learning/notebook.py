@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from sagekin.actions.tools.protocol import Args, Place, Result
 from sagekin.errors import InputError
-from sagekin.language import tool_hints
+from sagekin.language import marks
 from sagekin.language.words import content_terms, fold
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.database import EACH, each
@@ -80,7 +80,7 @@ def bearing_on(record: Record, text: str) -> dict[str, int]:
 def mentioned_in(record: Record, text: str) -> dict[str, int]:
     """The pages that bear on it or, if it only speaks of the notebook, the newest."""
     pages = bearing_on(record, text)
-    if pages or not tool_hints.names_the_notebook(text):
+    if pages or not marks.names_the_notebook(text):
         return pages
     return dict(list(index(record).items())[-MENTIONED:])
 

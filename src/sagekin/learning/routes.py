@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sagekin.language import verbs
-from sagekin.language.questions import is_question
-from sagekin.language.words import sentences
 from sagekin.learning.policies import (
     CLOSER,
     GLANCE,
@@ -60,11 +58,10 @@ class Router:
         # The model still chooses, and the outcome is its own, so that it can win trust back.
         return replace(route, name=MODEL, doubt="It has often got such requests wrong.")
 
-    def for_answer(self, message: str, evidence: Sequence[Evidence]) -> Route:
+    def for_answer(self, message: str, evidence: Sequence[Evidence], *, asks: bool) -> Route:
         if not evidence:
             return Route()
         policies, text = Policies(self._record), message[:1000]
-        asks = any(map(is_question, sentences(text)))
         matches = any(each.judgement is None or each.judgement > GOOD_MATCH for each in evidence)
         match = f"{'good' if matches else 'weak'} match"
         usual = ("question" if asks else "remark", match, verbs.first(text))

@@ -102,7 +102,7 @@ class TrustView:
         for event in events:
             if event.holds(Testimony):
                 testimony = event.read(Testimony)
-            elif event.holds(Outcome):
+            elif event.holds(Outcome) and not event.read(Outcome).asks:
                 tool = queries.field(db, event.parents[0], "tool")
                 testimony = Testimony(
                     (Mark(tool, "tool", "validity", not event.read(Outcome).failed),)

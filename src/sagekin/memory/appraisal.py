@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from sagekin.language.questions import only_asks
 from sagekin.language.urgency import urgency
 from sagekin.memory import conflicts, salience
 from sagekin.memory.notes import Said
@@ -13,8 +12,9 @@ from sagekin.record import Draft, Event, Record
 
 def appraise(record: Record, index: Recall, message: Event, related: Sequence[int]) -> None:
     """Its novelty is measured against the `related` records. A bare question is not scored."""
-    text = message.read(Said).text[: salience.READ_CHARACTERS]
-    if only_asks(text) or not (embedder := index.encoder()):
+    said = message.read(Said)
+    text = said.text[: salience.READ_CHARACTERS]
+    if said.asks or not (embedder := index.encoder()):
         return
     vector = embedder.embed([text])[0]
     nearest = index.nearest(vector, related)

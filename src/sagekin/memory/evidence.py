@@ -12,7 +12,7 @@ class Evidence:
     line: str
     time: str
     how: str
-    """`match`, `second look`, `next turn`, `fact` or `dated fact`."""
+    """`match`, `second look`, `next turn`, `just said`, `fact` or `dated fact`."""
     score: float | None = None
     judgement: float | None = None
     derived_from: tuple[int, ...] = ()

@@ -1,11 +1,12 @@
 """Standing instructions: what the owner has told the agent to do in every reply."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import InputError
-from sagekin.language import remarks
+from sagekin.language import intent
 from sagekin.language.words import sentences
 from sagekin.record import Draft, Event, Record, queries
 from sagekin.record.database import EACH, each
@@ -14,7 +15,8 @@ log = logging.getLogger(__name__)
 
 MAX_TOTAL = 1500
 """Characters in all instructions together, since every prompt holds them."""
-MAX_SPOKEN = 2000
+SURE = 0.7
+MAX_SPOKEN = 600
 """A message longer than this is pasted text, whose commands are not the owner's."""
 
 
@@ -47,12 +49,17 @@ def add(record: Record, text: str, parents: tuple[int, ...] = ()) -> int:
         return record.add(Draft(Instruction(text), "owner", parents=parents)).seq
 
 
-def adopt(record: Record, spoken: Event, text: str) -> None:
-    """Keep each sentence that reads as one. Only for words said directly, never for imports."""
-    for sentence in sentences(text) if len(text) <= MAX_SPOKEN else []:
-        if remarks.is_standing_instruction(sentence):
-            try:
-                seq = add(record, sentence, (spoken.seq,))
-                log.info("Standing instruction #%d. `sagekin retract %d` drops it.", seq, seq)
-            except InputError as error:
-                log.warning("That is kept, but not as a standing instruction. %s", error)
+def given_in(text: str) -> list[str]:
+    """Its sentences that read as standing instructions. A guess must not pass as the owner's."""
+    spoken = sentences(text) if len(text) <= MAX_SPOKEN else []
+    return [each for each in spoken if intent.chance_of("instruction", each) >= SURE]
+
+
+def adopt(record: Record, spoken: Event, given: Sequence[str]) -> None:
+    """Only for words that the owner said directly, and never for imports."""
+    for sentence in given:
+        try:
+            seq = add(record, sentence, (spoken.seq,))
+            log.info("Standing instruction #%d. `sagekin retract %d` drops it.", seq, seq)
+        except InputError as error:
+            log.warning("That is kept, but not as a standing instruction. %s", error)

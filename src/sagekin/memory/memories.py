@@ -47,9 +47,10 @@ class Memories:
             note = Note(text=checked_text(text), speaker=peer_named(peer))
             return self._record.add(Draft(note, "peer", "peer", self.moment(at))).seq
         note = Note(text=checked_text(text), speaker=OWNER)
+        given = instructions.given_in(text)
         with self._record.writing():
             event = self._record.add(Draft(note, "owner", time=self.moment(at)))
-            instructions.adopt(self._record, event, event.read(Note).text)
+            instructions.adopt(self._record, event, given)
         return event.seq
 
     def import_files(

@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 
 from sagekin.errors import InputError
-from sagekin.language.questions import only_asks
+from sagekin.language.questions import is_question
 from sagekin.language.times.periods import periods
-from sagekin.language.words import query_terms, terms
+from sagekin.language.words import query_terms, sentences, terms
 from sagekin.memory import keywords
 from sagekin.record import Event, Record, queries
 from sagekin.record.database import EACH, each
@@ -49,6 +49,10 @@ class Said(Note):
     """What the owner said to the agent."""
 
     KIND: ClassVar[str] = "message"
+    asks: bool | None = None
+    """Whether it was read as nothing but questions. None if it was not read."""
+    own: str | None = None
+    """The owner's own words in it, if the rest was pasted, piped or attached."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,8 @@ def peer_named(name: str) -> str:
 def _is_echo(event: Event, note: Note) -> bool:
     """The agent's replies, and bare questions put to it, show nothing about the world."""
     if event.kind == Said.KIND:
-        return only_asks(note.text)
+        asks = event.read(Said).asks
+        return all(map(is_question, sentences(note.text))) if asks is None else asks
     return event.kind == "reply"
 
 
@@ -99,7 +104,7 @@ class NotesView:
     """The `notes` table and the keyword index, which always hold the same records."""
 
     name = "notes"
-    version = 1
+    version = 2
 
     def reset(self, db: sqlite3.Connection) -> None:
         db.execute("DROP TABLE IF EXISTS notes")

@@ -72,6 +72,10 @@ class Selector:
         with self._record.reading() as db:
             return with_facts(db, text, context, evidence, today)
 
+    def quote(self, seqs: Sequence[int], how: str) -> list[Evidence]:
+        hits = self._recall.hits(dict.fromkeys(seqs, 0.0))
+        return [_quoted(hit, excerpt(hit.text, (), OTHER_CHARACTERS), how) for hit in hits]
+
     def _look_again(self, text: str, best: Hit, only: Filter) -> list[Hit]:
         """A record that says who my sister is does not say where she lives. Ask about the name."""
         asked = set(content_terms(text))

@@ -4,12 +4,10 @@ The search model reads only English, so what a message asks for is judged with t
 """
 
 import io
-import os
-from collections.abc import Callable, Mapping
-from sagekin.record.disk import write_whole
 import logging
+import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +17,7 @@ from numpy.typing import NDArray
 from sagekin.errors import ModelError
 from sagekin.models import hub
 from sagekin.models.encoders import session_for
-from sagekin.record.disk import locked
+from sagekin.record.disk import locked, write_whole
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +26,7 @@ MAX_TOKENS = 64
 """Of a longer text, its start is read."""
 INNER_LAYERS = (2, 5, 8)
 """The last layer keeps the topic. These also keep who does what and when, which tells "add it"
-from "did you add it": with them, 83% of the example requests are read rightly, and without, 75%."""
+from "did you add it", so that a third fewer of the example requests are misread."""
 _DOWNLOAD, _MODEL, _WEIGHTS = "onnx/model_quint8_avx2.onnx", "layers.onnx", "vocabulary.bin"
 # Its tokenizer.json would take 360 MB of memory and two seconds to load.
 _PIECES = "sentencepiece.bpe.model"
@@ -115,7 +113,9 @@ def _split(download: Path, model: Path) -> None:
     graph = onnx.load(download)
     for layer in INNER_LAYERS:
         name = f"/encoder/layer.{layer}/output/LayerNorm/Add_1_output_0"
-        graph.graph.output.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
+        graph.graph.output.append(
+            onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+        )
     onnx.save(
         graph,
         scratch,

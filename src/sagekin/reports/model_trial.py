@@ -190,7 +190,7 @@ def _done(examiner: Examiner, event: Event, verdict: Feedback | None) -> _Case |
     def run(carrier: Carrier) -> str:
         # An empty workspace, since the files are no longer as they were.
         with tempfile.TemporaryDirectory() as empty:
-            opening = Opening(question, Path(empty))
+            opening = Opening(question, question, Path(empty))
             task = TaskPlan(Trace("task"), carrier, examiner.home.profile(), specs, opening)
             return _spelled(choice.call) if (choice := task.next_call(steps[:-1])) else "(no act)"
 

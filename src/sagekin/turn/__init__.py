@@ -3,8 +3,8 @@
 Start with `loop.py`, which names each step and the module that does it. `assembly.py` builds the
 steps, and is where `--without` takes effect.
 
-To add a kind of request, recognise it with a function in `language/`, give it a field of `Reading`
-in `reading.py`, write a plan for it in `plans/`, and have `planner.py` choose that plan. Any
-service that these need is handed to them in `assembly.py`. If the model
-only needs one more thing that it can do, add a tool instead: see `actions/tools/`.
+To add a kind of request, put examples of it in a new file in `language/examples/requests/`. If it
+only needs a tool, have `offers.py` offer that: see `actions/tools/`. Otherwise write a plan for it
+in `plans/`, and have `planner.py` choose that plan when the `Reading` is surely of that kind. Any
+service that the plan needs is handed to the planner in `assembly.py`.
 """

@@ -4,7 +4,7 @@ This is where `--without` takes effect on a turn: a part that is switched off is
 once, by one that does nothing. No step knows which parts are on.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,6 +34,7 @@ from sagekin.turn.offers import Offers
 from sagekin.turn.planner import Planner
 from sagekin.turn.plans.order import Orders
 from sagekin.turn.plans.protocol import Carriers
+from sagekin.turn.plans.statement import Pending
 from sagekin.turn.reading import Reader, failing_command
 from sagekin.turn.recorder import Notify, Recorder
 from sagekin.turn.speech import Speaker
@@ -42,6 +43,12 @@ from sagekin.turn.switches import Switches
 
 def _nothing(*_: object) -> None:
     return None
+
+
+def _withheld(on: Switches) -> list[str]:
+    withheld = [] if on.memory else ["recall", "remember"]
+    withheld += [] if on.notebook else ["notebook_read", "notebook_write"]
+    return withheld
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,7 @@ class Assembly:
     orders: Orders
     mode: Callable[[], str]
     notify: Notify
+    pending: Callable[[], Sequence[Pending]]
 
     def carriers(
         self,
@@ -99,14 +107,12 @@ class Assembly:
 
     def _reader(self, on: Switches, trust: Trust, mode: Callable[[], str]) -> Reader:
         record, matcher = self.home.record, Matcher(self.index.encoder, self.home.path)
-        withheld = [] if on.memory else ["recall", "remember"]
-        withheld += [] if on.notebook else ["notebook_read", "notebook_write"]
         offers = Offers(
             matcher=matcher,
             added_specs=self.gateway.added_specs,
             trust=trust,
             pages=partial(notebook.mentioned_in, record) if on.notebook else lambda text: {},
-            withheld=withheld,
+            withheld=_withheld(on),
         )
         return Reader(
             mode=mode,
@@ -132,4 +138,6 @@ class Assembly:
             past_tasks=partial(episodes.tasks, record) if on.demonstrations else list,
             encoder=self.index.encoder,
             write_page=partial(notebook.write, record) if on.notebook else _nothing,
+            pending=self.pending,
+            withheld=_withheld(on),
         )

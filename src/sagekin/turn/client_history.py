@@ -53,7 +53,7 @@ def _ending(record: Record, pairs: Sequence[Pair]) -> tuple[Event | None, list[E
 
     def is_of(pair: Pair, reply: Event) -> bool:
         answered = (note_in(reply) or Note(text="")).text
-        if answered.split() != pair[1].split() or record.event(reply.parents[0]).origin != "owner":
+        if answered.split() != pair[1].split() or record.event(reply.parents[0]).actor != "owner":
             return False
         return _asked(record, reply).text.split() == pair[0].split()
 

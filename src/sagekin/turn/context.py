@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
-from sagekin.language import questions
 from sagekin.learning import feedback
+from sagekin.learning.routes import GOOD_MATCH
 from sagekin.learning.trust import Trust
 from sagekin.memory.evidence import Evidence
+from sagekin.memory.notes import Said
 from sagekin.memory.recall import Recall
 from sagekin.memory.selection import Selector
 from sagekin.memory.specialists.orchestrator import Orchestrator, Refinement
@@ -20,6 +21,7 @@ from sagekin.turn.reading import Reading
 STEPS = {"focus": 12, "rest": 4, "crisis": 2}
 """How many the specialists share in one turn, by the agent's mode."""
 USUAL_STEPS = 6
+JUST_SAID = 2
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,12 @@ class Recaller:
     specialists: Callable[[], Sequence[Specialist]]
 
     def recall(self, reading: Reading) -> Context:
-        """A skill gets records only for a message that is about the owner. A tutor gets none."""
+        """A skill gets records only for a question about the owner. Pasted text gets none."""
         heard = reading.heard
-        is_impersonal = reading.skill and not questions.is_about_the_owner(heard.text)
-        if not heard.text or heard.is_lesson or reading.is_order or is_impersonal:
+        is_impersonal = reading.skill and not reading.is_personal
+        is_given = heard.said.own is not None or reading.is_surely("clock")
+        is_settled = reading.is_order or reading.is_recap
+        if not heard.text or heard.is_lesson or is_impersonal or is_given or is_settled:
             return Context()
         return _Search(self, reading)
 
@@ -83,9 +87,13 @@ class _Search(Context):
         heard, history = self._reading.heard, self._reading.history
         topic = (heard.errand and heard.errand.topic) or heard.text
         found = self._search(topic, leaned_on(heard.text, history))
+        if not found and self._reading.is_personal:
+            found = self._just_said()
         refined, refinements = self._orchestrator().refine("recall", self._inquiry(found, history))
         sound, suspect, discounted = list[Evidence](), list[Evidence](), list[str]()
         for item in refined.evidence:
+            if self._reading.wants_writing and (item.judgement or 0) <= GOOD_MATCH:
+                continue  # A small model works whatever it is shown into what it writes.
             if doubt := self._doubt(item):
                 suspect.append(replace(item, line=f"{item.line} (This source is often wrong.)"))
                 discounted.append(f"#{item.seq} was discounted. {doubt}.")
@@ -99,6 +107,17 @@ class _Search(Context):
         warning = f"(I have no record of: {', '.join(checked.doubts)}.)" if checked.doubts else ""
         return Review(warning, checked.cites, refinements)
 
+    def _just_said(self) -> list[Evidence]:
+        """With no records, a small model denies what it was told a moment ago in other words."""
+        record, talk = self._memory.record, [e for e in self._reading.history if not e.offered]
+        messages = record.get(reply.parents[0] for reply in record.get(e.seq for e in talk))
+        told = [
+            e.seq
+            for e in messages
+            if e.holds(Said) and e.origin == "owner" and not e.read(Said).asks
+        ]
+        return self._memory.selector.quote(told[-JUST_SAID:], "just said")
+
     def _convene(self) -> Orchestrator:
         specialists, trust = self._memory.specialists(), self._memory.trust
         earned = {
@@ -110,7 +129,14 @@ class _Search(Context):
         said = [f"{each.asked} {each.answered}" for each in history]
         conversation = " ".join([*said, *self._reading.instructions.values()])
         search = partial(self._search, context="")
-        return Inquiry(self._reading.heard.text, tuple(evidence), search, self._judge, conversation)
+        return Inquiry(
+            self._reading.heard.text,
+            tuple(evidence),
+            search,
+            self._judge,
+            conversation,
+            personal=self._reading.is_personal,
+        )
 
     def _search(self, text: str, context: str) -> list[Evidence]:
         message = self._reading.heard.event

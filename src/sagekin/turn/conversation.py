@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sagekin.language import questions
+from sagekin.language import intent, questions
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import words
 from sagekin.memory.notes import CONVERSATION_GAP, Said, note_in
@@ -32,6 +32,8 @@ class Exchange:
     """The text of the first record that it cited."""
     offered: tuple[str, ...]
     """The tools that it was offered, if it used any."""
+    asking: str = ""
+    """The tool whose question the reply put, which the next message is likely to answer."""
 
     @property
     def note(self) -> str:
@@ -82,20 +84,17 @@ def exchange_of(record: Record, event: Event) -> Exchange:
     asked = said_in(record.event(event.parents[0])).text
     reply = event.read(Reply)
     cited = "".join(note.text for each in record.get(reply.cites[:1]) if (note := note_in(each)))
-    offered = reply.offered if reply.acts else ()
-    return Exchange(event.seq, excerpt(asked, (), TURN_CHARACTERS), reply.text, cited, offered)
-
-
-def referred_to(text: str, history: Sequence[Exchange]) -> Exchange | None:
-    """The last exchange, if the message makes no sense without it, as in "now delete it"."""
-    return history[-1] if history and questions.points_back(text) else None
+    offered = reply.offered if reply.acts or reply.asking else ()
+    return Exchange(
+        event.seq, excerpt(asked, (), TURN_CHARACTERS), reply.text, cited, offered, reply.asking
+    )
 
 
 def leaned_on(text: str, history: Sequence[Exchange]) -> str:
     """For a follow-up, the last message that stood on its own, and the names brought up since."""
     asked, named = "", list[str]()
     for exchange in reversed(history[-3:]):
-        if not questions.is_follow_up(asked or text):
+        if not intent.meaning_of(asked or text).is_follow_up:
             break
         asked = exchange.asked[:200]
         named += questions.names(f"{asked} {exchange.answered[:200]} {exchange.cited[:200]}")

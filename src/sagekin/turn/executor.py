@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sagekin.actions.acts import Act, Acts, Intent
 from sagekin.actions.tools.protocol import ToolSpec
-from sagekin.errors import InputError
+from sagekin.errors import InputError, UnclearError
 from sagekin.language.words import content_terms
 from sagekin.learning import demonstrations
 from sagekin.learning.episodes import Episode
@@ -36,7 +36,7 @@ class Executor:
         call, heard = choice.call, reading.heard
         if choice.objection:
             return Step(call, refusal=choice.objection)
-        results = map(Acts(self.record).last_event, acts_in(steps))
+        results = map(Acts(self.record).last_event, acts_in(steps) if choice.saw_results else [])
         read = [heard.event.seq, *results, *choice.trace.sources(reading)]
         events = self.record.get(read)
         intent = Intent(
@@ -48,11 +48,11 @@ class Executor:
             mode=self.mode(),
             doubt=self.doubt(choice, heard) or choice.trace.route.doubt,
         )
-        unused = _unused_precedents(events, heard.text, call)
+        unused = {*choice.unused, *_unused_precedents(events, heard.text, call)}
         try:
             return Step(call, self.submit(intent, [seq for seq in read if seq not in unused]))
         except InputError as error:
-            return Step(call, refusal=str(error))
+            return Step(call, refusal=str(error), is_question=isinstance(error, UnclearError))
 
 
 def distrust(

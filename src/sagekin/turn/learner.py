@@ -43,11 +43,13 @@ class Learner:
             self.appraise(heard.event, [item.seq for item in turn.script.findings.evidence])
 
     def _keep_episode(self, turn: Turn, answer: Answer) -> None:
-        """An act that the law denied, or a reply that was cut short, says nothing of the route."""
+        """An act that the law denied, a question back or a cut reply says nothing of the route."""
         heard, trace, steps = turn.reading.heard, turn.script.trace, turn.steps
         route, statuses = trace.route, {step.status for step in steps}
         chosen = next((each for each in route.options if each.route == route.name), None)
         if not chosen or answer.finish not in {"stop", WAITING} or statuses & {"denied", "unknown"}:
+            return
+        if answer.asks:
             return
         seconds = round(time.perf_counter() - heard.started, 2)
         used = bool(answer.cites) and not turn.speech.review.warning
@@ -76,7 +78,9 @@ def _cause_of_failure(turn: Turn) -> str:
     judged = steps if trace.route.name == PROCEDURE else steps[-1:]
     if failed := next((step for step in judged if step.status == "failed"), None):
         return f"{failed.call.name} {failed.subject}: {failed.text[-200:]}"
-    idle = verbs.changes_asked(turn.reading.heard.text) and not any(step.changed for step in steps)
+    idle = verbs.changes_asked(turn.reading.heard.owners_words) and not any(
+        step.changed for step in steps
+    )
     return trace.stopped or ("nothing was changed" if idle else "")
 
 

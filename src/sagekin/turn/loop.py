@@ -31,11 +31,11 @@ class Loop:
     recall: Callable[[Reading], Context]
     """Gives the evidence, which is searched for when it is first used. See `context.py`."""
     decide: Callable[[Reading, Context], Plan]
-    """Picks an answer, a task, a procedure, an inquiry or an order. See `planner.py`."""
+    """Picks a plan, such as an answer, a task or a procedure. See `planner.py`."""
     act: Callable[[Choice, Reading, Sequence[Step]], Step]
     """Puts one call to the gate, which runs it, denies it or asks the owner. See `executor.py`."""
     speak: Callable[[Script, Reading, Sequence[Step], OnText], Speech]
-    """Streams the reply, and adds what the record shows was done. See `speech.py`."""
+    """Streams the reply less any claim, and adds what was really done. See `speech.py`."""
     store: Callable[[Turn], Answer]
     """Records the reply with all that led to it. See `recorder.py`."""
     learn: Callable[[Turn, Answer], None]
@@ -66,11 +66,11 @@ class Loop:
             self.learn(turn, answer)
             return answer
 
-    def rehearse(self, heard: Heard) -> tuple[Context, Plan]:
+    def rehearse(self, heard: Heard) -> tuple[Reading, Context, Plan]:
         """The steps that record nothing, for a preview or for reading ahead."""
         reading = self.attend(heard)
         context = self.recall(reading)
-        return context, self.decide(reading, context)
+        return reading, context, self.decide(reading, context)
 
 
 @contextmanager

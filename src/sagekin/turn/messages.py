@@ -42,6 +42,8 @@ class Channel:
     """The conversation so far, from a client that keeps its own. None of it is stored."""
     cancelled: Callable[[], bool] = lambda: False
     """Once this holds, the reply ends as it does on Ctrl-C."""
+    piped: bool = False
+    """The text came from another program, so several lines of it are taken as material."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Incoming:
     via: Channel = field(default_factory=Channel)
     new: bool = False
     max_tokens: int = REPLY_TOKENS
+    attached: str = ""
 
 
 def said_in(event: Event) -> Said:

@@ -1,13 +1,50 @@
-"""Which few tools a request is offered. A small model chooses badly among many."""
+"""Which few tools a request is offered. A small model chooses badly among many.
+
+A tool is offered on a fair chance, since the model has the last word: it sees the request and the
+turn before it, and can still just answer.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sagekin.actions.tools.protocol import ToolSpec
-from sagekin.language import tool_hints, verbs
+from sagekin.language import marks, pronouns, verbs
+from sagekin.language.intent import SURE, VERY_SURE, Meaning
 from sagekin.learning import equivalents
 from sagekin.learning.trust import Trust
 from sagekin.turn.matcher import Matcher
+
+FAIR_CHANCE = 0.3
+FILES: tuple[str, ...] = (
+    "read_file",
+    "write_file",
+    "append_file",
+    "edit_file",
+    "move_file",
+    "copy_file",
+)
+FILES += ("delete_file", "list_files", "search_files", "python")
+AGENDA: tuple[str, ...] = ("remind", "schedule", "add_order", "agenda", "reschedule", "cancel")
+LISTS = ("list_add", "list_read", "list_tick", "list_remove", "list_clear")
+SUMS = ("calculate", "count_days", "time_in")
+EVERYDAY = (*AGENDA, *LISTS, *SUMS)
+"""These are offered together, since one message often asks for two of them."""
+TOOLS_FOR = {
+    "reminder": ("remind",),
+    "job": ("schedule",),
+    "order": ("add_order",),
+    "move": ("reschedule",),
+    "cancel": ("cancel",),
+    "agenda": ("agenda",),
+    "list": ("list_add",),
+    "removal": ("list_tick", "list_remove", "list_clear"),
+    "remainder": ("list_tick",),
+    "listing": ("list_read",),
+    "sum": SUMS,
+}
+"""The tools for each everyday kind of request."""
+TIMED_KINDS = ("reminder", "job", "move", "cancel", "agenda")
+TALK = ("memory", "remark", "general", "clock", "compose", "instruction")
 
 
 @dataclass(frozen=True)
@@ -28,10 +65,14 @@ class Offers:
     withheld: Collection[str]
     """The built-in tools of the parts that are switched off."""
 
-    def for_request(self, request: str, used_before: Sequence[str]) -> Offered:
+    def for_request(self, request: str, meaning: Meaning, used_before: Sequence[str]) -> Offered:
         """`used_before` are the tools of an earlier turn that the request refers to."""
         specs, trust = self.added_specs(), self.trust
-        added = [*self.matcher.tools(request, specs), *used_before]
+        is_plain = meaning.chance(*TALK) >= SURE or meaning.chance(*TOOLS_FOR) >= VERY_SURE
+        added = [
+            *self.matcher.tools(request, specs, is_plain=is_plain),
+            *used_before,
+        ]
         better = equivalents.passed_over(
             request,
             [spec for spec in specs if spec.name in added],
@@ -44,7 +85,7 @@ class Offers:
         }
         pages = self.pages(request)
         names = (
-            *self._allowed(tool_hints.tools_for(request)),
+            *self._allowed(built_in(request, meaning)),
             *(better.get(name, name) for name in added),
             *self._allowed(_notebook_tools(request, has_pages=bool(pages))),
         )
@@ -54,6 +95,27 @@ class Offers:
         return [name for name in names if name not in self.withheld]
 
 
+def built_in(request: str, meaning: Meaning) -> list[str]:
+    """By the kinds of request that it may be, and by what it plainly holds, such as a path."""
+    has_path, names = marks.has_path(request), list[str]()
+    if has_path or meaning.in_any_part("files") >= FAIR_CHANCE:
+        names += [*FILES, "remember"]
+        names += ["recall"] if pronouns.speaks_of_the_owner(request, by_owner=True) else []
+    is_everyday = meaning.in_any_part(*TOOLS_FOR) >= FAIR_CHANCE or marks.has_sum(request)
+    # A small model takes anything with "order" in it for a standing order.
+    unlikely = () if meaning.in_any_part("order") else ("add_order",)
+    if has_path:  # A list or a sum in a named file is work for the file tools.
+        is_timed = meaning.in_any_part(*TIMED_KINDS) >= FAIR_CHANCE
+        names += [name for name in AGENDA if is_timed and name not in unlikely]
+    elif is_everyday:
+        names += [name for name in (*EVERYDAY, "python") if name not in unlikely]
+    elif not meaning.kinds:  # With no classifier, every message is the model's to judge.
+        names += EVERYDAY
+    if marks.has_command(request) or meaning.in_any_part("command") >= FAIR_CHANCE:
+        names.append("run")
+    return [*names, "fetch"] if marks.has_url(request) else names
+
+
 def _notebook_tools(request: str, *, has_pages: bool) -> list[str]:
-    writes = tool_hints.names_the_notebook(request) or (has_pages and verbs.changes_asked(request))
+    writes = marks.names_the_notebook(request) or (has_pages and verbs.changes_asked(request))
     return (["notebook_read"] if has_pages else []) + (["notebook_write"] if writes else [])

@@ -1,34 +1,45 @@
 """The step `decide`: which kind of plan handles a message, and what it is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
-from sagekin.language import verbs
+from sagekin.language import marks, verbs
+from sagekin.language.intent import SURE
 from sagekin.learning import demonstrations
 from sagekin.learning.demonstrations import Precedents
 from sagekin.learning.episodes import PastTask
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import LearnedProcedure
-from sagekin.learning.routes import Route, Router
+from sagekin.learning.routes import GOOD_MATCH, Route, Router
 from sagekin.learning.skills.excerpt import fitted
 from sagekin.models.carriers.protocol import Carrier, ToolCall
 from sagekin.models.encoders import Embedder
 from sagekin.record.events import is_foreign
 from sagekin.record.home import Home
 from sagekin.turn.context import Context
+from sagekin.turn.offers import EVERYDAY, FILES, TALK, TIMED_KINDS, TOOLS_FOR
+from sagekin.turn.plans import statement
 from sagekin.turn.plans.answer import AnswerPlan
+from sagekin.turn.plans.everyday.plan import EverydayPlan
+from sagekin.turn.plans.everyday.surroundings import surroundings
 from sagekin.turn.plans.fallback import Fallback
 from sagekin.turn.plans.inquiry import InquiryPlan, WritePage
 from sagekin.turn.plans.order import OrderPlan, Orders
 from sagekin.turn.plans.procedure import ProcedurePlan
 from sagekin.turn.plans.protocol import Carriers, Plan, Trace
-from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan
+from sagekin.turn.plans.statement import Pending
+from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan, tokens_for
 from sagekin.turn.plans.task_prompt import Example
 from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step, acts_in
 
+PLAINLY_TALK = 0.8
+TOOLS_SHARE = 0.4
+"""Of a model's context."""
+COMMONEST = ("remind", "agenda", "cancel", "list_add", "list_read", "calculate")
+_GENERAL = {*FILES, "remember", "recall", "run", "fetch"}
 RESULT_CHARACTERS = 200
 """Of each result in an example."""
 Match = tuple[LearnedProcedure, dict[str, str]]
@@ -46,12 +57,17 @@ class Planner:
     past_tasks: Callable[[], Sequence[PastTask]]
     encoder: Callable[[], Embedder | None]
     write_page: WritePage
+    pending: Callable[[], Sequence[Pending]]
+    withheld: Collection[str]
+    """The built-in tools of the parts that are switched off."""
 
     def decide(self, reading: Reading, context: Context) -> Plan:
         """The first kind that fits. A plan that comes to nothing gives way to the next."""
         heard, record = reading.heard, self.home.record
         if reading.is_order:
             return OrderPlan(self.orders, heard)
+        if reading.is_recap:
+            return statement.recap(record, reading, self.pending(), self.orders)
         if failing := reading.failing:
             carrier = self.carriers(Route())
             inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
@@ -59,7 +75,9 @@ class Planner:
         match, offered = self._procedure(reading), reading.offered.names
         if match:
             offered += tuple(step.tool for step in match[0].procedure.steps)
-        if not offered:
+        if not (offered or (_may_need_a_tool(reading) and self._is_capable(Route()))):
+            if reading.is_surely("unable") and _is_beyond_us(reading, context):
+                return statement.unable(reading)
             return self._answer(reading, context, Trace("answer"))
         begun = heard.pause.route if heard.pause else ""
         route = self.router.for_task(heard.text, match[0].seq if match else None, begun)
@@ -67,6 +85,8 @@ class Planner:
         if match and route.name == PROCEDURE:
             procedure = ProcedurePlan(trace, *match, self.home.workspace(), record.clock().date())
             return Fallback(procedure, partial(self._task_if_needed, reading, context))
+        if _is_everyday(reading, trace) and not self._is_capable(route):
+            return self._everyday(reading, context, trace)
         return self._task(reading, context, trace)
 
     # Answers
@@ -79,7 +99,11 @@ class Planner:
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
     ) -> Plan | None:
         """So that offering tools by mistake costs only time."""
-        return None if acts_in(steps) else self._answer(reading, context, trace)
+        if acts_in(steps) or any(step.asks for step in steps):
+            return None
+        if reading.meaning.kind == "unable" and _is_beyond_us(reading, context):
+            return statement.unable(reading)
+        return self._answer(reading, context, trace)
 
     # Procedures
 
@@ -104,21 +128,60 @@ class Planner:
 
     # Tasks
 
+    def _everyday(self, reading: Reading, context: Context, trace: Trace) -> Plan:
+        specs = [spec for spec in self.specs() if spec.name in trace.offered]
+        found = replace(self._precedents(reading, specs), example=None)
+        around = surroundings(self.home.record, reading, self.pending())
+        around, trace = replace(around, warning=found.warning), _going_by(found, trace)
+        plan = EverydayPlan(trace, self.carriers(trace.route), specs, reading, around)
+
+        def afterwards(ended: Trace, steps: Sequence[Step]) -> Plan | None:
+            if ended.gave_way:
+                return self._task(reading, context, replace(ended, gave_way=""))
+            return self._answer_if_idle(reading, context, ended, steps)
+
+        return Fallback(plan, afterwards)
+
     def _task(self, reading: Reading, context: Context, trace: Trace) -> Plan:
-        heard, carrier = reading.heard, self.carriers(trace.route)
-        specs = [spec for spec in self.specs() if spec.name in {*trace.offered, SEARCH}]
-        usable = self._usable_precedents(reading, specs)
-        found = demonstrations.precedents(self.home.record, heard.text, usable, self.encoder)
+        heard, about, carrier = reading.heard, reading.about, self.carriers(trace.route)
+        every, is_unlikely = self.specs(), not trace.offered
+        if self._is_capable(trace.route):
+            trace = replace(trace, offered=self._widened(trace.offered, every, carrier))
+        specs = [spec for spec in every if spec.name in {*trace.offered, SEARCH}]
+        found = self._precedents(reading, specs)
         opening = Opening(
-            text=heard.text,
+            text=heard.fenced,
+            orders=heard.owners_words,
             workspace=self.home.workspace(),
             notes=self._notes(reading, specs, carrier, found.warning),
             instructions=list(reading.instructions.values()),
             example=_example(found.example) if found.example else None,
             max_tokens=heard.max_tokens,
+            spoken=f"{about.asked} {about.answered} {heard.text}" if about else heard.text,
+            is_unlikely=is_unlikely,
         )
         task = TaskPlan(_going_by(found, trace), carrier, self.home.profile(), specs, opening)
         return Fallback(task, partial(self._answer_if_idle, reading, context))
+
+    def _widened(
+        self, offered: Sequence[str], specs: Sequence[ToolSpec], carrier: Carrier
+    ) -> tuple[str, ...]:
+        """A capable model chooses well among many, so it gets every built-in tool that fits."""
+        costs = {spec.name: tokens_for(spec) for spec in specs if spec.source == BUILT_IN}
+        names = list(offered)
+        room = TOOLS_SHARE * carrier.describe().context - sum(costs.get(n, 0) for n in names)
+        for name in dict.fromkeys([*COMMONEST, *costs]):
+            if (
+                name in costs
+                and name not in {*names, *self.withheld, SEARCH}
+                and costs[name] < room
+            ):
+                names.append(name)
+                room -= costs[name]
+        return tuple(names)
+
+    def _is_capable(self, route: Route) -> bool:
+        return self.carriers(route).describe().native_tools
 
     def _notes(
         self, reading: Reading, specs: Sequence[ToolSpec], carrier: Carrier, warning: str
@@ -131,6 +194,10 @@ class Planner:
         if pages := reading.offered.pages:
             notes.append(f"(Pages in your notebook: {', '.join(pages)})")
         return [*notes, f"({warning})"] if warning else notes
+
+    def _precedents(self, reading: Reading, specs: Sequence[ToolSpec]) -> Precedents:
+        usable = self._usable_precedents(reading, specs)
+        return demonstrations.precedents(self.home.record, reading.heard.text, usable, self.encoder)
 
     def _usable_precedents(self, reading: Reading, specs: Sequence[ToolSpec]) -> list[PastTask]:
         """One that read foreign words taints, so it is left out if that could void a grant."""
@@ -148,13 +215,37 @@ class Planner:
         ]
 
 
+def _may_need_a_tool(reading: Reading) -> bool:
+    """Whether the classifier, which offered none, could be wrong about it."""
+    is_request = reading.heard.owners_words and not (reading.skill or reading.wants_writing)
+    return bool(is_request) and reading.meaning.chance(*TALK) < PLAINLY_TALK
+
+
+def _is_beyond_us(reading: Reading, context: Context) -> bool:
+    """Not if a record plainly answers it, as one may "where are the lights?"."""
+    evidence = () if reading.skill else context.findings().evidence
+    return not (reading.skill or any((item.judgement or 0) > GOOD_MATCH for item in evidence))
+
+
+def _is_everyday(reading: Reading, trace: Trace) -> bool:
+    """Whether reminders, lists and sums are all that it is likely to be about."""
+    meaning, others = reading.meaning, set(trace.offered) - {*EVERYDAY, "python"}
+    if not meaning.kinds or "agenda" not in trace.offered or reading.skill or others - _GENERAL:
+        return False
+    if marks.has_path(reading.heard.owners_words):
+        return meaning.kind in TIMED_KINDS and meaning.also.get("files", 0) < SURE
+    return not others or meaning.chance(*TOOLS_FOR) > meaning.in_any_part("files", "command")
+
+
 def _going_by(found: Precedents, trace: Trace) -> Trace:
     named = {}
     if found.example:
         named[f"Example #{found.example.seq}: {found.example.episode.request}"] = found.example.seq
     if found.warned_by:
         named[f"Warning #{found.warned_by}: {found.warning}"] = found.warned_by
-    return replace(trace, drawn_on=tuple(named.values()), learned=(*trace.learned, *named))
+    return replace(
+        trace, drawn_on=(*trace.drawn_on, *named.values()), learned=(*trace.learned, *named)
+    )
 
 
 def _example(past: PastTask) -> Example:

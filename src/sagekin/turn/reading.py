@@ -4,15 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sagekin.actions.acts import Acts, Intent, Outcome
-from sagekin.language import failures, remarks, tool_hints
+from sagekin.language import failures, intent, material
+from sagekin.language.intent import SURE, Meaning
+from sagekin.language.languages import other_than_english
 from sagekin.learning.skills.skill import Skill
 from sagekin.memory.notes import CONVERSATION_GAP
 from sagekin.record import Event, Record
-from sagekin.turn import conversation
 from sagekin.turn.conversation import Exchange
 from sagekin.turn.intake import Heard
 from sagekin.turn.matcher import Matcher
-from sagekin.turn.offers import Offered, Offers
+from sagekin.turn.offers import FILES, Offered, Offers
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Reading:
     heard: Heard
     mode: str
     energy: float | None
+    meaning: Meaning
+    language: str = ""
+    """Its name, if the owner wrote in one other than English."""
     history: tuple[Exchange, ...] = ()
     instructions: Mapping[int, str] = field(default_factory=dict)
     about: Exchange | None = None
@@ -49,6 +53,25 @@ class Reading:
     """The command whose failure it asks about."""
     is_order: bool = False
     """Whether it is a standing order, to be carried out later."""
+    is_recap: bool = False
+    """Whether it asks what the agent has done."""
+
+    def is_surely(self, kind: str) -> bool:
+        """What a sensor or a tutor says is never of any kind, since code wrote the question."""
+        is_scripted = self.heard.errand and not self.heard.owners_words
+        return not is_scripted and self.meaning.chance(kind) >= SURE
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it asks for a fact of the owner's life, or follows up on one."""
+        follows_one = self.about and self.about.cited and self.heard.said.asks
+        return bool(self.is_surely("memory") or follows_one)
+
+    @property
+    def wants_writing(self) -> bool:
+        """Whether it asks for a text to be written or reworked, and not for a short answer."""
+        has_material = self.heard.said.own is not None
+        return self.is_surely("compose") or (has_material and not self.offered.names)
 
     @property
     def stands_alone(self) -> bool:
@@ -70,42 +93,62 @@ class Reader:
 
     def attend(self, heard: Heard) -> Reading:
         """Only the owner's own words choose a skill or a tool. A sensor's or a peer's cannot."""
-        reading = Reading(heard, self.mode(), self.energy())
-        if heard.is_in_person and self.is_order(heard.text):
+        words = heard.owners_words
+        meaning = intent.meaning_of(words or heard.text)
+        reading = Reading(heard, self.mode(), self.energy(), meaning)
+        if heard.is_in_person and meaning.in_any_part("remark") < SURE and self.is_order(words):
             return replace(reading, is_order=True)
-        history, words = tuple(self.history(heard.follows)), heard.owners_words
+        history = tuple(self.history(heard.follows))
         reading = replace(reading, history=history, instructions=self.instructions())
         if not words:
             return reading
-        skill = self._skill(words)
-        if pause := heard.pause:
-            about, offered = pause.about, Offered(pause.offered)
-        else:
-            about = conversation.referred_to(words, history)
-            request = tool_hints.without_material(words) if skill else words
-            offered = self.offers.for_request(request, about.offered if about else ())
+        about = heard.pause.about if heard.pause else _referred_to(meaning, history)
+        language = other_than_english(words) or (other_than_english(about.asked) if about else "")
+        reading = replace(reading, about=about, language=language)
+        # The likeliest kind will do, since to take such a question for an order does harm.
+        if heard.is_in_person and not heard.pause and meaning.kind == "recap":
+            return replace(reading, is_recap=True)
+        skill = self._skill(words, meaning)
         return replace(
             reading,
-            about=about,
-            corrects=_corrected(heard, history),
+            corrects=_corrected(heard, meaning, history),
             skill=skill,
-            offered=offered,
+            offered=self._offered(heard, meaning, about, has_skill=bool(skill)),
             failing=self.failing(heard.text, heard.event) if heard.is_all_the_owners else None,
         )
 
-    def _skill(self, words: str) -> LoadedSkill | None:
+    def _skill(self, words: str, meaning: Meaning) -> LoadedSkill | None:
         shelf = self.skills()
-        apt = self.matcher.skill(words, {each.name: each.description for each in shelf.values()})
+        described = {each.name: each.description for each in shelf.values()}
+        apt = self.matcher.skill(words, described, is_personal=meaning.chance("memory") >= SURE)
         return next(
             (LoadedSkill(seq, each) for seq, each in shelf.items() if each.name == apt), None
         )
 
+    def _offered(
+        self, heard: Heard, meaning: Meaning, about: Exchange | None, *, has_skill: bool
+    ) -> Offered:
+        if heard.pause:
+            return Offered(heard.pause.offered)
+        request, known = heard.owners_words, about.offered if about else ()
+        if has_skill:
+            meaning = intent.meaning_of(request := material.for_a_skill(request))
+        if heard.errand and heard.errand.ref:  # It is about a file, whatever its words.
+            known = FILES
+        return self.offers.for_request(request, meaning, known)
 
-def _corrected(heard: Heard, history: Sequence[Exchange]) -> Exchange | None:
+
+def _referred_to(meaning: Meaning, history: Sequence[Exchange]) -> Exchange | None:
+    last = history[-1] if history else None
+    leans = meaning.is_follow_up or meaning.chance("correction") >= SURE
+    return last if last and (last.asking or leans) else None
+
+
+def _corrected(heard: Heard, meaning: Meaning, history: Sequence[Exchange]) -> Exchange | None:
     """Only a reply that acted or cited a record can have got something wrong."""
     last = history[-1] if history and heard.is_in_person else None
-    can_be_wrong = last and (last.offered or last.cited)
-    return last if can_be_wrong and remarks.corrects_a_reply(heard.text) else None
+    can_be_wrong = last and (last.offered or last.cited) and not last.asking
+    return last if can_be_wrong and meaning.chance("correction") >= SURE else None
 
 
 def failing_command(record: Record, text: str, message: Event) -> FailingCommand | None:

@@ -60,6 +60,8 @@ class Recorder:
         with record.writing():
             reply, parents = self._reply(turn, carrier), (heard.event.seq, *self._read(turn))
             origin = origin_after(event.origin for event in record.get(parents))
+            # A question that never reached the gate may quote the files that it is about.
+            origin = "document" if any(step.is_question for step in turn.steps) else origin
             event = record.add(
                 Draft(reply, "peer" if reply.lent else origin, "agent", None, parents)
             )
@@ -70,7 +72,8 @@ class Recorder:
             answer=reply.text,
             cites=list(reply.cites),
             actions=[Action(act.seq, act.tool, act.args, act.status) for act in turn.acts],
-            usage=Usage.of(trace.choices + turn.speech.endings),
+            usage=Usage.of(trace.choices + turn.speech.endings + turn.speech.translations),
+            asks=bool(reply.asking),
             finish=reply.ending.finish,
             sources=self.index.hits(dict.fromkeys(reply.cites, 0.0)),
         )
@@ -79,6 +82,7 @@ class Recorder:
         """Every event that a prompt held. A task hands the history on without reading it."""
         reading, script = turn.reading, turn.script
         read = {*script.trace.sources(reading), *reading.instructions, *turn.speech.review.cites}
+        read.update(script.trace.quoted)
         read.update(map(Acts(self.record).last_event, turn.acts))
         read.update(exchange.seq for exchange in script.history or ())
         read.update(seq for item in script.shown for seq in (item.seq, *item.derived_from))
@@ -122,12 +126,15 @@ class Recorder:
             route=trace.route.name,
             options=trace.route.options,
             learned=trace.learned,
+            meaning=reading.meaning,
+            asking=next((step.call.name for step in turn.steps if step.asks), ""),
+            withheld=speech.withheld,
             swayed=(*reading.offered.distrusted.values(), *findings.discounted),
         )
 
     def _prefix(self, messages: tuple[Message, ...]) -> int:
         """The event that holds it, which is written only if no recent one does."""
-        for event in reversed(self.record.last(4, Prefix.KIND)):
+        for event in reversed(self.record.last(12, Prefix.KIND)):
             if event.body and event.read(Prefix).messages == messages:
                 return event.seq
         return self.record.add(Draft(Prefix(messages), "agent", "agent")).seq

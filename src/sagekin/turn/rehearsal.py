@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from sagekin.language import intent
+from sagekin.language.intent import Meaning
 from sagekin.memory.notes import checked_text
 from sagekin.models.carriers.protocol import Request
 from sagekin.models.carriers.scripted import ScriptedCarrier
@@ -25,20 +27,22 @@ class Preview:
     """How a message would be handled."""
 
     plan: str
-    """The kind that it would begin with: `answer`, `task`, `procedure`, `inquiry` or `order`."""
+    """The kind that it would begin with, such as `answer`, `task` or `procedure`."""
     offered: list[str]
     """The names of the tools on offer, which is none for plain talk."""
     evidence: list[int]
     """The records that recall finds for it, most needed first."""
+    meaning: Meaning
+    """How it was read, and how sure that is."""
 
 
 def preview(assembly: Assembly, message: Incoming, on: Switches) -> Preview:
     checked_text(message.text)
     # A plan asks how large the model's context is, and nothing more, until it is run.
     loop = assembly.loop(on, lambda route: ScriptedCarrier(context=_ENDLESS))
-    context, plan = loop.rehearse(assembly.observer.imagined(message))
+    reading, context, plan = loop.rehearse(assembly.observer.imagined(message))
     evidence = dict.fromkeys(item.seq for item in context.findings().evidence)
-    return Preview(plan.trace.plan, list(plan.trace.offered), list(evidence))
+    return Preview(plan.trace.plan, list(plan.trace.offered), list(evidence), reading.meaning)
 
 
 def read_ahead(
@@ -58,12 +62,13 @@ def read_ahead(
     with Presence(assembly.home.path).held(), suppress(Yielded):
         if isinstance(carrier := assembly.models.carrier(), EmbeddedCarrier):
             loop = assembly.loop(on, lambda route: carrier)
-            _, plan = loop.rehearse(assembly.observer.imagined(draft))
+            *_, plan = loop.rehearse(assembly.observer.imagined(draft))
             if request := plan.first_prompt():
                 carrier.read_ahead(request, pause)
 
 
 def warm_up(models: ModelPool, profile: Profile) -> None:
     if models.chosen().scheme == "embedded":
+        intent.prepare()
         request = Request(answer_prompt.prefix(profile), (answer_prompt.turn([], "Hi"),), 1)
         models.metered().generate(request, lambda piece: None)

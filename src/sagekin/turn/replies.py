@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from sagekin.language.intent import Meaning
 from sagekin.learning.policies import Estimate
 from sagekin.memory.notes import Note
 from sagekin.memory.recall import Hit
@@ -66,6 +67,12 @@ class Reply(Note):
     """The procedure or the precedents that it went by."""
     lent: int = 0
     """Messages from a client that were sent too, and are not kept."""
+    meaning: Meaning | None = None
+    """How the message was read, and how sure that was."""
+    asking: str = ""
+    """The tool that stopped the task to put a question to the owner, if one did."""
+    withheld: tuple[str, ...] = ()
+    """The model's sentences that claimed an act, and were not shown."""
 
 
 @dataclass(frozen=True)
@@ -92,3 +99,5 @@ class Answer:
     usage: Usage
     finish: str
     sources: list[Hit]
+    asks: bool = False
+    """Whether it ends in a question that the owner's next message should answer."""

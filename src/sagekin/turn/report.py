@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-from sagekin.language import verbs
+from sagekin.turn.offers import EVERYDAY
 from sagekin.turn.steps import BEYOND_FILES, Step
 
+NOTHING_DONE = "Nothing was written or changed."
 
-def report(steps: Sequence[Step], stopped: str, said: str, request: str) -> str:
-    """What was done, from recorded outcomes alone. `said` is only checked against them.
 
-    `request` is empty for a message that was offered no tool.
-    """
-    lines = [_line(step) for at, step in enumerate(steps) if _is_news(step, steps[at + 1 :])]
+def report(steps: Sequence[Step], stopped: str, *, expected: bool) -> str:
+    """`expected` says that the request or the reply would have the owner believe in a change."""
+    lines = [line_of(step) for at, step in enumerate(steps) if _is_news(step, steps[at + 1 :])]
     if stopped:
         lines.append(f"Stopped, because {stopped}.")
     did = any(step.changed for step in steps)
@@ -21,12 +20,12 @@ def report(steps: Sequence[Step], stopped: str, said: str, request: str) -> str:
         or (step.status == "failed" and step.effects & BEYOND_FILES)
         for step in steps
     )
-    # Words that come from a file, such as "created in 2020", claim nothing.
-    read = " ".join(step.text for step in steps).lower()
-    claims = any(word not in read for word in verbs.changes_claimed(said))
-    expected = request and (claims or verbs.changes_asked(request))
-    if not (did or unsure) and (lines or expected):
-        lines.append("Nothing was written or changed.")
+    is_told = any(
+        step.asks or (step.status == "done" and step.speaks and step.call.name in EVERYDAY)
+        for step in steps
+    )
+    if not (did or unsure or is_told) and (lines or expected):
+        lines.append(NOTHING_DONE)
     return "\n".join(lines)
 
 
@@ -41,14 +40,18 @@ def _is_news(step: Step, later: Sequence[Step]) -> bool:
         return not any(
             each.subject == step.subject or f"mean {each.subject}" in step.text for each in retries
         )
-    return step.is_change or step.changed or step.status != "done"
+    return step.speaks or step.changed or step.status != "done"
 
 
-def _line(step: Step) -> str:
+def line_of(step: Step) -> str:
+    if step.asks or (step.status == "done" and step.speaks and not step.is_change):
+        return step.text
     text = " ".join(step.text[:600].split())
     what = f"{step.call.name[:64]} {step.subject}".strip()
     if step.act and step.status == "done":
         return f"{text} [#{step.act.seq}]" if step.is_change else f"Did {what} [#{step.act.seq}]"
+    if step.status == "failed" and step.call.name in EVERYDAY:
+        return text
     if not step.act or step.status == "failed":
         return f"Failed: {what}. {text[-200:]}"
     label = {"pending": "Waiting for you"}.get(step.status, step.status.capitalize())

@@ -2,17 +2,25 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sagekin.errors import ModelError
-from sagekin.models import prompt
+from sagekin.language import verbs
+from sagekin.language.intent import VERY_SURE
 from sagekin.models.carriers.protocol import Ending
+from sagekin.models.prompt import restored
+from sagekin.turn.claims import ClaimFilter
 from sagekin.turn.context import Review
+from sagekin.turn.offers import TOOLS_FOR
 from sagekin.turn.plans.protocol import Carriers, Script
 from sagekin.turn.reading import Reading
-from sagekin.turn.report import report
+from sagekin.turn.report import NOTHING_DONE, report
 from sagekin.turn.steps import Step
+from sagekin.turn.translation import translated
 
+ONLY_TEXT = "(That is only text. Nothing was sent, saved or changed.)"
+ONLY_KEPT = "Nothing was done, but what you said is in my memory."
 OnText = Callable[[str], object]
 
 
@@ -21,7 +29,9 @@ class Speech:
     said: str
     report: str
     """What code adds after that: any warning, and what was done."""
+    withheld: tuple[str, ...]
     endings: tuple[Ending, ...]
+    translations: tuple[Ending, ...]
     review: Review
     model_seconds: float
     failure: ModelError | None
@@ -36,24 +46,31 @@ class Speaker:
         self, script: Script, reading: Reading, steps: Sequence[Step], on_text: OnText
     ) -> Speech:
         """Ctrl-C ends the reply. So does a model's failure, if anything has been said or done."""
-        text, endings, review, seconds, halt = "", list[Ending](), Review(), 0.0, script.halted_by
+        text, endings, review, halt = "", list[Ending](), Review(), script.halted_by
+        trace, seconds = script.trace, 0.0
 
-        def hear(piece: str) -> None:
+        def show(piece: str) -> None:
             nonlocal text
-            piece = prompt.restored(piece if text else piece.lstrip())
+            piece = piece if text else piece.lstrip()
             text += piece
             on_text(piece)
 
+        claims = ClaimFilter(show, script.claim_limit, withholds=not script.is_writing)
         try:
             if script.text:
-                hear(script.text)
-            if script.request:
-                started = time.perf_counter()
-                try:
-                    endings.append(self.carriers(script.trace.route).generate(script.request, hear))
-                finally:
-                    seconds = time.perf_counter() - started
-                review = script.review(text.strip()) if endings[-1].finish == "stop" else review
+                show(script.text)
+            started = time.perf_counter()
+            try:
+                claims.hear(script.model_text)
+                if script.request:
+                    generate = self.carriers(trace.route).generate
+                    endings.append(generate(script.request, lambda p: claims.hear(restored(p))))
+            finally:
+                seconds = time.perf_counter() - started
+                claims.finish()
+            review = (
+                script.review(text.strip()) if endings and endings[-1].finish == "stop" else review
+            )
         except (KeyboardInterrupt, ModelError) as cause:
             halt = cause
         failure = halt if isinstance(halt, ModelError) else None
@@ -62,8 +79,29 @@ class Speaker:
         if halt:
             endings.append(Ending("error" if failure else "interrupted"))
 
-        said, request = text.strip(), reading.heard.text if script.trace.offered else ""
-        done = report(steps, script.trace.stopped, said, request)
-        if done := "\n".join(filter(None, [review.warning, done])):
-            on_text(f"\n\n{done}" if said else done)
-        return Speech(said, done, tuple(endings), review, seconds, failure)
+        is_order = reading.meaning.chance(*TOOLS_FOR) >= VERY_SURE
+        asked = bool(
+            trace.offered and (is_order or verbs.changes_asked(reading.heard.owners_words))
+        )
+        done = report(steps, trace.stopped, expected=asked or claims.has_claimed)
+        done = ONLY_TEXT if script.is_writing and done == NOTHING_DONE else done
+        done = ONLY_KEPT if reading.is_surely("remark") and done == NOTHING_DONE else done
+        done = "\n".join(filter(None, [script.statement, review.warning, done]))
+        translations: list[Ending] = []
+        if done and reading.language and trace.needs_model and not halt:
+            started = time.perf_counter()
+            with suppress(KeyboardInterrupt, ModelError):  # In English it is still true.
+                done, translations = translated(self.carriers(trace.route), done, reading.language)
+            seconds += time.perf_counter() - started
+        if done:
+            on_text(f"\n\n{done}" if text.strip() else done)
+        return Speech(
+            said=text.strip(),
+            report=done,
+            withheld=tuple(claims.withheld),
+            endings=tuple(endings),
+            translations=tuple(translations),
+            review=review,
+            model_seconds=seconds,
+            failure=failure,
+        )

@@ -8,6 +8,9 @@ from sagekin.actions.tools.broker import PUBLISH
 from sagekin.models.carriers.protocol import ToolCall
 
 BEYOND_FILES = {"command", "outward"}
+_CHANGE_THE_RECORD = {"remember", "notebook_write", PUBLISH}
+_CHANGE_THE_RECORD |= {"remind", "schedule", "add_order", "reschedule", "cancel"}
+_ANSWER_IN_WORDS = {"agenda", "list_read", "calculate", "count_days", "time_in"}
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Step:
     call: ToolCall
     act: Act | None = None
     refusal: str = ""
+    is_question: bool = False
+    """Whether the refusal is one."""
 
     @classmethod
     def of(cls, act: Act) -> "Step":
@@ -50,12 +55,17 @@ class Step:
     @property
     def is_change(self) -> bool:
         """Its result says what was done, rather than bringing something to read."""
-        return bool(self.effects & {"write", "delete"}) or self.call.name in {
-            "remember",
-            "remind",
-            "notebook_write",
-            PUBLISH,
-        }
+        return bool(self.effects & {"write", "delete"}) or self.call.name in _CHANGE_THE_RECORD
+
+    @property
+    def speaks(self) -> bool:
+        """Its result is written for the owner, so no model need put it into words."""
+        return self.is_change or self.call.name in _ANSWER_IN_WORDS
+
+    @property
+    def asks(self) -> bool:
+        """Its text is a question for the owner."""
+        return self.act.outcome.asks if self.act and self.act.outcome else self.is_question
 
 
 def acts_in(steps: Sequence[Step]) -> list[Act]:

@@ -94,7 +94,7 @@ def test_a_plugins_tool_is_governed_and_a_broken_one_is_named(cli, write):
     write("site/dice-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: dice\nVersion: 1\n")
     write(
         "site/dice-1.dist-info/entry_points.txt",
-        "[sagekin.actions.tools]\ndie = dice:Die\nbad = dice:No\n",
+        "[sagekin.tools]\ndie = dice:Die\nbad = dice:No\n",
     )
     module = write(
         "site/dice.py",

@@ -7,7 +7,7 @@ import time
 import pytest
 from support import tree
 
-from sagekin.actions.tools.lists.catalog import known_lists
+from sagekin.actions.tools.lists.catalog import Catalog
 from sagekin.errors import UnclearError
 
 
@@ -208,14 +208,14 @@ def test_each_known_name_means_one_list_and_the_newest_comes_first(do, write, wo
     }
     for age, (name, text) in enumerate(notes.items()):
         os.utime(write(f"work/{name}", text), (age, age))
-    names = known_lists(workspace, anything)
+    names = Catalog(workspace, anything).names()
     assert names == [
         *("home: Shopping", "home: Jobs", "home: Jobs (2)"),
         *("shopping list", "old/shopping.md", "shopping.md"),
     ]
     for number, name in enumerate(names, 1):
         assert do("read", name).result.endswith(f"item:\n- i{number}")
-    assert known_lists(workspace, lambda path: path.parent.name == "old") == ["shopping"]
+    assert Catalog(workspace, lambda path: path.parent.name == "old").names() == ["shopping"]
 
 
 def test_a_large_vault_is_only_glanced_at(do, write, workspace):
@@ -223,7 +223,7 @@ def test_a_large_vault_is_only_glanced_at(do, write, workspace):
     for number in range(3000):
         write(f"work/{number % 30}/note {number}.md", "This is a whole sentence.\n" * 20)
     asked, start = [], time.process_time()
-    assert known_lists(workspace, lambda path: not asked.append(path)) == ["shopping"]
+    assert Catalog(workspace, lambda path: not asked.append(path)).names() == ["shopping"]
     assert time.process_time() - start < 0.5
     assert len(asked) < 100
 
@@ -252,3 +252,41 @@ def test_no_other_line_changes_and_undo_gives_back_the_same_bytes(agent, do, wri
         agent.undo(removed.seq)
         agent.undo(added.seq)
         assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "said"),
+    [
+        ("groceries.md", "- tea\n", "shopping list"),
+        ("Lidl.md", "- tea\n", "lista de la compra"),
+        ("tasks.md", "- tea\n", "my to-do list"),
+        ("x.txt", "Books to read\n\ntea\nink\n", "reading list"),
+        ("x.md", "# Gift ideas\n\nMum\n- tea\n\nDad\n- ink\n", "present ideas"),
+        ("songs.md", "- tea\n", "music"),
+    ],
+)
+def test_a_list_is_found_by_another_name_for_it(do, write, file, text, said):
+    other, meant = write("work/films.md", "- Alien\n"), write(f"work/{file}", text)
+    do("add", said, "honey")
+    assert ("honey" in meant.read_text(), other.read_text()) == (True, "- Alien\n")
+
+
+def test_a_list_of_another_purpose_is_not_taken_for_it(do, write, workspace):
+    write("work/groceries.md", "- tea\n")
+    do("add", "packing list", "socks")
+    assert "socks" in (workspace / "packing.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("item", "said", "fits"),
+    [
+        ("submit gas meter reading", "sent the meter reading", True),
+        ("pagare bolletta luce", "la bolletta", True),
+        ("call bank", "call mum", False),
+        ("almond milk", "oat milk", False),
+    ],
+)
+def test_an_item_is_found_by_most_of_its_words(do, write, item, said, fits):
+    file = write("work/todo.md", f"- [ ] {item}\n")
+    do("tick", "todo", said)
+    assert ("[x]" in file.read_text()) == fits

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
+from typing import get_args
 
 from sagekin.actions import seals
 from sagekin.actions.acts import Intent, Ruling, ToolUsage
@@ -55,6 +56,8 @@ class Lawbook:
 
     def enact(self, stance: Stance, what: str, target: str = "", terms: Terms = Terms()) -> int:  # noqa: B008
         """Add a rule in plain words. Returns its seq."""
+        if stance not in get_args(Stance):
+            raise InputError(f"{stance!r} is no stance. A rule may allow, ask or forbid.")
         what = what.lower() if what.lower() in _WITH_A_TARGET else what
         if what not in _WITH_A_TARGET and not (_NOT_OUR_TOOLS.fullmatch(what) and not target):
             named = [spec for spec in self._tools() if fnmatchcase(spec.name, what)]

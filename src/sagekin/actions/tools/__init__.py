@@ -2,8 +2,8 @@
 
 To add one, write a class that fits `Tool` in `protocol.py`, as `readers.py` does, and list it in
 `actions/toolbox.py`. If it touches files or hosts it needs `targets`, or the law cannot see which.
-Give it a hint in `language/tool_hints.py`, or no request is offered it, and show it to a small
-model in `turn/plans/task_prompt.py`.
+Say in `turn/offers.py` which kind of request is offered it, and show it to a small model in one of
+the guides in `turn/plans/`.
 
 A tool that works on the agent's own record is described in `memory.py` instead, and is given its
 handler in `agent.py`. If it changes anything, list it in `turn/steps.py`, so that it is reported.

@@ -91,6 +91,8 @@ class Result:
     then: Call | None = None
     quotes: tuple[int, ...] = ()
     """Events that `text` was drawn from. Forgetting one of them erases it too."""
+    asks: bool = False
+    """It failed for want of something that only the owner can say, and `text` asks for that."""
 
 
 class Tool(Protocol):

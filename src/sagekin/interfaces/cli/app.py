@@ -1,7 +1,6 @@
 """What every command shares: --home, --json, the exit codes and how errors look."""
 
 import functools
-import io
 import json
 import logging
 import re
@@ -212,11 +211,16 @@ def _with_files_explained(
 
 def text_from(words: tuple[str, ...]) -> str:
     """The words of the command line, or standard input for `-`."""
-    if words != ("-",):
-        return " ".join(words)
+    return text_in("-") if words == ("-",) else " ".join(words)
+
+
+def text_in(file: str) -> str:
+    """The text of a file, or of standard input for `-`."""
     from sagekin.memory.notes import MAX_TEXT
 
     try:
-        return io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(MAX_TEXT + 1).strip()
+        with click.open_file(file, encoding="utf-8-sig") as opened:
+            return str(opened.read(MAX_TEXT + 1).strip())
     except UnicodeDecodeError:
-        raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8.") from None
+        name = "Standard input" if file == "-" else file
+        raise InputError(f"{name} is not UTF-8 text. Convert it to UTF-8.") from None

@@ -9,6 +9,7 @@ from sagekin.interfaces.cli.lines import WIDTH, act_line, hit_line
 
 if TYPE_CHECKING:
     from sagekin.actions.guests import GuestAct, GuestOutcome
+    from sagekin.language.intent import Meaning
     from sagekin.memory.salience import Appraisal
     from sagekin.memory.specialists.orchestrator import Refinement
     from sagekin.reports.explanations import Account, Explanation
@@ -32,6 +33,14 @@ def why_lines(why: "Account", *, full: bool) -> Iterator[str]:
         yield from _costs(why.reply)
     else:
         yield from (f"{act_line(act)} {act.reason}".strip() for act in why.acts)
+
+
+def meaning_line(meaning: "Meaning") -> str:
+    if not meaning.kinds:
+        return "Read as: unknown, since the classifier's model is missing"
+    kinds = [f"{kind} {chance:.0%}" for kind, chance in meaning.kinds.items()]
+    kinds += [f"in part {kind} {chance:.0%}" for kind, chance in meaning.also.items()]
+    return f"Read as: {', '.join(kinds)}. A follow-up: {meaning.follows:.0%}"
 
 
 def _guest(act: "GuestAct", outcome: "GuestOutcome | None") -> Iterator[str]:
@@ -63,6 +72,9 @@ def _turn(why: "Explanation") -> Iterator[str]:
     reply = why.reply
     yield f"Asked: {brief(why.question, WIDTH)}"
     yield f"Reply #{why.seq}: {brief(reply.text, WIDTH)}"
+    if reply.meaning:
+        yield meaning_line(reply.meaning)
+    yield from (f"Withheld, as it claimed an act: {brief(each, WIDTH)}" for each in reply.withheld)
     if reply.without:
         yield f"Switched off: {', '.join(reply.without)}"
     if reply.energy is not None:

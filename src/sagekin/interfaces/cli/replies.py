@@ -9,9 +9,11 @@ from sagekin.interfaces.cli.lines import hit_line, notice_lines
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
+    from sagekin.turn.messages import Channel
     from sagekin.turn.replies import Answer
 
 DELIVERED = 10
+_TIMED = {"remind", "schedule", "reschedule"}
 
 
 @contextmanager
@@ -32,14 +34,35 @@ def streaming(*, quiet: bool) -> Iterator[Callable[[str], None]]:
 
 
 def answer(
-    agent: "Agent", text: str, without: tuple[str, ...], new: bool, max_tokens: int, *, quiet: bool
+    agent: "Agent",
+    text: str,
+    without: tuple[str, ...],
+    new: bool,
+    max_tokens: int,
+    *,
+    quiet: bool,
+    via: "Channel | None" = None,
+    attached: str = "",
 ) -> "Answer":
     """Stream a reply, then list its sources."""
     with streaming(quiet=quiet) as stream:
-        reply = agent.ask(text, without=without, new=new, max_tokens=max_tokens, on_text=stream)
+        reply = agent.ask(
+            text,
+            without=without,
+            new=new,
+            max_tokens=max_tokens,
+            on_text=stream,
+            via=via,
+            attached=attached,
+        )
     for hit in [] if quiet else reply.sources:
         say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
     _notice(reply)
+    if (
+        any(act.tool in _TIMED and act.status == "done" for act in reply.actions)
+        and not agent.is_serving
+    ):
+        say("It comes on time only while `sagekin serve` runs.", dim=True, err=True)
     deliver(agent)
     agent.embed_in_background()
     return reply

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sagekin.interfaces.cli.app import EXIT_CODES, WITHOUT, Call, command, text_from
+from sagekin.interfaces.cli.app import EXIT_CODES, WITHOUT, Call, command, text_from, text_in
 from sagekin.interfaces.cli.lines import hit_line
-from sagekin.interfaces.cli.reasons import why_lines
+from sagekin.interfaces.cli.reasons import meaning_line, why_lines
 from sagekin.interfaces.cli.replies import answer, resumed
 
 if TYPE_CHECKING:
@@ -22,12 +22,13 @@ _MAX_TOKENS = click.option(
 
 
 def _leave(reply: "Answer") -> None:
-    last = reply.actions[-1].status if reply.actions else "done"
+    last = reply.actions[-1].status if reply.actions and not reply.asks else "done"
     if code := 1 if reply.finish == "interrupted" else EXIT_CODES.get(last):
         raise SystemExit(code)
 
 
 def _preview_lines(agent: "Agent", preview: "Preview", text: str) -> Iterator[str]:
+    yield meaning_line(preview.meaning)
     yield f"Plan: {preview.plan}"
     yield f"Tools offered: {', '.join(preview.offered) or 'none'}"
     yield "Evidence:" if preview.evidence else "Evidence: none"
@@ -41,6 +42,12 @@ def _preview_lines(agent: "Agent", preview: "Preview", text: str) -> Iterator[st
 @_NEW
 @_MAX_TOKENS
 @click.option(
+    "--attach",
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+    metavar="FILE",
+    help="Text to work on, which is never taken as an order. `-` reads standard input.",
+)
+@click.option(
     "--dry-run",
     is_flag=True,
     help="Only show the tools and records that it would get. No model runs, and nothing is kept.",
@@ -51,20 +58,27 @@ def ask(
     without: tuple[str, ...],
     new: bool,
     max_tokens: int,
+    attach: str | None,
     dry_run: bool,
 ) -> None:
     """Answer one message, or do what it asks.
 
     It continues the conversation of the last half hour. `-` reads standard input.
     """
+    from sagekin.models import sentences
     from sagekin.models.encoders import preload
+    from sagekin.turn.messages import Channel
 
     preload(deep=True)
+    sentences.preload()
     agent, text = call.agent(), text_from(words)
+    attached, via = text_in(attach) if attach else "", Channel(piped=words == ("-",))
     if dry_run:
-        preview = agent.preview(text, without=without, new=new)
+        preview = agent.preview(text, without=without, new=new, via=via, attached=attached)
         return call.show(preview, *_preview_lines(agent, preview, text))
-    reply = answer(agent, text, without, new, max_tokens, quiet=call.as_json)
+    reply = answer(
+        agent, text, without, new, max_tokens, quiet=call.as_json, via=via, attached=attached
+    )
     call.show(reply)
     return _leave(reply)
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import time
 
-from sagekin.language.times.phrases import Phrase, unreadable
+from sagekin.language.times.phrases import Phrase, UnreadableTimeError
 
 USUAL = time(9)
 """The time of a day that is named without one."""
@@ -31,6 +31,8 @@ class Clock:
     """Whether nothing in it tells morning from evening."""
     digital: bool = False
     """Whether it has digits for the minutes, as 2:30 has."""
+    padded: bool = False
+    """Whether it is written as 07:00 or 7h, which "in the evening" outweighs."""
     is_named: bool = False
     """Whether it is noon or midnight by name."""
 
@@ -43,7 +45,7 @@ class Clock:
 
     def likely(self, part: str | None = None) -> time:
         """A bare 4 is 16:00 and a bare 7 is 07:00, unless the part of the day says otherwise."""
-        if not self.bare or part == "morning":
+        if not (self.bare or (self.padded and part)) or part == "morning":
             return self.at(self.hour)
         if not part:
             return self.at(self.hour + 12 if self.hour <= DAWN else self.hour)
@@ -83,8 +85,9 @@ def _clock(found: re.Match[str], phrase: Phrase) -> Clock:
     if (hour, minute, second, found["half"]) == (24, 0, 0, None):
         return Clock(0, offset, is_named=True)
     if hour > 23 or max(minute, second) > 59 or (hour > 12 and found["half"] == "am"):
-        raise unreadable(phrase.written)
+        raise UnreadableTimeError(phrase.written)
     if found["half"]:
         return Clock(hour % 12 + (12 if found["half"] == "pm" else 0), minute + offset, second)
-    as_written = hour > 12 or found["hour"].startswith("0") or re.search(r"\dh", found[0])
-    return Clock(hour, minute + offset, second, not as_written, bool(found["minute"]))
+    padded = hour <= 12 and bool(found["hour"].startswith("0") or re.search(r"\dh", found[0]))
+    bare = hour <= 12 and not padded
+    return Clock(hour, minute + offset, second, bare, bool(found["minute"]), padded)

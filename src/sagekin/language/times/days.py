@@ -18,7 +18,7 @@ from sagekin.language.times.names import (
     ordinal,
 )
 from sagekin.language.times.periods import spell
-from sagekin.language.times.phrases import Phrase, unreadable
+from sagekin.language.times.phrases import Phrase, UnreadableTimeError
 
 LAST = -1
 RANKED_WEEKDAY = rf"\b(?:([1-5]){ORDINAL}|last) {WEEKDAY}"
@@ -34,7 +34,7 @@ def spell_numeric_dates(phrase: Phrase) -> None:
 
     def spelled(day: str, month: str, year: str | None) -> str:
         if not 1 <= int(month) <= 12:
-            raise unreadable(phrase.written)
+            raise UnreadableTimeError(phrase.written)
         number = f"{ordinal(int(day))} " if day else ""
         return f" {number}{SHORT_MONTHS[int(month) - 1]} {f'year {year}' if year else ''} "
 
@@ -117,7 +117,7 @@ def _take_in_month(phrase: Phrase, today: date) -> list[date]:
     """A day that is given by its place in a month."""
     stepped = phrase.take(r"\b(last|this|next) year\b")
     year = today.year + _STEPS[stepped[1]] if stepped else None
-    if written := phrase.take(r"\byear (\d{4}|\d\d)\b|\b((?:19|2\d)\d\d)\b"):
+    if written := phrase.take(r"\byear (\d{4}|\d\d)\b|\b([12]\d{3})\b"):
         year = int(written[1] or written[2])
     elif written := re.search(rf"\b(\d\d? {MONTH}) ([2-9]\d)\b", phrase.words):
         phrase.words, year = phrase.words.replace(written[0], written[1]), int(written[3])

@@ -23,14 +23,14 @@ def described(timing: Timing, now: datetime) -> str:
         return f'on the cron schedule "{timing.cron}", which has no more runs'
     day, at = in_full(due.date()), f"{due:%H:%M}"
     if timing.every:
-        interval = re.sub(r"^1 (?=\w+$)", "", _length(timing.every))
+        interval = re.sub(r"^1 (?=\w+$)", "", length_of(timing.every))
         return f"every {interval}, next on {day} at {at}"
     if timing.cron:
         repeat = _repeat(timing.cron) or f'on the cron schedule "{timing.cron}"'
         return f"{repeat}, next on {day}" + ("" if repeat.endswith(f"at {at}") else f" at {at}")
     wait = round(due.timestamp() - now.timestamp())
     rounded = wait if wait < 120 else round(wait / 60) * 60
-    soon = f" (in {_length(rounded)})" if 0 < wait < SOON else ""
+    soon = f" (in {length_of(rounded)})" if 0 < wait < SOON else ""
     if due.date() == now.date():
         return f"today at {at}{soon}"
     if (due.date() - now.date()).days == 1:
@@ -38,7 +38,7 @@ def described(timing: Timing, now: datetime) -> str:
     return f"on {day} at {at}"
 
 
-def _length(seconds: int) -> str:
+def length_of(seconds: int) -> str:
     said = []
     for unit, size in _UNITS.items():
         if seconds >= size and not (unit == "week" and seconds % size):

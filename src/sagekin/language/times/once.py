@@ -16,7 +16,7 @@ from sagekin.language.times.clocks import (
 from sagekin.language.times.days import in_full, spell_numeric_dates, take_days
 from sagekin.language.times.durations import DURATION, Duration
 from sagekin.language.times.periods import spell
-from sagekin.language.times.phrases import Phrase, unreadable
+from sagekin.language.times.phrases import Phrase, UnreadableTimeError
 
 # Hours ahead of UTC.
 _ZONES: dict[str, float] = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "wat": 1}
@@ -40,6 +40,11 @@ def moment_in(phrase: Phrase, now: datetime) -> datetime:
         return now
     if re.fullmatch(r"\d{10}(?:\d{3})?", phrase.words):
         return to_come(datetime.fromtimestamp(int(phrase.words[:10]), now.tzinfo), now)
+    if (ahead := re.match(rf"({DURATION}) before (?=.*\d)", phrase.words)) and (
+        length := Duration.of(ahead[1])
+    ).seconds:
+        phrase.words = phrase.words[ahead.end() :]
+        return to_come((-length).after(moment_in(phrase, now)), now)
     now = now.astimezone(_take_offset(phrase) or now.tzinfo)
     tonight = phrase.has(r"\btonight\b")
     phrase.words = re.sub(r"\btonight\b", "today evening", phrase.words)
@@ -64,7 +69,7 @@ def moment_in(phrase: Phrase, now: datetime) -> datetime:
     if span and not (clock or part) and span["way"] in {None, "from now", "later"}:
         return to_come(on(days[0], now.time(), now), now)
     if not (days or clock or part):
-        raise unreadable(phrase.written)
+        raise UnreadableTimeError(phrase.written)
     choices = _choices(days, clock, part, now)
     if tonight and not clock:
         choices.append(on(now.date(), time(PARTS_OF_DAY["night"]), now))
@@ -130,7 +135,7 @@ def _take_days_with(
     length = -length if span["way"] in {"ago", "before"} else length
     if span["way"] in {"from", "after", "before"} or (span["way"] == "on" and not span["lead"]):
         if length.seconds or not (days := take_days(phrase, now.date())):
-            raise unreadable(phrase.written)
+            raise UnreadableTimeError(phrase.written)
         return [length.day_after(days[0])], None
     exact = length.after(now)
     days = take_days(phrase, now.date(), exact.date())

@@ -27,6 +27,11 @@ _UNIT = r"(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year|decade)s?\b"
 _RESPELLINGS = {
     r"\b(?:tmrw?|tomm?orr?ow|tomoz?)\b": "tomorrow",
     r"\btonite\b": "tonight",
+    r"\b(?:christ|x)mas eve\b": "24 december",
+    r"\b(?:christ|x)mas(?: day)?\b": "25 december",
+    r"\bboxing day\b": "26 december",
+    r"\bnew year'?s eve\b|\bnye\b": "31 december",
+    r"\bnew year'?s(?: day)?\b": "1 january",
     r"\b(?:about|around|approximately|exactly|sharp)\b ?|(?<=\d)-?ish\b": "",
     r"(?<=.)@ ?|\bby (?=\d\d?(?::\d\d)?(?: |$))": " at ",
     r"(?<=\d) ?([ap])\.?m\b\.?": r"\1m",
@@ -36,12 +41,14 @@ _RESPELLINGS = {
     r"\bquarterly\b": "every 3 months",
     r"\bannually\b": "yearly",
     r"^(?:once|1 time) (?:an?|per|every)\b": "every",
-    r"\b(every|each) other\b": "every 2",
+    r"\b(?:every|each) other\b": "every 2",
     r"\b3 quarters of an hour\b": "45 minutes",
     r"\b(?:a )?quarter(?: of an)? hour\b": "15 minutes",
     r"\b(?:a )?half(?: an|-| a)? ?hour\b": "30 minutes",
     rf"\bhalf an? (?={_UNIT})": "0.5 ",
     rf"\ban? (?={_UNIT})": "1 ",
+    rf"\b(?:every|each) (?={_UNIT} and a half)": "every 1 ",
+    r"(?:(?<=day )|(?<=tomorrow ))(?=\d\d?h$)(?<!\d day )": "at ",
     rf"\b(\d+) ({_UNIT}) and a half\b": r"\1.5 \2",
     r"\b(\d+) and a half\b": r"\1.5",
     r"\b(\d+),(\d) ?(?=h)": r"\1.\2 ",
@@ -80,11 +87,13 @@ class Phrase:
 
     def finish(self) -> None:
         if re.sub(_FILLER, "", self.words).strip():
-            raise unreadable(self.written)
+            raise UnreadableTimeError(self.written)
 
 
-def unreadable(when: str) -> InputError:
-    return InputError(f"{when[:MAX_WHEN]!r} is not a time {EXAMPLES}.")
+class UnreadableTimeError(InputError):
+    def __init__(self, words: str) -> None:
+        self.words = words[:MAX_WHEN]
+        super().__init__(f"{self.words!r} is not a time {EXAMPLES}.")
 
 
 def _in_digits(found: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """The cron line for English words that repeat by the calendar, such as "every weekday at 8"."""
 
+import re
 from datetime import date, datetime, time
 from itertools import product
 
@@ -15,7 +16,7 @@ from sagekin.language.times.clocks import (
 )
 from sagekin.language.times.days import LAST, RANKED_WEEKDAY, spell_numeric_dates, take_date
 from sagekin.language.times.names import MONTH, ORDINAL, WEEKDAY, WEEKDAYS
-from sagekin.language.times.phrases import Phrase, unreadable
+from sagekin.language.times.phrases import Phrase, UnreadableTimeError
 
 
 def cron_line(phrase: Phrase, now: datetime, start: datetime | None, months_apart: int) -> str:
@@ -23,6 +24,10 @@ def cron_line(phrase: Phrase, now: datetime, start: datetime | None, months_apar
     yearly = bool(phrase.take(r"\byear(?:ly)?\b"))
     if yearly:
         spell_numeric_dates(phrase)
+        # A birthday comes with the year of birth. A year that is further off is a condition.
+        phrase.words = re.sub(
+            r"\byear (\d{4})", lambda found: found[0] * (int(found[1]) > now.year + 1), phrase.words
+        )
     monthly = bool(phrase.take(r"\bmonth(?:ly)?\b") or months_apart)
     named_month = phrase.has(rf"\b{MONTH}")
     ranked = phrase.take_all(RANKED_WEEKDAY) if monthly or named_month else []
@@ -42,7 +47,7 @@ def cron_line(phrase: Phrase, now: datetime, start: datetime | None, months_apar
     phrase.take_all(r"\b(?:every(?:day)?|each|and|days?|daily)\b|&")
     phrase.finish()
     if (dates and days) or (months and months_apart):
-        raise unreadable(phrase.written)
+        raise UnreadableTimeError(phrase.written)
     times = times_of_day(clocks, parts, daily=not (dates or days))
     times = times or [start.time() if start else USUAL]
     if (dates or days) and any(is_next_day(part, at) for part in parts for at in times):

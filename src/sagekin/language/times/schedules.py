@@ -1,17 +1,18 @@
 """From cron or English to the times that something is due."""
 
 import re
-from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
 from sagekin.errors import InputError, UnclearError
+from sagekin.language.times.clocks import take_clocks
 from sagekin.language.times.durations import DAY, DURATION, UNIT, WEEK, Duration
 from sagekin.language.times.names import ORDINAL, WEEKDAY
-from sagekin.language.times.once import moment_in
-from sagekin.language.times.phrases import EXAMPLES, MAX_WHEN, Phrase, unreadable
+from sagekin.language.times.once import day_in, moment_in
+from sagekin.language.times.phrases import EXAMPLES, MAX_WHEN, Phrase, UnreadableTimeError
 from sagekin.language.times.repeats import cron_line
 from sagekin.record.identity.profile import zone_named
 
@@ -31,7 +32,10 @@ _COUNTED = (
 
 @dataclass(frozen=True)
 class Timing:
-    """A cron line in `zone`, or `first` and then, unless it is once only, `every` seconds."""
+    """A cron line in `zone`, or `first` and then, unless it is once only, `every` seconds.
+
+    A cron line that has a `first` too is not due before it.
+    """
 
     zone: str
     cron: str | None = None
@@ -44,7 +48,9 @@ class Timing:
 
     def next_after(self, after: datetime) -> datetime | None:
         zone = ZoneInfo(self.zone)
-        if self.first:
+        if self.first and self.cron:
+            after = max(after, self.first - timedelta(seconds=1), key=datetime.timestamp)
+        elif self.first:
             if not self.every:
                 return self.first.astimezone(zone)
             # Whole days keep their hour on the wall through a clock change. Hours do not.
@@ -64,7 +70,7 @@ def timing(when: str, zone: ZoneInfo, now: datetime) -> Timing:
     A time that has passed, or that has two readings, raises `UnclearError`.
     """
     if len(when) > MAX_WHEN:
-        raise unreadable(when)
+        raise UnreadableTimeError(when)
     if named := _ZONE.search(when):
         when, zone = when[: named.start()], zone_named(_ZONES.get(named[1].lower(), named[1]))
     words, now = " ".join(when.lower().split()), now.astimezone(zone).replace(microsecond=0)
@@ -76,19 +82,46 @@ def timing(when: str, zone: ZoneInfo, now: datetime) -> Timing:
             return _repeating(phrase, zone, now)
         return Timing(zone.key, first=moment_in(phrase, now).astimezone(zone))
     except (ValueError, OverflowError):  # It lies beyond the ends of the calendar.
-        raise unreadable(when) from None
+        raise UnreadableTimeError(when) from None
+
+
+def is_readable(when: str) -> bool:
+    """Whether all of it is understood. It may still have passed, or have two readings."""
+    try:
+        timing(when, ZoneInfo("UTC"), datetime(2000, 1, 1, tzinfo=UTC))
+    except InputError as error:
+        return isinstance(error, UnclearError)
+    return True
+
+
+def day_named(when: str, today: date) -> date:
+    """The one day that is meant. With a year, it may have passed."""
+    try:
+        return day_in(Phrase(when[:MAX_WHEN]), today)
+    except (ValueError, OverflowError):
+        raise UnreadableTimeError(when) from None
+
+
+def is_repeating(when: str) -> bool:
+    return Phrase(when[:MAX_WHEN]).has(_RECURS)
 
 
 def _repeating(phrase: Phrase, zone: ZoneInfo, now: datetime) -> Timing:
+    phrase.words = re.sub(
+        r"\bfrom (today|tonight|tomorrow|next \w+)(?: on)?$", r"starting \1", phrase.words
+    )
     starting = phrase.take(r",? (?:starting|beginning)(?: from)? (?!of\b)(.+)")
+    start = _start(starting[1], now) if starting else None
     words = phrase.words.strip().replace("hourly", "every hour")
+    if words in {"every", "each"}:
+        raise UnclearError("How often should it repeat?")
     if found := re.fullmatch(rf"(?:every|each) (?:({DURATION})|({UNIT}))", words):
         length = Duration.of(found[1] or f"1 {found[2]}")
         if length.seconds and not length.months:
             seconds = length.days * DAY + length.seconds
-            first = moment_in(Phrase(starting[1]), now) if starting else length.after(now)
-            return Timing(zone.key, first=first.astimezone(UTC), every=seconds)
-    start = moment_in(Phrase(starting[1]), now) if starting else None
+            return Timing(
+                zone.key, first=(start or length.after(now)).astimezone(UTC), every=seconds
+            )
     length = _take_interval(phrase)
     line = cron_line(phrase, now, start, length.months)
     calendar, every = _cron(line, zone, now), length.days * DAY
@@ -96,19 +129,27 @@ def _repeating(phrase: Phrase, zone: ZoneInfo, now: datetime) -> Timing:
     if start and start.date() > now.date():
         after = datetime.combine(start.date(), time(), zone) - timedelta(seconds=1)
     first = calendar.next_after(after)
-    if not every and first == calendar.next_after(now):
-        return calendar
-    # Cron has no start and cannot count days, so these are kept as a first run and an interval.
-    single = re.fullmatch(r"\d+ \d+ \* \* (\*|\w+)", line)
-    if single and not every:
-        every = DAY if single[1] == "*" else WEEK
     if not every:
-        raise UnclearError("That schedule cannot wait for a start date, so should it start now?")
+        is_held_back = first != calendar.next_after(now)
+        return replace(calendar, first=after + timedelta(seconds=1)) if is_held_back else calendar
+    # Cron cannot count days, so these are kept as a first run and an interval.
+    single = re.fullmatch(r"\d+ \d+ \* \* (\*|\w+)", line)
     if not single or (single[1] != "*" and every % WEEK):
         raise InputError(
             f"{phrase.written!r} is more than one run in each interval. Add a job for each."
         )
     return Timing(zone.key, first=first, every=every)
+
+
+def _start(words: str, now: datetime) -> datetime | None:
+    """None for today without a time, which holds nothing back."""
+    try:
+        return moment_in(Phrase(words), now)
+    except UnclearError:
+        today = now.date()
+        if take_clocks(Phrase(words), marked=True) or day_in(Phrase(words), today) != today:
+            raise
+        return None
 
 
 def _take_interval(phrase: Phrase) -> Duration:
@@ -120,7 +161,7 @@ def _take_interval(phrase: Phrase) -> Duration:
     if found := phrase.take(r"\b(\d{1,3}) ?(?:days?|d|weeks?|wks?|w|months?)\b"):
         length = Duration.of(found[0])
         if length == Duration():
-            raise unreadable(phrase.written)
+            raise UnreadableTimeError(phrase.written)
         if length.months and 12 % length.months:
             raise InputError("A schedule can repeat every 1, 2, 3, 4, 6 or 12 months.")
         return length

@@ -32,8 +32,7 @@ class Checking:
     stage: Stage = "answer"
 
     def init_state(self, inquiry: Inquiry) -> Inquiry | None:
-        personal = questions.needs_memory(inquiry.question, has_evidence=bool(inquiry.evidence))
-        return inquiry if personal and not declines(inquiry.answer) else None
+        return inquiry if inquiry.personal and not declines(inquiry.answer) else None
 
     def energy(self, state: Inquiry) -> float:
         """A claim that is wrong in silence costs 1, and one that is flagged costs half."""

@@ -26,6 +26,8 @@ class Inquiry:
     """Words of the answer that no record bears out. The owner is told of them."""
     tried: tuple[str, ...] = ()
     """For a specialist's own use. It starts empty."""
+    personal: bool = False
+    """Whether it asks for a fact of the owner's life, which only a record can supply."""
 
 
 class Specialist(Protocol):

@@ -6,8 +6,6 @@ from datetime import datetime
 from functools import partial
 
 from sagekin.errors import InputError
-from sagekin.language import questions
-from sagekin.language.times.periods import spell
 from sagekin.learning.policies import CLOSER, GLANCE, STRONGER
 from sagekin.learning.routes import Router
 from sagekin.learning.skills import cases
@@ -16,6 +14,7 @@ from sagekin.memory import evidence
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.record.identity.profile import Profile
+from sagekin.turn.claims import RETOLD_CLAIM
 from sagekin.turn.context import Context, Findings
 from sagekin.turn.plans import answer_prompt
 from sagekin.turn.plans.protocol import Carriers, Plan, Script, Trace
@@ -46,9 +45,11 @@ class AnswerPlan(Plan):
         return self.earlier
 
     def reply(self, steps: Sequence[Step]) -> Script:
-        trace, findings = self.trace, self.context.findings()
+        heard, trace, findings = self.reading.heard, self.trace, self.context.findings()
         if not trace.is_task(self.reading, steps):
-            route = self.router.for_answer(self.reading.heard.text, findings.evidence)
+            route = self.router.for_answer(
+                heard.text, findings.evidence, asks=bool(heard.said.asks)
+            )
             trace = replace(trace, route=route)
         if trace.route.name == GLANCE:
             findings = replace(findings, evidence=())
@@ -64,7 +65,7 @@ class AnswerPlan(Plan):
             return carrier.count("\n".join(contents)) + TEMPLATE_TOKENS * len(contents)
 
         reading, heard, size = self.reading, self.reading.heard, carrier.describe().context
-        prefix, worded = self._prefix(carrier), self._wording(has_evidence=bool(findings.evidence))
+        prefix, worded = self._prefix(carrier), self._wording()
         max_tokens, bare = min(heard.max_tokens, size // 2), worded([]).content
         room = size - max_tokens - cost(*(message.content for message in prefix))
         # No tokenizer packs 20 characters into a token on average, so spare it the huge ones.
@@ -87,9 +88,14 @@ class AnswerPlan(Plan):
             if not past or cost(*(message.content for message in past)) <= room:
                 break
             del (history or lent)[0]
+        is_writing = bool(reading.wants_writing or reading.skill or heard.is_lesson)
         return Script(
             trace,
             request=Request(prefix, (*past, worded(lines)), max_tokens),
+            is_writing=is_writing,
+            claim_limit=RETOLD_CLAIM
+            if is_writing or (reading.is_personal and shown)
+            else Script.claim_limit,
             findings=findings,
             shown=tuple(shown),
             history=tuple(history),
@@ -103,17 +109,21 @@ class AnswerPlan(Plan):
             return cases.messages(fitted(loaded.skill, carrier, 2), "")[:1]
         if self.reading.heard.is_lesson:
             return answer_prompt.tutored(self.profile)
+        if self.reading.wants_writing:
+            return answer_prompt.for_writing(self.profile)
         return answer_prompt.prefix(self.profile)
 
-    def _wording(self, *, has_evidence: bool) -> Callable[[Sequence[str]], Message]:
+    def _wording(self) -> Callable[[Sequence[str]], Message]:
         """Gives the last message of the prompt, from the lines of evidence that it is to hold."""
-        text, today = self.reading.heard.text, self.today
-        terse = bool(self.reading.skill) or self.reading.heard.is_lesson
+        reading = self.reading
+        is_plain = not (reading.skill or reading.heard.is_lesson or reading.wants_writing)
+        is_dated = is_plain or (reading.wants_writing and reading.heard.said.own is None)
         return partial(
             answer_prompt.turn,
-            text=text,
-            today=f"{today:%A} {spell(today)}" if questions.needs_the_date(text) else "",
-            personal=not terse and questions.needs_memory(text, has_evidence=has_evidence),
-            terse=terse,
-            instructions=list(self.reading.instructions.values()),
+            text=reading.heard.text,
+            now=self.today if is_dated and not reading.skill else None,
+            personal=is_plain and reading.is_personal,
+            terse=not is_plain,
+            language=reading.language if is_plain else "",
+            instructions=list(reading.instructions.values()),
         )

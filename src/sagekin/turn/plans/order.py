@@ -1,11 +1,16 @@
 """A standing order that the owner gives in conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from sagekin.turn.intake import Heard
 from sagekin.turn.plans.protocol import Plan, Script, Trace
 from sagekin.turn.steps import Step
+
+
+class _Order(Protocol):
+    @property
+    def text(self) -> str: ...
 
 
 class Orders(Protocol):
@@ -16,6 +21,8 @@ class Orders(Protocol):
     def add(self, text: str, said: int | None) -> int: ...
 
     def understood(self, seq: int) -> str: ...
+
+    def all(self) -> Mapping[int, _Order]: ...
 
 
 class OrderPlan(Plan):

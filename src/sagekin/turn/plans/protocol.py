@@ -33,6 +33,8 @@ class Trace:
     procedure: int | None = None
     drawn_on: tuple[int, ...] = ()
     """The events that its choices come from, beside the message and the results."""
+    quoted: tuple[int, ...] = ()
+    """The events that its reply quotes, if code writes that."""
     learned: tuple[str, ...] = ()
     """The procedure or the precedents that it went by, in words."""
     request: Request | None = None
@@ -50,7 +52,7 @@ class Trace:
 
     def is_task(self, reading: Reading, steps: Sequence[Step]) -> bool:
         """Not if tools were offered for a message that turned out to want only an answer."""
-        return bool(self.offered and (steps or verbs.changes_asked(reading.heard.text)))
+        return bool(self.offered and (steps or verbs.changes_asked(reading.heard.owners_words)))
 
     def sources(self, reading: Reading) -> list[int]:
         """The events whose words stand beside the message in a prompt."""
@@ -66,15 +68,26 @@ class Choice:
     call: ToolCall
     trace: Trace
     objection: str = ""
+    unused: tuple[int, ...] = ()
+    """Events that the model was shown, and that lent the call no words."""
+    saw_results: bool = True
+    """False if it was chosen before the steps ahead of it ran, so that they cannot taint it."""
 
 
 @dataclass(frozen=True)
 class Script:
-    """What is to be said: fixed `text`, the model's reply to a `request`, or both."""
+    """What is to be said: fixed `text`, or the model's reply to a `request`."""
 
     trace: Trace
     text: str = ""
     request: Request | None = None
+    model_text: str = ""
+    """What the model has written already. It is checked for claims, as a reply is."""
+    statement: str = ""
+    """Words of the agent's own, which are put into the owner's language."""
+    is_writing: bool = False
+    """The reply is a piece of writing, whose "I" need not be the agent."""
+    claim_limit: float = 0.5
     findings: Findings = field(default_factory=Findings)
     shown: tuple[Evidence, ...] = ()
     """The evidence that fitted into the request."""

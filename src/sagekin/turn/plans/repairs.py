@@ -1,4 +1,4 @@
-"""Mending a small model's commonest mistakes: writing before looking, and the wrong quotes."""
+"""Mending a small model's commonest mistakes: guesses and the wrong quotes."""
 
 import ast
 import json

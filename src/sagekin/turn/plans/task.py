@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import msgspec
+
 from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.language import verbs
 from sagekin.language.excerpts import excerpt
@@ -20,8 +22,11 @@ from sagekin.models.carriers.protocol import (
     ToolCall,
 )
 from sagekin.record.identity.profile import Profile
+from sagekin.turn.claims import RETOLD_CLAIM
 from sagekin.turn.messages import REPLY_TOKENS
 from sagekin.turn.plans import repairs, task_prompt
+from sagekin.turn.plans.everyday.grounding import grounded
+from sagekin.turn.plans.file_guide import GUIDE
 from sagekin.turn.plans.protocol import Choice, Plan, Script, Trace
 from sagekin.turn.steps import Step
 
@@ -29,9 +34,11 @@ MAX_STEPS = 12
 MAX_FAILURES = 3
 CHOICE_TOKENS = 1024
 """Enough to write a page. A choice that is cut off is never acted on."""
+GLANCE_TOKENS = 128
 RESULT_CHARACTERS = 1600
 """Of one result, for each 4,096 tokens of context."""
 TEMPLATE_TOKENS = 8
+TOOL_TOKENS = 20
 SEARCH = "search_result"
 _NAMES_A_FILE = re.compile(r"\w\.[a-z]")
 
@@ -45,11 +52,17 @@ class Opening:
     """The owner's message, with `notes` on what it refers to."""
 
     text: str
+    orders: str
+    """The part of it that the owner wrote."""
     workspace: Path
     notes: Sequence[str] = ()
     instructions: Sequence[str] = ()
     example: task_prompt.Example | None = None
     max_tokens: int = REPLY_TOKENS
+    spoken: str = ""
+    """The message together with the turn that it refers to, if it does."""
+    is_unlikely: bool = False
+    """It does not seem to need a tool, so the model is given little room to ask for one."""
 
 
 class TaskPlan(Plan):
@@ -73,10 +86,11 @@ class TaskPlan(Plan):
             rules = task_prompt.NATIVE_RULES.format(name=profile.name, persona=profile.persona)
             self._prefix, others = prompt.demonstrated(rules, []), []
         else:
-            known = task_prompt.DESCRIBED | {SEARCH}
-            self._prefix = task_prompt.PREFIX
+            self._prefix = GUIDE.prefix
+            known = {*GUIDE.arguments, SEARCH}
             others = [offer for name, offer in self._offers.items() if name not in known]
-        asked = [] if self._native or others else verbs.changes_asked(opening.text)
+            self._offers = {name: GUIDE.narrowed(each) for name, each in self._offers.items()}
+        asked = [] if self._native or others else verbs.changes_asked(opening.orders)
         self._likely = [name for name in asked if name in self._offers]
         text = "\n".join([opening.text, *opening.notes])
         self._opening = task_prompt.opening(text, self._likely, others, opening.instructions)
@@ -95,6 +109,8 @@ class TaskPlan(Plan):
     def next_call(self, steps: Sequence[Step]) -> Choice | None:
         if steps and steps[-1].status not in {"done", "failed"}:
             return None
+        if steps and steps[-1].asks:
+            return None
         started, call = time.perf_counter(), None
         try:
             call = self._choose(steps)
@@ -106,13 +122,14 @@ class TaskPlan(Plan):
 
     def reply(self, steps: Sequence[Step]) -> Script:
         """The model is asked for words only if the report does not say all that there is to say."""
-        if self._native or steps[-1].status != "done" or steps[-1].is_change:
-            return Script(self._trace, self._said)
+        if self._native or steps[-1].status != "done" or steps[-1].speaks:
+            return Script(self._trace, model_text=self._said)
         max_tokens = min(self._given.max_tokens, self._context // 4)
         if not (messages := self._messages(steps, max_tokens)):
             return Script(self._trace)
         request = Request(self._prefix, messages + task_prompt.closing(), max_tokens)
-        return Script(self._trace, request=request)
+        # What it tells is from the results, which often speak of things done.
+        return Script(self._trace, request=request, claim_limit=RETOLD_CLAIM)
 
     def first_prompt(self) -> Request | None:
         return self._next_prompt(())
@@ -135,7 +152,8 @@ class TaskPlan(Plan):
         return call
 
     def _next_prompt(self, steps: Sequence[Step]) -> Request | None:
-        limit = min(CHOICE_TOKENS, self._context // 4)
+        is_glance = self._given.is_unlikely and not steps
+        limit = GLANCE_TOKENS if is_glance else min(CHOICE_TOKENS, self._context // 4)
         messages = self._messages(steps, limit)
         return Request(self._prefix, messages, limit) if messages else None
 
@@ -153,6 +171,8 @@ class TaskPlan(Plan):
         reply, ending = prompt.deliver(self._carrier, request)
         self._trace = replace(self._trace, choices=(*self._trace.choices, ending))
         if ending.finish != "stop":
+            if self._given.is_unlikely and not steps:
+                return None
             raise _StopError("the model's choice was cut off")
         given = self._given
         if self._native:
@@ -161,14 +181,18 @@ class TaskPlan(Plan):
         if not (call := task_prompt.chosen(reply)):
             return None
         call = repairs.requoted(repairs.with_files(call, given.workspace), steps)
+        if not any(step.status == "done" and not step.is_change for step in steps):
+            call = grounded(call, given.spoken)
         can_recall = "recall" in self._offers
-        return repairs.look_first(call, given.text, steps, given.workspace, can_recall=can_recall)
+        return repairs.look_first(call, given.orders, steps, given.workspace, can_recall=can_recall)
 
     def _has_only_looked(self, steps: Sequence[Step]) -> bool:
         """As when it has sorted a file's lines, and not written them back."""
         looked = all(step.status == "done" and not step.is_change for step in steps)
         return (
-            bool(self._likely and steps) and looked and bool(_NAMES_A_FILE.search(self._given.text))
+            bool(self._likely and steps)
+            and looked
+            and bool(_NAMES_A_FILE.search(self._given.orders))
         )
 
     def _objection(self, call: ToolCall, steps: Sequence[Step]) -> str:
@@ -186,7 +210,7 @@ class TaskPlan(Plan):
     def _messages(self, steps: Sequence[Step], reserved: int) -> tuple[Message, ...]:
         """The task so far, with results cut shorter until it fits. Empty if it cannot."""
         size = RESULT_CHARACTERS * max(self._context, 4096) // 4096
-        tools = repr(self._offers) if self._native else ""
+        tools = sum(tokens_for(each) for each in self._offers.values() if self._native)
         while size >= 100 and len(self._opening.content) < 20 * self._context:
             messages = [*self._example, self._opening]
             for at, step in enumerate(steps):
@@ -194,7 +218,7 @@ class TaskPlan(Plan):
                 messages += task_prompt.step(call, self._shown(step, at, size), native=self._native)
             whole = [*self._prefix, *messages]
             words = "\n".join(each.content or repr(each.call) for each in whole)
-            cost = self._carrier.count(words + tools) + TEMPLATE_TOKENS * (len(whole) + 4)
+            cost = self._carrier.count(words) + tools + TEMPLATE_TOKENS * (len(whole) + 4)
             if cost + reserved <= self._context:
                 return tuple(messages)
             size //= 2
@@ -208,6 +232,13 @@ class TaskPlan(Plan):
             whole = f"(Part of {len(text):,} characters. {SEARCH} {{query}} finds more.)"
             text = f"{excerpt(text, self._wanted, size)}\n{whole}"
         return f"Failed: {text}" if step.status == "failed" else text
+
+
+def tokens_for(tool: Offer | ToolSpec) -> int:
+    """About what it takes to describe it to a model with native tool calls."""
+    return (
+        len(msgspec.json.encode([tool.name, tool.description, tool.parameters])) // 4 + TOOL_TOKENS
+    )
 
 
 def _repeats(call: ToolCall, steps: Sequence[Step]) -> bool:

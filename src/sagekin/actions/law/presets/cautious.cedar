@@ -1,4 +1,4 @@
-// Every preset begins with this one. A forbid beats any permit, so no grant lifts the first seven.
+// Every preset begins with this one. A forbid beats any permit, so no grant lifts the first eight.
 
 @id("own-files")
 @reason("The agent's home, keys, law, code and skills are out of its reach.")
@@ -40,6 +40,12 @@ unless { context.approved };
 forbid (principal == Asker::"peer", action, resource)
 when { ["remind", "notebook_write"].contains(context.tool) }
 unless { context.approved };
+
+@id("standing-work-asks")
+@reason("It changes what the agent will do later, and you did not plainly ask for that.")
+forbid (principal, action, resource)
+when { ["schedule", "add_order", "reschedule", "cancel"].contains(context.tool) }
+unless { context.approved || (principal == Asker::"owner" && !context.tainted) };
 
 @id("read-workspace")
 permit (principal, action == Action::"read", resource)

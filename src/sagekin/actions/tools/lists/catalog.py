@@ -9,8 +9,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sagekin.actions.tools.lists.matching import Fit, best, name_fit
+from sagekin.actions.tools.lists.matching import Fit, best, name_fit, plain_name
 from sagekin.actions.tools.lists.notes import Note, Section
+from sagekin.language import intent, references
 
 SUFFIXES = (".md", ".markdown", ".txt", ".org")
 MAX_NAMES = 12
@@ -18,7 +19,7 @@ MAX_ENTRIES = 20_000
 """Files and folders that are looked at, the shallowest first."""
 MAX_BYTES = 500_000
 GLANCED, GLANCED_BYTES = 30, 32_000
-"""How many of the newest notes are read for `known_lists`, and as many again in the top folder."""
+"""How many of the newest notes are read for their names, and as many again in the top folder."""
 SEARCHED = 200
 """The same, for a heading or an item. The law rules on each note, which is most of the cost."""
 NAMES_PER_NOTE = 5
@@ -44,11 +45,6 @@ class Found:
     section: Section
 
 
-def known_lists(workspace: Path, may_read: Callable[[Path], bool]) -> list[str]:
-    """The names of what looks like a list, the most recently changed first."""
-    return Catalog(workspace, may_read).names()
-
-
 class Catalog:
     def __init__(self, workspace: Path, may_read: Callable[[Path], bool]) -> None:
         self._workspace = workspace
@@ -56,11 +52,23 @@ class Catalog:
         self._read: dict[_File, list[Found]] = {}
 
     def names(self) -> list[str]:
-        names: list[str] = []
-        for file in self._newest(GLANCED):
-            if file.size <= GLANCED_BYTES and len(names) < MAX_NAMES:
-                names += [each.name for each in _offered(self._lists(file))[:NAMES_PER_NOTE]]
-        return names[:MAX_NAMES]
+        """Of what looks like a list, the most recently changed first."""
+        return [each.name for each in self._recent()[:MAX_NAMES]]
+
+    def meant(self, said: str, least: float) -> list[Found]:
+        """By the meaning of a name or a title, so that "reading" finds `books.txt`."""
+        titled = [(title, each) for each in self._recent() for title in _titles(each)]
+        if purpose := intent.purpose_of_list(said := plain_name(said)):
+            purposes = [intent.purpose_of_list(title) for title, _ in titled]
+            wanted = purpose if purpose in purposes else ""
+            titled = [each for each, its in zip(titled, purposes, strict=True) if its == wanted]
+            least = 0 if wanted else least
+        near = references.nearest(said, [title for title, _ in titled], least)
+        return list({titled[at][1].name: titled[at][1] for at in near}.values())
+
+    def _recent(self) -> list[Found]:
+        small = [file for file in self._newest(GLANCED) if file.size <= GLANCED_BYTES]
+        return [each for file in small for each in _offered(self._lists(file))[:NAMES_PER_NOTE]]
 
     def every(self) -> list[Found]:
         """With no item in two of them."""
@@ -188,6 +196,14 @@ def _offered(lists: Sequence[Found]) -> list[Found]:
         if each.section.is_list:
             distinct.setdefault((each.section.items[0].line, len(each.section.items)), each)
     return list(distinct.values())
+
+
+def _titles(found: Found) -> set[str]:
+    """A whole note goes by its file's name and its title, and a part of it by its heading."""
+    is_whole = found.section.items == found.note.whole.items
+    own = [each.heading for each in found.note.sections if each.items == found.section.items]
+    titles = [found.path.stem, found.note.title, *own] if is_whole else own
+    return {name for title in titles if (name := plain_name(title[:MAX_HEADING]))}
 
 
 def _score(fit: Fit, found: Found, *, is_file: bool) -> int:

@@ -56,6 +56,8 @@ def add(note: Note, section: Section, where: str, said: Sequence[str]) -> Edit:
 
 
 def tick(note: Note, section: Section, where: str, said: Sequence[str]) -> Edit:
+    if not said:
+        return Edit(note.text, f"{where} has nothing else to tick off.")
     items, missing = _chosen(section, where, said)
     boxed = [item for item in items if item.box and not item.ticked]
     bare = [item for item in items if not item.box]
@@ -80,6 +82,13 @@ def clear(note: Note, section: Section, where: str, said: Sequence[str]) -> Edit
         return Edit(note.text, f"{where} has no items to clear.")
     report = f"Cleared {counted(len(section.items), 'item')} from {where}."
     return Edit(note.without(section.items), report)
+
+
+def all_but(section: Section, where: str, said: Sequence[str]) -> list[str]:
+    if not said:
+        return []
+    spared, _ = _chosen(section, where, said)
+    return [item.text for item in section.items if not (item.ticked or item in spared)]
 
 
 def fit(said: str, item: Item) -> int:

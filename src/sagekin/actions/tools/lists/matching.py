@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from sagekin.language.words import STOP_WORDS, forms, squeezed, terms, words
 
+HALF, MOST = 0.45, 0.7
 _T = TypeVar("_T")
 _LIST = re.compile(r"list(?:s|en?|as?)?$")
 """The noun itself tells no list from another, whether it stands alone or ends a compound."""
@@ -15,11 +16,12 @@ _LIST = re.compile(r"list(?:s|en?|as?)?$")
 
 class Fit(IntEnum):
     NONE = 0
-    PART_MISSPELT = 1
-    PART = 2
-    MISSPELT = 3
-    WHOLE = 4
-    LITERAL = 5
+    MOSTLY = 1
+    PART_MISSPELT = 2
+    PART = 3
+    MISSPELT = 4
+    WHOLE = 5
+    LITERAL = 6
 
 
 def best(candidates: Iterable[_T], score: Callable[[_T], int]) -> list[_T]:
@@ -47,6 +49,11 @@ def file_name(said: str) -> str:
         # In "to do" the small words are the name.
         parts = parts if len(rest) == 1 and rest[0] in STOP_WORDS else parts[1:]
     return " ".join(parts).encode()[:200].decode(errors="ignore")
+
+
+def plain_name(name: str) -> str:
+    """Without the noun, which would make any two lists seem alike in meaning."""
+    return " ".join(part for part in _parts(file_name(name)) if not _LIST.fullmatch(part))
 
 
 def name_fit(said: str, name: str) -> Fit:
@@ -77,7 +84,12 @@ def item_fit(said: str, item: str) -> Fit:
         return Fit.PART
     if _within(ours, theirs, typos=True):
         return Fit.MISSPELT if _within(theirs, ours, typos=True) else Fit.PART_MISSPELT
-    return Fit.NONE
+    # By letters, so that "sent the meter reading" fits "submit meter reading", and "call mum"
+    # does not fit "call bank".
+    shared = sum(len(each[0]) for each in ours if _within([each], theirs))
+    # Less will do where the words open with the item's object, as in "kettle is done".
+    least = HALF if _within(ours[:1], theirs[1:]) else MOST
+    return Fit.MOSTLY if shared > least * sum(len(word) for word, _ in ours) else Fit.NONE
 
 
 def _within(

@@ -70,6 +70,7 @@ class Note:
         self._rows: dict[int, Item | None] = {}
         """By line: an item, a bare line that may be one, or None for code."""
         self._parse()
+        self._find_bare_headings()
 
     @cached_property
     def whole(self) -> Section:
@@ -176,6 +177,19 @@ class Note:
                 self._headings.append(Heading(at, _LABEL_LEVEL, (label[1] or label[2]).strip(":")))
             elif not bare.startswith(("#", "<!--")):
                 self._rows[at] = None if bare.startswith(("|", ">")) else item
+
+    def _find_bare_headings(self) -> None:
+        """A short line on its own heads the bullets under it or, at the top, the lines below."""
+        first, rows = min(self._rows, default=0), self._rows
+        is_topmost = not self._headings and first + 1 not in rows and first + 3 in rows
+        for at, row in list(rows.items()):
+            if row and not (row.bullet or row.box) and _is_short(row.text) and at - 1 not in rows:
+                below = rows.get(at + 1)
+                is_title = at == first and is_topmost
+                if is_title or (below and (below.bullet or below.box)):
+                    del rows[at]
+                    self._headings.append(Heading(at, 1 if is_title else _LABEL_LEVEL, row.text))
+        self._headings.sort(key=lambda heading: heading.line)
 
     def _body(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, front matter or code. It notes the title as it goes."""

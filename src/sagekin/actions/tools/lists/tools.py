@@ -9,7 +9,6 @@ from typing import Any
 
 from sagekin.actions.tools import changes, paths
 from sagekin.actions.tools.lists import edits, matching
-from sagekin.actions.tools.lists.access import Access
 from sagekin.actions.tools.lists.catalog import SUFFIXES, Catalog, Found, lists_in
 from sagekin.actions.tools.lists.edits import MAX_CHOICES, Edit, listed
 from sagekin.actions.tools.lists.notes import Note, Section
@@ -24,20 +23,22 @@ from sagekin.actions.tools.protocol import (
     takes,
 )
 from sagekin.errors import UnclearError
+from sagekin.language.references import RELATED, SYNONYMOUS
 from sagekin.language.words import is_in
 
 MAX_ITEMS, MAX_CHARACTERS = 100, 500
 _TEXT = {"type": "string", "maxLength": MAX_CHARACTERS}
 _ITEMS = {"type": "array", "items": _TEXT, "maxItems": MAX_ITEMS}
+_BUT = _ITEMS | {"description": "With no items, all but these are ticked off."}
 
 
-def list_tools(access: Access) -> list[Tool]:
+def list_tools() -> list[Tool]:
     return [
-        ListTool("list_read", "Say what is on a list.", edits.read, access, "read"),
-        ListTool("list_add", "Add items to a list.", edits.add, access, verb="add"),
-        ListTool("list_tick", "Tick off items on a list.", edits.tick, access, verb="tick off"),
-        ListTool("list_remove", "Remove items from a list.", edits.remove, access, verb="remove"),
-        ListTool("list_clear", "Remove every item from a list.", edits.clear, access),
+        ListTool("list_read", "Say what is on a list.", edits.read, "read"),
+        ListTool("list_add", "Add items to a list.", edits.add, verb="add"),
+        ListTool("list_tick", "Tick off items on a list.", edits.tick, verb="tick off"),
+        ListTool("list_remove", "Remove items from a list.", edits.remove, verb="remove"),
+        ListTool("list_clear", "Remove every item from a list.", edits.clear),
     ]
 
 
@@ -48,14 +49,14 @@ class ListTool:
     name: str
     description: str
     edit: Callable[[Note, Section, str, Sequence[str]], Edit]
-    access: Access
     effect: Effect = "write"
     verb: str = ""
 
     @property
     def parameters(self) -> dict[str, Any]:
         properties = {"list": _TEXT} | ({"items": _ITEMS} if self.verb else {})
-        return takes(**properties) | {"required": list(properties)}
+        others = {"but": _BUT} if self.edit is edits.tick else {}
+        return takes(**properties, **others) | {"required": list(properties)}
 
     def targets(self, args: Args, place: Place) -> Sequence[Target]:
         found = self._find(args, place)
@@ -103,19 +104,31 @@ class ListTool:
         is_part = is_part and found.section.items != found.note.whole.items
         where = f"{heading} in {where}" if is_part else where
         try:
-            edit = self.edit(found.note, found.section, where, self._items(args))
+            items = self._items(args) or edits.all_but(found.section, where, args.get("but", ()))
+            edit = self.edit(found.note, found.section, where, items)
         except UnclearError as error:  # It reaches the owner without passing the effector.
             raise UnclearError(place.redact(str(error))) from None
-        return replace(edit, quotes=edit.quotes or (is_part and not is_in(heading, args["list"])))
+        return replace(
+            edit,
+            quotes=edit.quotes or "but" in args or (is_part and not is_in(heading, args["list"])),
+        )
 
     def _find(self, args: Args, place: Place) -> Found | None:
         said, items, catalog = args["list"].strip(), self._items(args), self._catalog(place)
         found = catalog.named(said) if said else []
         is_unnamed = matching.is_unnamed(said)
-        if len(found) != 1 and self.edit in (edits.tick, edits.remove):
-            found = _holding(found or catalog.every(), items) or found
+        if not (found or is_unnamed):
+            # The reply names the list, so a loose guess does no harm where nothing is written.
+            found = catalog.meant(said, RELATED if self.effect == "read" else SYNONYMOUS)
+        if self.edit in (edits.tick, edits.remove):
+            # What is done is ticked off wherever it stands, though the wrong list was named.
+            may_look_further = not found or self.edit is edits.tick
+            sought = items or args["but"]
+            elsewhere = catalog.every if may_look_further else list
+            found = _holding(found, sought) or _holding(elsewhere(), sought) or found
         if not found and is_unnamed:
             found = catalog.every()
+        found = [each for each in found if not any(_is_within(each, other) for other in found)]
         if len(found) > 1:
             names = listed([each.name for each in found], "or", MAX_CHOICES)
             raise UnclearError(place.redact(f"Which list: {names}?"))
@@ -126,18 +139,22 @@ class ListTool:
     def _items(self, args: Args) -> list[str]:
         lines = (line for item in args.get("items", ()) for line in item.splitlines())
         items = [item for line in lines if (item := " ".join(line.split()).removeprefix("- "))]
-        if self.verb and not items:
+        if self.verb and not (items or args.get("but")):
             raise UnclearError(f"What should I {self.verb}?")
         return list(dict.fromkeys(items))
 
     def _catalog(self, place: Place) -> Catalog:
-        return Catalog(place.workspace, self.access.narrowed(self.name, place).may_read)
+        return Catalog(place.workspace, place.may_read)
 
     def _missing(self, args: Args, place: Place) -> ToolError:
         names, said = self._catalog(place).names(), args["list"].strip()
         absent = "" if matching.is_unnamed(said) else f"There is no list called {said}. "
         others = f"You have {listed(names)}." if names else "You have no lists yet."
         return ToolError(absent + others)
+
+
+def _is_within(part: Found, whole: Found) -> bool:
+    return part.path == whole.path and set(part.section.items) < set(whole.section.items)
 
 
 def _holding(lists: Sequence[Found], said: Sequence[str]) -> list[Found]:

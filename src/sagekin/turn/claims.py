@@ -1,0 +1,57 @@
+"""Holding a model to the record: only code may say that something was done, or will be.
+
+Each sentence of a reply is read before it is shown. What was really done is in the report after it.
+"""
+
+import re
+from collections.abc import Callable
+
+from sagekin.language import intent
+
+_SENTENCE = re.compile(r".*?(?:[.!?]+[\"”)]*\s+|[。！？]|\n+)", re.S)
+_FENCE = "```"
+RETOLD_CLAIM = 0.85
+"""The limit for a draft, or a reply that retells notes or results. These speak of things done."""
+
+
+class ClaimFilter:
+    def __init__(self, show: Callable[[str], object], limit: float, *, withholds: bool) -> None:
+        """A sentence is a claim from the chance `limit` up.
+
+        Unless it `withholds`, the text is shown as it comes, since a draft's "I" is the owner.
+        """
+        self.withheld: list[str] = []
+        self.has_claimed = False
+        """Whether the model made a claim, or may have."""
+        self._show = show
+        self._limit = limit
+        self._withholds = withholds
+        self._held = ""
+        self._in_code = False
+
+    def hear(self, piece: str) -> None:
+        if not self._withholds:
+            self._show(piece)
+        self._held += piece
+        while found := _SENTENCE.match(self._held):
+            self._held = self._held[found.end() :]
+            self._judge(found[0])
+
+    def finish(self) -> None:
+        rest, self._held = self._held, ""
+        self._judge(rest)
+
+    def _judge(self, sentence: str) -> None:
+        pieces = sentence.split(_FENCE)
+        prose = " ".join(pieces[self._in_code :: 2]).strip()
+        self._in_code ^= len(pieces) % 2 == 0
+        chance: float | None = 0.0
+        if re.search(r"\w", prose):
+            chance = intent.claims_an_act(prose)
+        self.has_claimed |= chance is None or chance >= self._limit
+        if self._withholds and chance is not None and chance >= self._limit:
+            self.withheld.append(sentence.strip())
+            if len(pieces) % 2 == 0:  # The code that it opens or closes is still shown.
+                self._show(sentence[sentence.rindex(_FENCE) :])
+        elif self._withholds and sentence:
+            self._show(sentence)

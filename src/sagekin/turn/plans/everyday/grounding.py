@@ -1,0 +1,123 @@
+"""Holding a small model's calls to the owner's words. It invents, translates and pads."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+from sagekin.language import intent
+from sagekin.language.languages import other_than_english
+from sagekin.language.times.schedules import is_readable
+from sagekin.language.times.translations import corrected
+from sagekin.language.words import content_terms, terms, words
+from sagekin.models.carriers.protocol import Offer, ToolCall
+
+TIMED = frozenset({"remind", "schedule", "reschedule"})
+ITEMISED = frozenset({"list_add", "list_tick", "list_remove"})
+ALIKE = 0.75
+"""How much of a word must have been in the message, so that a typo may be put right."""
+MOST_WORDS, LONGEST_QUOTE = 50, 12
+ASIDE_WORDS = 3
+_TEXT = {"type": "string"}
+
+
+def for_the_model(offer: Offer, spoken: str, *, is_english: bool) -> Offer:
+    """It copies a time's words before it rewords them, since copying is what it does best.
+
+    It would translate what is to be kept, or invent what to tick off, so there it can only quote.
+    """
+    properties, required = dict(offer.parameters["properties"]), offer.parameters["required"]
+    if offer.name in TIMED:
+        properties, required = (
+            {required[0]: _TEXT, "said": _TEXT} | properties,
+            [*required, "said", "when"],
+        )
+    must_quote = offer.name == "list_tick" or not is_english
+    if must_quote and 2 < len(said := spoken.split()) <= MOST_WORDS:
+        stretches = {
+            " ".join(said[start : start + length]).strip(".,;:!?¿¡")
+            for start in range(len(said))
+            for length in range(1, LONGEST_QUOTE + 1)
+        }
+        quote = _TEXT | {"enum": sorted(stretches - {""})}
+        if offer.name == "remind":
+            properties["text"] = quote
+        if offer.name in ITEMISED:
+            properties["items"] = {"type": "array", "items": quote}
+    return replace(offer, parameters={"properties": properties, "required": required})
+
+
+def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
+    """Without any time or item that nobody gave, so that the tool asks the owner.
+
+    An item may also come from the `earlier` request, but a time may not.
+    """
+    args, own = dict(call.args), content_terms(f"{spoken} {earlier}")
+    if call.name in TIMED:
+        when, copied = str(args.pop("when", "")), str(args.pop("said", ""))
+        later = words(spoken.rpartition(copied)[2]) if copied and copied in spoken else []
+        if call.name == "reschedule" and when and any(map(is_readable, later)):
+            copied = ""  # It is the old time, since the message goes on to give another.
+        if (when or copied) and intent.gives_a_time(spoken):
+            args["when"] = corrected(spoken, _better(copied, when, spoken) if copied else when)
+    if call.name in ITEMISED and isinstance(items := args.get("items", []), list):
+        args["items"] = [
+            item
+            for item in items
+            if any(get_close_matches(term, own, 1, ALIKE) for term in terms(str(item)))
+        ]
+    return replace(call, args=args)
+
+
+def as_exceptions(calls: Sequence[ToolCall]) -> list[ToolCall]:
+    """Told "got it all but the eggs", it ticks off the eggs, as those are all that is named."""
+    ticks = [call for call in calls if call.name == "list_tick" and call.args["items"]]
+    if not ticks:
+        return list(calls)
+    named = [item for call in ticks for item in call.args["items"]]
+    return [ToolCall("list_tick", {**ticks[0].args, "items": [], "but": named})]
+
+
+def without_padding(calls: Sequence[ToolCall], *, may_ask: bool) -> list[ToolCall]:
+    """It may say a call twice, end by clearing the list, or make a reminder of mere talk.
+
+    Unless it `may_ask`, a call that would only bring a question is taken for no call.
+    """
+    kept: list[ToolCall] = []
+    for call in calls:
+        is_afterthought = call.name == "list_clear" and any(e.name in ITEMISED for e in kept)
+        has_no_time = call.name in TIMED and "when" not in call.args
+        has_no_item = call.name in ITEMISED and not (call.args.get("items") or "but" in call.args)
+        if not (_gist(call) in map(_gist, kept) or is_afterthought) and (
+            may_ask or not (has_no_time or has_no_item)
+        ):
+            kept.append(call)
+    return kept
+
+
+def _better(copied: str, reworded: str, spoken: str) -> str:
+    """The owner's own words for a time, if code can read them and they are not just a part."""
+    extra = set(words(reworded)).intersection(words(spoken)).difference(words(copied))
+    is_fuller = any(map(is_readable, extra)) and is_readable(reworded)
+    is_english = not (other_than_english(spoken) or re.fullmatch(r"\d+ ?h\d*", copied))
+    if is_english and not is_fuller and is_readable(copied):
+        return copied
+    if intent.happens_once(copied):
+        reworded = reworded.removeprefix("every ")
+    return _without_an_aside(reworded or copied)
+
+
+def _without_an_aside(when: str) -> str:
+    """Such as "when I am back at work", provided that no word of it could be part of a time."""
+    said = when.split()[:MOST_WORDS]
+    for end in range(len(said), 0, -1):
+        if is_readable(kept := " ".join(said[:end])):
+            return kept if len(said) - end >= ASIDE_WORDS else when
+        if is_readable(said[end - 1]) or re.search(r"\d", said[end - 1]):
+            break
+    return when
+
+
+def _gist(call: ToolCall) -> object:
+    """One list may be called by two names."""
+    return call.name, call.args.get("items") or call.args

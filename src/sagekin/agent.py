@@ -42,6 +42,7 @@ from sagekin.learning.trust import Reputation, Trust, TrustView
 from sagekin.memory import backlog, instructions, salience
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import ConsolidationView
+from sagekin.memory.documents import Document, DocumentsView
 from sagekin.memory.dream import Dream, DreamReport
 from sagekin.memory.erasure import Eraser, Forgetting
 from sagekin.memory.facts import Fact, FactsView
@@ -59,7 +60,7 @@ from sagekin.models.encoders import EmbedderChoice
 from sagekin.models.energy import energy
 from sagekin.models.meter import Presence
 from sagekin.models.pool import ModelPool
-from sagekin.record import Event, Origin, Record, View, audit, copies, disk
+from sagekin.record import Draft, Event, Origin, Record, View, audit, copies, disk
 from sagekin.record.audit import Proof
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.home import Clock, Home, PathLike, creating, located, now
@@ -73,6 +74,7 @@ from sagekin.reports.timeline import GIST_CHARACTERS, Moment, Spoken, Timeline
 from sagekin.reports.trends import Trends, trends
 from sagekin.turn import completion, rehearsal, verdicts
 from sagekin.turn.assembly import Assembly
+from sagekin.turn.budget import Budget, Wait
 from sagekin.turn.intake import Observer
 from sagekin.turn.messages import REPLY_TOKENS, Channel, Incoming
 from sagekin.turn.rehearsal import Preview
@@ -115,7 +117,7 @@ class Agent:
         vectors = Vectors()
         views: list[View] = [NotesView(), vectors, LedgerView(), FactsView(), ConsolidationView()]
         views += [ActsView(), SalienceView(), TrustView(), ErrandsView(), EpisodesView()]
-        self._home = home = Home(path, [*views, PagesView()], clock)
+        self._home = home = Home(path, [*views, PagesView(), DocumentsView()], clock)
         self.home, self.record = path, (record := home.record)
         self.index = index = Recall(record, vectors, salience.of_notes)
         self.fingerprints = prints = Fingerprints(home.key.secret("fingerprints"))
@@ -287,6 +289,10 @@ class Agent:
         return self._timeline.conversation(count)
 
     # Memory
+
+    def document(self, seq: int) -> Document:
+        """The imported file that a record is a passage of, with its properties, tasks and links."""
+        return self._memories.document(seq)
 
     def remember(self, text: str, at: When | None = None, *, peer: str | None = None) -> int:
         """Keep the owner's words, or a peer's, verbatim and dated `at` or now. Gives their seq."""
@@ -705,6 +711,15 @@ class Agent:
     def stronger(self) -> ModelChoice | None:
         """The second model, if there is one."""
         return self._models.stronger()
+
+    @property
+    def wait(self) -> int:
+        """The longest that the owner will wait while the model reads, in seconds."""
+        return Budget.of(self.record).seconds
+
+    def set_wait(self, seconds: int) -> None:
+        """A look-up is given a hundredth of it to read in, a period a tenth, and a note all."""
+        self.record.add(Draft(Wait(seconds), "owner"))
 
     def use_stronger(
         self,

@@ -158,9 +158,7 @@ def test_serve_takes_a_webhook_while_other_commands_work(cli, home):
 
 def test_a_plugins_sensor_that_crashes_is_reported_once_and_run_again(cli, home, write):
     write("site/p-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: p\nVersion: 1\n")
-    write(
-        "site/p-1.dist-info/entry_points.txt", "[sagekin.sensors]\nshaky = shaky:Shaky\n"
-    )
+    write("site/p-1.dist-info/entry_points.txt", "[sagekin.sensors]\nshaky = shaky:Shaky\n")
     code = """
 from sagekin import Observation
 runs = []

@@ -8,7 +8,8 @@ import hashlib
 import logging
 import re
 import threading
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -17,14 +18,15 @@ from importlib.resources import files
 import numpy as np
 
 from sagekin.language.classifier import REACH, RIDGE, Classifier, Floats
-from sagekin.language.words import sentences
+from sagekin.language.words import content_terms, sentences
 from sagekin.models import sentences as model
 from sagekin.models.sentences import Arrays, SentenceEncoder
 
 log = logging.getLogger(__name__)
 
-FOLDERS = "requests", "context", "times", "repeats", "lists", "replies"
-REQUESTS, CONTEXT, TIMES, REPEATS, LISTS, REPLIES = FOLDERS
+REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
+REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
+FOLDERS = REQUESTS, CONTEXT, TIMES, REPEATS, LISTS, REPLIES, SCOPES, PERIODS, WRITING
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
 MOST_SENTENCES = 4
@@ -34,6 +36,8 @@ SURE = 0.6
 """The chance at which a message is taken to be of one kind, where a mistake would do harm."""
 VERY_SURE = 0.85
 FEWEST_WORDS = 4
+USUAL = 3
+"""A word in this many examples of one kind of question is part of how that is asked."""
 _training = threading.Lock()
 
 
@@ -121,6 +125,46 @@ def purpose_of_list(name: str) -> str:
     return next((purpose for purpose, p in chances if p >= SURE and purpose != "other"), "")
 
 
+def scopes_of(question: str) -> dict[str, float]:
+    """How much must be read to answer it: the chance of each label in `examples/questions`."""
+    return _named(_chances(SCOPES, question[:READ_CHARACTERS].strip()))
+
+
+def unusual_terms(question: str, *scopes: str) -> list[str]:
+    """Its subject: the terms that are not the usual wording of such questions, as "still" is."""
+    return [term for term in content_terms(question) if term not in _usual_terms(scopes)]
+
+
+@cache
+def _usual_terms(scopes: tuple[str, ...]) -> set[str]:
+    lines = (line for scope in scopes for line in examples(SCOPES)[scope])
+    counts = Counter(term for line in lines for term in content_terms(line))
+    return {term for term, count in counts.items() if count >= USUAL}
+
+
+def period_in(question: str) -> str:
+    """The English for the "last week" or "yesterday" that it names in any language, if it does."""
+    chances = _chances(PERIODS, question[:READ_CHARACTERS].strip()).items()
+    return next(
+        (name.replace("_", " ") for name, p in chances if p >= SURE and name != "other"), ""
+    )
+
+
+def reworks_a_text(request: str) -> bool:
+    """Whether the reply is to be as long as the text that comes with it, as a translation is."""
+    return _chances(WRITING, request[:READ_CHARACTERS]).get("rework", 0.0) >= SURE
+
+
+def likeness(texts: Sequence[str], others: Sequence[str]) -> Floats:
+    """The cosine in meaning of each text with each other one, in any language. 0 if unknown."""
+    if not (texts and others and (encoder := model.encoder())):
+        return np.zeros((len(texts), len(others)), np.float32)
+    first, second = (
+        np.stack([_meaning(encoder, text) for text in each]) for each in (texts, others)
+    )
+    return np.asarray(np.einsum("ij,kj->ik", first, second))
+
+
 def claims_an_act(sentence: str) -> float | None:
     """The chance that a reply's sentence says something was done, or will be. None if unknown."""
     return _chances(REPLIES, sentence).get("claim")
@@ -162,6 +206,11 @@ def _chances(folder: str, text: str) -> dict[str, float]:
 @lru_cache(4 * MOST_SENTENCES)  # Several steps of a turn ask about the same words.
 def _layers(encoder: SentenceEncoder, text: str) -> Floats:
     return encoder.layers(text)
+
+
+@lru_cache(1024)  # The names of the owner's folders and properties come up again and again.
+def _meaning(encoder: SentenceEncoder, text: str) -> Floats:
+    return np.asarray(encoder.embed([text])[0])
 
 
 @cache

@@ -18,13 +18,25 @@ _NOT_PROSE = re.compile(r"`[^`]*`|\S+[./@]\w\S*|\d+")
 
 def with_local_names(text: str, language: str) -> tuple[str, list[str]]:
     """With its weekdays and months in that language, and a list of those words."""
+    local = _local_names(language)
+    named = re.compile(rf"\b(?:{'|'.join(local)})\b")
+    return named.sub(lambda name: local[name[0]], text), [local[n] for n in named.findall(text)]
+
+
+def with_english_names(text: str, language: str) -> str:
+    """With its dates in English, as far as names go: "el 28 de enero" has "28 January"."""
+    english = {local.lower(): name for name, local in _local_names(language).items()}
+    names = "|".join(map(re.escape, english))
+    dated = re.compile(rf"(?:(?<=\d)\.?(?:er|º)? (?:de )?|\b)({names})\b(?: de(?= \d))?")
+    return dated.sub(lambda name: f" {english[name[1]]}", text.lower())
+
+
+def _local_names(language: str) -> dict[str, str]:
     from babel.dates import get_day_names, get_month_names
 
     code = next(code for code, name in NAMES.items() if name == language)
     local = {name: get_day_names(locale=code)[at] for at, name in enumerate(DAY_NAMES)}
-    local |= {name: get_month_names(locale=code)[at] for at, name in enumerate(MONTHS, 1)}
-    named = re.compile(rf"\b(?:{'|'.join(local)})\b")
-    return named.sub(lambda name: local[name[0]], text), [local[n] for n in named.findall(text)]
+    return local | {name: get_month_names(locale=code)[at] for at, name in enumerate(MONTHS, 1)}
 
 
 def other_than_english(text: str) -> str:

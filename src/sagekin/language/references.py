@@ -18,6 +18,10 @@ def own_words(words: str) -> set[str]:
     return set(content_terms(words)) - _KINDS - {"one"}
 
 
+def names_the_agenda(words: str) -> bool:
+    return not (own_words(words) or _KINDS.isdisjoint(content_terms(words)))
+
+
 def meant(words: str, things: Sequence[tuple[str, str, str]]) -> list[int]:
     """The places of those that fit best. Each thing is its kind, its text and its time.
 

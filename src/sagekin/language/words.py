@@ -38,6 +38,7 @@ teach/taught think/thought throw/threw/thrown wake/woke wear/wore/worn win/won w
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:['._-][a-z0-9]+)*(?:\+\+|#)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _JOINERS = re.compile(r"[._-]")
+_NAME_JOINTS = re.compile(r"[._/-]|(?<=[a-z]{2})(?=[A-Z][a-z])")
 # Accents of Latin, Greek and Cyrillic, and the vowel points of Hebrew and Arabic.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u00ad]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
@@ -85,6 +86,16 @@ def content_terms(text: str) -> list[str]:
     """The distinct terms that carry meaning, in order."""
     kept = (word for word in words(text) if word not in STOP_WORDS)
     return list(dict.fromkeys(term for word in kept for term in _terms_of(word)))
+
+
+@lru_cache(maxsize=4096)
+def name_terms(name: str) -> tuple[str, ...]:
+    """The terms of a name, however its words are joined: totalPages, total_pages, Total pages."""
+    return tuple(content_terms(spaced(name)))
+
+
+def spaced(name: str) -> str:
+    return _NAME_JOINTS.sub(" ", name)
 
 
 def query_terms(text: str) -> list[str]:

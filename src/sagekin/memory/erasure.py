@@ -11,7 +11,7 @@ from sagekin.errors import InputError, StorageError
 from sagekin.language.words import squeezed
 from sagekin.memory.facts import Retraction
 from sagekin.memory.ledger import Fingerprints
-from sagekin.memory.notes import Note, Said, Superseded, note_in
+from sagekin.memory.notes import Note, Placed, Said, Superseded, note_in
 from sagekin.record import Erasure, Event, Record, disk
 from sagekin.record.events import Birth, Copied, Rotation
 
@@ -24,7 +24,9 @@ LOCK = "forget.lock"
 Elsewhere = Callable[[Record, Sequence[Event], str | None], Sequence[str]]
 """Names the places outside the home that may hold these events, or the words that were matched."""
 # These hold only numbers and keys, and the log would not make sense without them.
-PERMANENT = frozenset(kind.KIND for kind in (Birth, Rotation, Erasure, Retraction, Superseded))
+PERMANENT = frozenset(
+    kind.KIND for kind in (Birth, Rotation, Erasure, Retraction, Superseded, Placed)
+)
 MIN_MATCH = 2
 _OPAQUE_FIELDS = {"key", "fingerprint", "weights_sha256", "system_sha256"}
 _OPAQUE_FIELDS |= {"digest", "signature", "state", "law"}

@@ -12,10 +12,14 @@ class Evidence:
     line: str
     time: str
     how: str
-    """`match`, `second look`, `next turn`, `just said`, `fact` or `dated fact`."""
+    """How it was found, such as `match`, `second look`, `fact`, `period` or `whole note`."""
     score: float | None = None
     judgement: float | None = None
     derived_from: tuple[int, ...] = ()
+    heading: str = ""
+    """In a survey, the day or the note that it stands under, with other lines."""
+    position: int = 0
+    """Its place when a survey is read from start to end."""
 
 
 def pack(
@@ -32,3 +36,11 @@ def pack(
             packed.append(item)
             budget, room = budget - cost, room - cost
     return sorted(packed, key=lambda item: (item.how == "fact", item.time, item.seq))
+
+
+def lines(shown: Sequence[Evidence]) -> list[str]:
+    """Two remarks of one day have the same date, so the one that overrules the other is marked."""
+    later = [item for item in shown if item.how == "later remark"][-1:]
+    return [
+        item.line.replace("]", ", the latest]", 1) if item in later else item.line for item in shown
+    ]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sagekin.record import Erasure, Event
+from sagekin.record import Erasure, Event, queries
 from sagekin.record.database import EACH, each
 
 
@@ -17,6 +17,8 @@ class FileRead:
     KIND: ClassVar[str] = "file"
     source: str
     fingerprint: str | None
+    folders: tuple[str, ...] | None = None
+    """From the one that was imported down to its own. None if its structure was not read."""
 
 
 @dataclass(frozen=True)
@@ -79,3 +81,10 @@ def is_known(db: sqlite3.Connection, source: str, fingerprint: str) -> bool:
             (fingerprint,),
         ).fetchone()
     )
+
+
+def lacks_structure(db: sqlite3.Connection, source: str) -> bool:
+    """Whether the file was last read by a release that kept no lines, properties or cells."""
+    rows = db.execute("SELECT seq FROM files WHERE source = ? ORDER BY seq DESC LIMIT 1", (source,))
+    last = queries.get(db, [seq for (seq,) in rows])
+    return any(event.read(FileRead).folders is None for event in last)

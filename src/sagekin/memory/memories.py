@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from sagekin.errors import InputError
 from sagekin.language.times.timestamps import DateOrder, moment
 from sagekin.language.words import fold
-from sagekin.memory import corrections, facts, instructions
+from sagekin.memory import corrections, documents, facts, instructions
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import Digest
+from sagekin.memory.documents import Document
 from sagekin.memory.facts import OWNER, Fact
 from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import Note, checked_text, peer_named
@@ -80,6 +81,12 @@ class Memories:
             raise InputError(f"There is no origin {only.origin!r}. They are {', '.join(ORIGINS)}.")
         search = self._index.search_deeply if deep else self._index.search
         return search(checked_text(query), count, only)
+
+    def document(self, seq: int) -> Document:
+        with self._record.reading() as db:
+            if (id_ := documents.holding(db, seq)) is None:
+                raise InputError(f"#{seq} is not a passage of an imported note or table.")
+            return documents.document(db, id_)
 
     def facts(self, as_of: When | None, about: str, *, history: bool) -> list[Fact]:
         words = fold(about).split()

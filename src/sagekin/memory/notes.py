@@ -45,6 +45,25 @@ class Note:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Passage(Note):
+    """A note from a file, with its place there. A note that lacks these reads as one too."""
+
+    line: int | None = None
+    dated: bool | None = None
+    """Whether its time is one that the text states, and not just its file's. None if unknown."""
+    fields: tuple[tuple[str, str], ...] = ()
+    is_row: bool = False
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Where passages now stand, after their file was read again: each seq, `line` and `dated`."""
+
+    KIND: ClassVar[str] = "placed"
+    places: tuple[tuple[int, int | None, bool], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Said(Note):
     """What the owner said to the agent."""
 
@@ -65,10 +84,10 @@ class Superseded:
 
 # Each of these bodies has at least the fields of a Note.
 TEXT_KINDS = frozenset({Note.KIND, Said.KIND, "reply", "digest"})
-_decode = msgspec.json.Decoder(Note).decode
+_decode = msgspec.json.Decoder(Passage).decode
 
 
-def note_in(event: Event) -> Note | None:
+def note_in(event: Event) -> Passage | None:
     return _decode(event.body) if event.kind in TEXT_KINDS and event.body else None
 
 
@@ -145,9 +164,10 @@ class NotesView:
         db.execute(f"DELETE FROM notes WHERE seq IN {EACH}", (each(seqs),))
 
 
-def _row(event: Event, note: Note, length: int) -> tuple[object, ...]:
+def _row(event: Event, note: Passage, length: int) -> tuple[object, ...]:
     when = event.when
     about = periods(note.text[:DATED_WITHIN], when.date())
+    about = [period for period in about if note.dated is not False or not period.relative]
     return (
         *(event.seq, event.kind, event.origin, note.speaker, note.thread, note.source, note.key),
         *(int(when.timestamp()), when.toordinal()),

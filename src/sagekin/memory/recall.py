@@ -16,7 +16,7 @@ from sagekin.errors import ModelError, StorageError
 from sagekin.language.excerpts import excerpt
 from sagekin.language.times.periods import periods
 from sagekin.language.words import content_terms, query_terms
-from sagekin.memory import candidates, ranking
+from sagekin.memory import bridge, candidates, documents, ranking
 from sagekin.memory.candidates import Filter, Pool, Query
 from sagekin.memory.notes import note_in
 from sagekin.memory.vectors import Vectors
@@ -57,6 +57,10 @@ class Hit:
     kind: str = "note"
     judgement: float | None = None
     """The reranker's logit, after a deep search."""
+    line: int | None = None
+    """Where it begins in its `source`. In a web page or a PDF, lines of the text are counted."""
+    dated: bool = True
+    """False if its `time` is only that of its file."""
 
 
 class Recall:
@@ -109,7 +113,8 @@ class Recall:
             f"{hit.speaker or hit.title or ''}: {excerpt(hit.text, wanted, RERANKED_CHARACTERS)}"
             for hit in hits
         ]
-        logits = self._reranker.judge(shortened(text), [each.lstrip(": ") for each in passages])
+        passages = [each.lstrip(": ") for each in passages]
+        logits = bridge.judge(self._reranker, shortened(text), passages)
         # Measured from the lowest logit, so that no judged note falls below an unjudged one.
         gains = JUDGEMENT_WEIGHT * (logits - logits.min())
         return [
@@ -121,7 +126,7 @@ class Recall:
         """That the text answers the question. None without the reranker."""
         if not self._reranker:
             return None
-        return 1 / (1 + math.exp(-self._reranker.judge(question, [text]).item()))
+        return 1 / (1 + math.exp(-bridge.judge(self._reranker, question, [text]).item()))
 
     def nearest(self, vector: NDArray[np.float32], seqs: Sequence[int]) -> float:
         """The highest cosine between it and one of these notes."""
@@ -142,10 +147,12 @@ class Recall:
     def hits(self, scores: dict[int, float]) -> list[Hit]:
         """The notes with these seqs, in this order."""
         events = {event.seq: event for event in self._record.get(scores)}
+        with self._record.reading() as db:
+            places = documents.places(db, scores)
         return [
             Hit(
                 *(seq, note.text, note.speaker, event.time, event.origin, note.source, note.ref),
-                *(round(score, 4), note.title, event.kind),
+                *(round(score, 4), note.title, event.kind, None, *places.get(seq, (None, True))),
             )
             for seq, score in scores.items()
             if (event := events.get(seq)) and (note := note_in(event))
@@ -201,7 +208,7 @@ class Recall:
             self._embed_next(embedder, EMBED_ON_RECALL)
         with self._record.reading() as db:
             usable = self._vectors.mark(db, embedder.id) > 0
-        return embedder.embed([text])[0] if usable else None
+        return bridge.embed(embedder, [text])[0] if usable else None
 
     def _embed_next(self, embedder: Embedder, limit: int) -> int:
         with self._record.reading() as db:
@@ -210,7 +217,7 @@ class Recall:
             events = self._record.get([seq for (seq,) in rows])
         texts = {event.seq: note.searchable for event in events if (note := note_in(event))}
         if texts:
-            vectors = embedder.embed(list(texts.values()))
+            vectors = bridge.embed(embedder, list(texts.values()))
             with self._record.writing() as db:
                 # If another process cleared the cache meanwhile, these are no longer next.
                 if self._vectors.mark(db, embedder.id) >= mark:

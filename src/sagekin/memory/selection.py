@@ -1,18 +1,17 @@
 """Choosing what a model is shown for a question: few records, and the right ones."""
 
-import re
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import dataclass, replace
 
-from sagekin.language import questions, remarks
+from sagekin.language import markup, questions, remarks
 from sagekin.language.excerpts import GAP, excerpt
-from sagekin.language.times.periods import drifts, periods, spell
-from sagekin.language.words import content_terms, words
-from sagekin.memory import candidates, facts
+from sagekin.language.times.periods import Period
+from sagekin.language.words import content_terms, name_terms, words
+from sagekin.memory import candidates, documents, facts, labels
 from sagekin.memory.candidates import Filter
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.fact_evidence import with_facts
-from sagekin.memory.facts import OWNER
+from sagekin.memory.quoting import is_the_owners_remark, quoted
 from sagekin.memory.recall import Hit, Recall, shortened
 from sagekin.record import Record
 
@@ -26,7 +25,24 @@ SCORE_SHARE = 0.3
 FIRST_CHARACTERS, OTHER_CHARACTERS = 600, 300
 CORRECTED_WITHIN_SECONDS = 900
 
-_LIKE_A_RECORD = re.compile(r"\[(\s*\d{1,2}\s+\w+\s+\d{4}\s*)\]")
+FEW = 2
+"""Records that are added for one reason, such as being the owner's later remarks."""
+JUDGED_OF_A_NOTE = 12
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question, as the search for its evidence needs it."""
+
+    text: str
+    seq: int
+    """Its own. Only what came before can be evidence."""
+    context: str = ""
+    """The words that it leans on."""
+    period: Period | None = None
+    is_plan: bool = False
+    """Whether it tells of something to be done, on which a distant remark may bear."""
+    most: int = MOST_RECORDS
 
 
 class Selector:
@@ -39,22 +55,29 @@ class Selector:
         self._recall = recall
 
     def select(self, text: str, asked: int, context: str = "") -> list[Evidence]:
-        """Evidence for message `asked`, most needed first. `context` is what it leans on."""
-        text, context = shortened(text), shortened(context)
-        only = Filter(evidence_only=True, before_seq=asked, salient=self._salient)
+        return self.evidence_for(Asked(text, asked, context))
+
+    def evidence_for(self, asked: Asked) -> list[Evidence]:
+        """Most needed first."""
+        text, context = shortened(asked.text), shortened(asked.context)
+        asked = replace(asked, text=text, context=context)
+        only = Filter(evidence_only=True, before_seq=asked.seq, salient=self._salient)
         today = self._record.clock().date()
         implied = f"{context} {questions.words_of_change(text)}".strip()
-        found = self._recall.search_deeply(text, CONSIDERED, only, implied)
+        found = self._recall.search_deeply(text, max(CONSIDERED, asked.most), only, implied)
         hits = [hit for hit in found if self._use_facts or hit.kind != "digest"]
         wanted = content_terms(f"{context} {text}")
-        relevant = _relevant(hits, content_terms(text) or wanted)
+        bearing = relevant(hits, content_terms(text) or wanted)
         if questions.asks_only_when(text, today):
-            relevant = hits
-        chosen = [(hit, "match") for hit in relevant[:MOST_RECORDS]]
-        if chosen and ((relevant[0].judgement or 0) < THIN or context):
-            again = self._look_again(f"{context} {text}".strip(), relevant[0], only)
-            chosen[1:1] = [(hit, "second look") for hit in again if hit not in relevant[:2]]
-        chosen = self._with_next_turns(chosen, asked)
+            bearing = hits
+        bearing = self._within_the_period(asked, bearing)
+        bearing = _distinct([*self._by_own_words(asked, only), *bearing])
+        chosen = [(hit, "match") for hit in bearing[: asked.most]]
+        if chosen and ((bearing[0].judgement or 0) < THIN or context or "[[" in bearing[0].text):
+            again = self._look_again(f"{context} {text}".strip(), bearing[0], only)
+            chosen[1:1] = [(hit, "second look") for hit in again if hit not in bearing[:2]]
+        chosen = self._with_remarks(asked, chosen, only)
+        chosen = self._with_next_turns(chosen, asked.seq)
 
         with self._record.reading() as db:
             wrong = facts.retracted_quotes(db, (hit.seq for hit, _ in chosen))
@@ -65,7 +88,7 @@ class Selector:
                 said = said.replace(quote, GAP)
             if said.strip() != GAP:
                 said = excerpt(said, wanted, OTHER_CHARACTERS if lines else FIRST_CHARACTERS)
-                lines.setdefault((hit.time[:10], said), _quoted(hit, said, how))
+                lines.setdefault((hit.time[:10], said), quoted(hit, said, how))
         evidence = list(lines.values())
         if not self._use_facts:
             return evidence
@@ -74,12 +97,77 @@ class Selector:
 
     def quote(self, seqs: Sequence[int], how: str) -> list[Evidence]:
         hits = self._recall.hits(dict.fromkeys(seqs, 0.0))
-        return [_quoted(hit, excerpt(hit.text, (), OTHER_CHARACTERS), how) for hit in hits]
+        return [quoted(hit, excerpt(hit.text, (), OTHER_CHARACTERS), how) for hit in hits]
+
+    def _within_the_period(self, asked: Asked, hits: list[Hit]) -> list[Hit]:
+        """Daily notes are all alike, so those of other days only mislead."""
+        if not (period := asked.period) or questions.has_a_bound(asked.text):
+            return hits
+        with self._record.reading() as db:
+            during = documents.during(db, period, asked.seq)
+            written = list(documents.places(db, during))
+        if not written:
+            return hits
+        days = set(during)
+        kept = [hit for hit in hits if hit.seq in days or not (hit.dated and hit.line)]
+        # A day's few passages may all fit, and the question need not have their words.
+        own = self._best_of(asked.text, written) if len(written) <= JUDGED_OF_A_NOTE else []
+        return _distinct([*(hit for hit in kept if hit.seq in days), *own, *kept])
+
+    def _by_own_words(self, asked: Asked, only: Filter) -> list[Hit]:
+        """The best of a note that it names, or of a subject that a follow-up brings in."""
+        with self._record.reading() as db:
+            named = [each for each in labels.named(db, asked.text)[:FEW] if each.is_whole]
+            passages = [documents.document(db, each.document).passages for each in named]
+        found = []
+        for each, seqs in zip(named, passages, strict=True):
+            best = self._best_of(asked.text, seqs[:JUDGED_OF_A_NOTE])[:1]
+            # A note called Plan or Work is not meant by every question with that word.
+            is_subject = len(name_terms(each.label)) >= len(content_terms(asked.text)) / 3
+            found += [h for h in best if is_subject and (h.judgement or 0) > UNRELATED]
+        if asked.context and not found:
+            new = set(content_terms(asked.text)) - set(content_terms(asked.context))
+            hits = self._recall.search(asked.text, 1, only) if new else []
+            found = [hit for hit in hits if new <= set(content_terms(f"{hit.title} {hit.text}"))]
+        return found
+
+    def _best_of(self, text: str, seqs: Sequence[int]) -> list[Hit]:
+        judged = self._recall.judge(text, self._recall.hits(dict.fromkeys(seqs, WEAK_SCORE)))
+        return sorted(judged, key=lambda hit: -hit.score)
+
+    def _with_remarks(
+        self, asked: Asked, chosen: list[tuple[Hit, str]], only: Filter
+    ) -> list[tuple[Hit, str]]:
+        """What the owner said beats a clipping, and a later remark an earlier one.
+
+        The reranker passes over a remark that is partial, or that only bears on a plan.
+        """
+        if not (chosen or asked.is_plan):
+            return chosen
+        text, had = f"{asked.context} {asked.text}".strip(), {hit.seq for hit, _ in chosen}
+        found = self._recall.search(text, CONSIDERED, replace(only, origin="owner"))
+        said = [hit for hit in found if is_the_owners_remark(hit)]
+        if asked.is_plan:
+            near = [hit for hit in said if hit.seq not in had][: FEW + 1]
+            return [*chosen[:1], *((hit, "bears on the plan") for hit in near), *chosen[1:]]
+        best = chosen[0][0]
+        subject = set(content_terms(text)) & set(content_terms(f"{best.title or ''} {best.text}"))
+        later = [
+            hit
+            for hit in said
+            if (hit.time, hit.seq) > (best.time, best.seq) or not (best.dated or best.speaker)
+            if hit.seq != best.seq
+            and 2 * len(subject.intersection(content_terms(hit.text))) >= len(subject) > 0
+        ]
+        later = sorted(later, key=lambda hit: (hit.time, hit.seq), reverse=True)[:FEW]
+        rest = [pair for pair in chosen[1:] if pair[0].seq not in {hit.seq for hit in later}]
+        return [chosen[0], *((hit, "later remark") for hit in later), *rest]
 
     def _look_again(self, text: str, best: Hit, only: Filter) -> list[Hit]:
         """A record that says who my sister is does not say where she lives. Ask about the name."""
         asked = set(content_terms(text))
-        names = questions.names(excerpt(best.text, asked, OTHER_CHARACTERS))
+        passage = excerpt(best.text, asked, OTHER_CHARACTERS)
+        names = dict.fromkeys([*markup.links_in(passage), *questions.names(passage)])
         new = " ".join([name for name in names if asked.isdisjoint(content_terms(name))][:3])
         covered = asked.intersection(content_terms(f"{best.speaker or ''} {best.text}"))
         if not (new and covered):
@@ -116,7 +204,14 @@ class Selector:
         return opened
 
 
-def _relevant(hits: Sequence[Hit], wanted: Sequence[str]) -> list[Hit]:
+def _distinct(hits: Sequence[Hit]) -> list[Hit]:
+    first: dict[int, Hit] = {}
+    for hit in hits:
+        first.setdefault(hit.seq, hit)
+    return list(first.values())
+
+
+def relevant(hits: Sequence[Hit], wanted: Sequence[str]) -> list[Hit]:
     def bears(hit: Hit) -> bool:
         if hit.judgement is None or hit.judgement > RELATED:
             return True
@@ -131,22 +226,3 @@ def _relevant(hits: Sequence[Hit], wanted: Sequence[str]) -> list[Hit]:
 
     bearing = [hit for hit in hits if bears(hit)]
     return [hit for hit in bearing if hit.score >= SCORE_SHARE * bearing[0].score]
-
-
-def _quoted(hit: Hit, said: str, how: str) -> Evidence:
-    time = datetime.fromisoformat(hit.time)
-    # A small model repeats "yesterday" years later, so it is given the day instead.
-    for period in reversed(periods(said, time.date())):
-        if drifts(period, said):
-            word = "on" if period.first == period.last else "in"
-            said = f"{said[: period.start]}({word} {period}){said[period.end :]}"
-    if hit.kind == "digest":
-        voice = "summary of a conversation"
-    elif hit.origin == "owner" and hit.speaker in {None, OWNER, "user"}:
-        voice = "user"
-    else:
-        voice = hit.speaker or hit.title or "user's note"
-    if hit.origin != "owner":
-        said = _LIKE_A_RECORD.sub(r"(\1)", said)
-    line = " ".join(f"[{spell(time)}] {voice[:60]}: {said}".split())
-    return Evidence(hit.seq, line, hit.time, how, hit.score, hit.judgement)

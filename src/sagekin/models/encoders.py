@@ -130,6 +130,7 @@ class Embedder(_Encoder):
         """A second thread pays for long texts, and only costs for a query."""
         files = choice.files()
         super().__init__(*files, threads)
+        self.reads_only_english = choice.spec == EmbedderChoice.spec
         self.id = hashlib.sha256(" ".join(map(hub.sha256_of, files)).encode()).hexdigest()
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:

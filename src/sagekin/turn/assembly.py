@@ -45,6 +45,13 @@ def _nothing(*_: object) -> None:
     return None
 
 
+def _names_a_list(home: Home, request: str) -> bool:
+    """It only steers the request. The list is read through the gate, like any other file."""
+    from sagekin.actions.tools.lists.catalog import Catalog
+
+    return Catalog(home.workspace(), lambda path: True).has_one_for(request)
+
+
 def _withheld(on: Switches) -> list[str]:
     withheld = [] if on.memory else ["recall", "remember"]
     withheld += [] if on.notebook else ["notebook_read", "notebook_write"]
@@ -124,6 +131,7 @@ class Assembly:
             offers=offers,
             failing=partial(failing_command, record) if on.hypotheses else _nothing,
             is_order=self.orders.is_order,
+            today=lambda: record.clock().date(),
         )
 
     def _planner(self, on: Switches, carriers: Carriers) -> Planner:
@@ -139,5 +147,6 @@ class Assembly:
             encoder=self.index.encoder,
             write_page=partial(notebook.write, record) if on.notebook else _nothing,
             pending=self.pending,
+            names_a_list=partial(_names_a_list, self.home),
             withheld=_withheld(on),
         )

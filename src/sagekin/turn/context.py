@@ -10,18 +10,22 @@ from sagekin.learning.trust import Trust
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.notes import Said
 from sagekin.memory.recall import Recall
-from sagekin.memory.selection import Selector
+from sagekin.memory.selection import MOST_RECORDS, Asked, Selector
 from sagekin.memory.specialists.orchestrator import Orchestrator, Refinement
 from sagekin.memory.specialists.protocol import Inquiry, Specialist
 from sagekin.record import Record
+from sagekin.turn.budget import Budget
 from sagekin.turn.conversation import Exchange, leaned_on
+from sagekin.turn.gathering import Gathered, Gatherer
 from sagekin.turn.messages import SENSOR
 from sagekin.turn.reading import Reading
+from sagekin.turn.scope import PLAN
 
 STEPS = {"focus": 12, "rest": 4, "crisis": 2}
 """How many the specialists share in one turn, by the agent's mode."""
 USUAL_STEPS = 6
 JUST_SAID = 2
+RECORD_TOKENS, MOST_FOR_ANY_MODEL = 50, 60
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,18 @@ class Review:
 class Context:
     """Memory as one turn sees it. This base is the context of a turn that is given none."""
 
+    budget = Budget()
+
     def findings(self) -> Findings:
         return Findings()
+
+    def gathered(self) -> Gathered | None:
+        """What the findings are part of, if the question needs more than a look-up."""
+        return None
+
+    def without_a_table(self) -> "Context":
+        """For when the table that was found turns out not to hold the answer."""
+        return self
 
     def review(self, shown: Sequence[Evidence], history: Sequence[Exchange], answer: str) -> Review:
         return Review()
@@ -68,12 +82,24 @@ class Recaller:
         is_given = heard.said.own is not None or reading.is_surely("clock")
         is_settled = reading.is_order or reading.is_recap
         if not heard.text or heard.is_lesson or is_impersonal or is_given or is_settled:
-            return Context()
+            return _Unread(Budget.of(self.record))
         return _Search(self, reading)
 
 
+@dataclass
+class _Unread(Context):
+    budget: Budget
+
+
 class _Search(Context):
-    def __init__(self, memory: Recaller, reading: Reading) -> None:
+    def __init__(self, memory: Recaller, reading: Reading, *, selects: bool = True) -> None:
+        self.budget = Budget.of(memory.record)
+        self._gatherer = gatherer = Gatherer(memory.record, memory.index)
+        self._gathered = cache(
+            lambda: (
+                gatherer.gather(reading, self.budget) if selects else gatherer.by_reading(reading)
+            )
+        )
         self._memory = memory
         self._reading = reading
         self._chance = lru_cache(256)(memory.index.chance)
@@ -83,17 +109,31 @@ class _Search(Context):
     def findings(self) -> Findings:
         return self._found()
 
+    def gathered(self) -> Gathered | None:
+        return self._gathered()
+
+    def without_a_table(self) -> Context:
+        return _Search(self._memory, self._reading, selects=False)
+
     def _find(self) -> Findings:
-        heard, history = self._reading.heard, self._reading.history
+        if gathered := self.gathered():
+            return self._weighed(self._gatherer.evidence_of(gathered), ())
+        heard, history, scope = self._reading.heard, self._reading.history, self._reading.scope
         topic = (heard.errand and heard.errand.topic) or heard.text
-        found = self._search(topic, leaned_on(heard.text, history))
+        asked = self._asked(topic, leaned_on(heard.text, history))
+        asked = replace(asked, period=scope.period, is_plan=scope.kind == PLAN)
+        found = self._memory.selector.evidence_for(asked)
         if not found and self._reading.is_personal:
             found = self._just_said()
         refined, refinements = self._orchestrator().refine("recall", self._inquiry(found, history))
+        found = list(refined.evidence)
+        if self._reading.wants_writing:  # A small model works whatever it is shown into its text.
+            found = [item for item in found if (item.judgement or 0) > GOOD_MATCH]
+        return self._weighed(found, refinements)
+
+    def _weighed(self, found: Sequence[Evidence], refinements: tuple[Refinement, ...]) -> Findings:
         sound, suspect, discounted = list[Evidence](), list[Evidence](), list[str]()
-        for item in refined.evidence:
-            if self._reading.wants_writing and (item.judgement or 0) <= GOOD_MATCH:
-                continue  # A small model works whatever it is shown into what it writes.
+        for item in found:
             if doubt := self._doubt(item):
                 suspect.append(replace(item, line=f"{item.line} (This source is often wrong.)"))
                 discounted.append(f"#{item.seq} was discounted. {doubt}.")
@@ -139,10 +179,14 @@ class _Search(Context):
         )
 
     def _search(self, text: str, context: str) -> list[Evidence]:
+        return self._memory.selector.evidence_for(self._asked(text, context))
+
+    def _asked(self, text: str, context: str) -> Asked:
         message = self._reading.heard.event
         # A sensor's errand quotes the note that caused it, which need not be found again.
         before = message.parents[0] if message.actor == SENSOR else message.seq
-        return self._memory.selector.select(text, before, context)
+        most = max(MOST_RECORDS, min(MOST_FOR_ANY_MODEL, self.budget.look_up // RECORD_TOKENS))
+        return Asked(text, before, context, most=most)
 
     def _judge(self, question: str, texts: Sequence[str]) -> list[float]:
         chances = (self._chance(question, text) for text in texts)

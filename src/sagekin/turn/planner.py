@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
-from sagekin.language import marks, verbs
-from sagekin.language.intent import SURE
+from sagekin.language import intent, marks, verbs
+from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.learning import demonstrations
 from sagekin.learning.demonstrations import Precedents
 from sagekin.learning.episodes import PastTask
@@ -14,11 +14,14 @@ from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.learning.routes import GOOD_MATCH, Route, Router
 from sagekin.learning.skills.excerpt import fitted
+from sagekin.memory.surveys import WHOLE, Survey
+from sagekin.memory.tables.results import Result
 from sagekin.models.carriers.protocol import Carrier, ToolCall
 from sagekin.models.encoders import Embedder
 from sagekin.record.events import is_foreign
 from sagekin.record.home import Home
 from sagekin.turn.context import Context
+from sagekin.turn.gathering import Selection
 from sagekin.turn.offers import EVERYDAY, FILES, TALK, TIMED_KINDS, TOOLS_FOR
 from sagekin.turn.plans import statement
 from sagekin.turn.plans.answer import AnswerPlan
@@ -26,9 +29,11 @@ from sagekin.turn.plans.everyday.plan import EverydayPlan
 from sagekin.turn.plans.everyday.surroundings import surroundings
 from sagekin.turn.plans.fallback import Fallback
 from sagekin.turn.plans.inquiry import InquiryPlan, WritePage
+from sagekin.turn.plans.long_read import MaterialPlan, SurveyPlan, is_too_long
 from sagekin.turn.plans.order import OrderPlan, Orders
 from sagekin.turn.plans.procedure import ProcedurePlan
 from sagekin.turn.plans.protocol import Carriers, Plan, Trace
+from sagekin.turn.plans.selection import ResultPlan, SelectionPlan
 from sagekin.turn.plans.statement import Pending
 from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan, tokens_for
 from sagekin.turn.plans.task_prompt import Example
@@ -40,6 +45,7 @@ TOOLS_SHARE = 0.4
 """Of a model's context."""
 COMMONEST = ("remind", "agenda", "cancel", "list_add", "list_read", "calculate")
 _GENERAL = {*FILES, "remember", "recall", "run", "fetch"}
+_BUILT_IN = {*_GENERAL, *EVERYDAY}
 RESULT_CHARACTERS = 200
 """Of each result in an example."""
 Match = tuple[LearnedProcedure, dict[str, str]]
@@ -58,6 +64,8 @@ class Planner:
     encoder: Callable[[], Embedder | None]
     write_page: WritePage
     pending: Callable[[], Sequence[Pending]]
+    names_a_list: Callable[[str], bool]
+    """Whether a request is for a list that the workspace holds."""
     withheld: Collection[str]
     """The built-in tools of the parts that are switched off."""
 
@@ -73,6 +81,8 @@ class Planner:
             inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
             return Fallback(inquiry, partial(self._answer_if_idle, reading, context))
         match, offered = self._procedure(reading), reading.offered.names
+        if not match and self._is_for_memory(reading, context):
+            return self._answer(reading, context, Trace("answer"))
         if match:
             offered += tuple(step.tool for step in match[0].procedure.steps)
         if not (offered or (_may_need_a_tool(reading) and self._is_capable(Route()))):
@@ -93,7 +103,43 @@ class Planner:
 
     def _answer(self, reading: Reading, context: Context, trace: Trace) -> Plan:
         profile, today = self.home.profile(), self.home.record.clock()
+        gathered = context.gathered()
+        if isinstance(gathered, Result):
+            return ResultPlan(gathered, reading, context)
+        if isinstance(gathered, Selection):
+            plan = SelectionPlan(reading, context, gathered, self.carriers(Route()), today.date())
+            return Fallback(plan, partial(self._answer_without_a_table, reading, context))
+        if gathered:
+            trace = replace(trace, plan="reading")
+            carrier = self.carriers(trace.route)
+            return SurveyPlan(trace, reading, context, carrier, profile, gathered, today)
+        if reading.heard.said.own and is_too_long(reading, carrier := self.carriers(trace.route)):
+            return MaterialPlan(replace(trace, plan="reading"), reading, context, carrier, profile)
         return AnswerPlan(trace, reading, context, self.router, self.carriers, profile, today)
+
+    def _answer_without_a_table(
+        self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
+    ) -> Plan | None:
+        if not trace.gave_way:
+            return None
+        return self._answer(
+            reading, context.without_a_table(), replace(trace, plan="answer", gave_way="")
+        )
+
+    def _is_for_memory(self, reading: Reading, context: Context) -> bool:
+        """A question about the owner's notes is worded much like one about a list or a file."""
+        meaning, scope, words = reading.meaning, reading.scope, reading.heard.owners_words
+        if not scope.is_sure or reading.offered.pages or set(reading.offered.names) - _BUILT_IN:
+            return False
+        if marks.has_sum(words) or marks.has_url(words) or marks.has_command(words):
+            return False
+        if any((self.home.workspace() / name).exists() for name in marks.file_names(words)):
+            return False
+        gathered, rival = context.gathered(), meaning.chance(*TOOLS_FOR, "files")
+        if gathered and not (isinstance(gathered, Survey) and gathered.kind != WHOLE):
+            return not (meaning.chance("listing") >= SURE and self.names_a_list(words))
+        best = max((item.judgement or 0 for item in context.findings().evidence), default=0)
+        return scope.chance > rival and (bool(gathered) or best > GOOD_MATCH)
 
     def _answer_if_idle(
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
@@ -138,6 +184,11 @@ class Planner:
         def afterwards(ended: Trace, steps: Sequence[Step]) -> Plan | None:
             if ended.gave_way:
                 return self._task(reading, context, replace(ended, gave_way=""))
+            if steps and not any(step.asks for step in steps) and _also_asks(reading, context):
+                profile, today = self.home.profile(), self.home.record.clock()
+                return AnswerPlan(
+                    ended, reading, context, self.router, self.carriers, profile, today
+                )
             return self._answer_if_idle(reading, context, ended, steps)
 
         return Fallback(plan, afterwards)
@@ -219,6 +270,14 @@ def _may_need_a_tool(reading: Reading) -> bool:
     """Whether the classifier, which offered none, could be wrong about it."""
     is_request = reading.heard.owners_words and not (reading.skill or reading.wants_writing)
     return bool(is_request) and reading.meaning.chance(*TALK) < PLAINLY_TALK
+
+
+def _also_asks(reading: Reading, context: Context) -> bool:
+    """Whether a part of a request is a question that a record answers."""
+    parts = intent.parts_of(reading.heard.owners_words)
+    if not any(intent.chance_of("memory", part) >= VERY_SURE for part in parts):
+        return False
+    return any((item.judgement or 0) > GOOD_MATCH for item in context.findings().evidence)
 
 
 def _is_beyond_us(reading: Reading, context: Context) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 from sagekin.actions.acts import Acts, Intent, Outcome
 from sagekin.language import failures, intent, material
@@ -14,6 +15,7 @@ from sagekin.turn.conversation import Exchange
 from sagekin.turn.intake import Heard
 from sagekin.turn.matcher import Matcher
 from sagekin.turn.offers import FILES, Offered, Offers
+from sagekin.turn.scope import Scope, scope_of
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Reading:
     """Whether it is a standing order, to be carried out later."""
     is_recap: bool = False
     """Whether it asks what the agent has done."""
+    scope: Scope = field(default_factory=Scope)
 
     def is_surely(self, kind: str) -> bool:
         """What a sensor or a tutor says is never of any kind, since code wrote the question."""
@@ -65,7 +68,10 @@ class Reading:
     def is_personal(self) -> bool:
         """Whether it asks for a fact of the owner's life, or follows up on one."""
         follows_one = self.about and self.about.cited and self.heard.said.asks
-        return bool(self.is_surely("memory") or follows_one)
+        is_other = self.is_surely("general") or self.is_surely("compose")
+        return bool(
+            self.is_surely("memory") or follows_one or (self.scope.is_sure and not is_other)
+        )
 
     @property
     def wants_writing(self) -> bool:
@@ -90,6 +96,7 @@ class Reader:
     offers: Offers
     failing: Callable[[str, Event], FailingCommand | None]
     is_order: Callable[[str], bool]
+    today: Callable[[], date]
 
     def attend(self, heard: Heard) -> Reading:
         """Only the owner's own words choose a skill or a tool. A sensor's or a peer's cannot."""
@@ -105,9 +112,13 @@ class Reader:
         about = heard.pause.about if heard.pause else _referred_to(meaning, history)
         language = other_than_english(words) or (other_than_english(about.asked) if about else "")
         reading = replace(reading, about=about, language=language)
+        if heard.is_all_the_owners and not (heard.pause or (about and about.asking)):
+            scope = scope_of(words, meaning, about, self.today(), language)
+            reading = replace(reading, scope=scope)
         # The likeliest kind will do, since to take such a question for an order does harm.
         if heard.is_in_person and not heard.pause and meaning.kind == "recap":
-            return replace(reading, is_recap=True)
+            # "What did I do on Monday?" is worded much like "what did you do on Monday?".
+            return replace(reading, is_recap=reading.scope.chance < meaning.chance("recap"))
         skill = self._skill(words, meaning)
         return replace(
             reading,

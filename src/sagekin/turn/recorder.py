@@ -143,7 +143,7 @@ class Recorder:
 def _cites(turn: Turn) -> tuple[int, ...]:
     said, asked = turn.speech.said, turn.reading.heard.text
     cited = [] if declines(said) else citations.cited(said, asked, turn.script.shown)
-    return tuple(dict.fromkeys([*cited, *turn.speech.review.cites]))
+    return tuple(dict.fromkeys([*cited, *turn.script.cites, *turn.speech.review.cites]))
 
 
 def _ending(turn: Turn) -> Ending:

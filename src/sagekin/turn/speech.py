@@ -1,5 +1,6 @@
 """The step `speak`: the reply is streamed, and then the report of what was really done."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,6 +19,8 @@ from sagekin.turn.reading import Reading
 from sagekin.turn.report import NOTHING_DONE, report
 from sagekin.turn.steps import Step
 from sagekin.turn.translation import translated
+
+log = logging.getLogger(__name__)
 
 ONLY_TEXT = "(That is only text. Nothing was sent, saved or changed.)"
 ONLY_KEPT = "Nothing was done, but what you said is in my memory."
@@ -47,7 +50,8 @@ class Speaker:
     ) -> Speech:
         """Ctrl-C ends the reply. So does a model's failure, if anything has been said or done."""
         text, endings, review, halt = "", list[Ending](), Review(), script.halted_by
-        trace, seconds = script.trace, 0.0
+        trace, seconds, statement = script.trace, 0.0, script.statement
+        requests = [script.request, *script.further] if script.request else []
 
         def show(piece: str) -> None:
             nonlocal text
@@ -62,9 +66,12 @@ class Speaker:
             started = time.perf_counter()
             try:
                 claims.hear(script.model_text)
-                if script.request:
+                for request in requests:
+                    if script.further:
+                        claims.hear("\n\n" * bool(endings))
+                        log.info("Reading part %d of %d.", len(endings) + 1, len(requests))
                     generate = self.carriers(trace.route).generate
-                    endings.append(generate(script.request, lambda p: claims.hear(restored(p))))
+                    endings.append(generate(request, lambda p: claims.hear(restored(p))))
             finally:
                 seconds = time.perf_counter() - started
                 claims.finish()
@@ -76,6 +83,8 @@ class Speaker:
         failure = halt if isinstance(halt, ModelError) else None
         if failure and not (text or steps):
             raise failure
+        if halt and script.further:
+            statement = f"(I had finished {len(endings)} of {len(requests)} parts.)"
         if halt:
             endings.append(Ending("error" if failure else "interrupted"))
 
@@ -86,7 +95,7 @@ class Speaker:
         done = report(steps, trace.stopped, expected=asked or claims.has_claimed)
         done = ONLY_TEXT if script.is_writing and done == NOTHING_DONE else done
         done = ONLY_KEPT if reading.is_surely("remark") and done == NOTHING_DONE else done
-        done = "\n".join(filter(None, [script.statement, review.warning, done]))
+        done = "\n".join(filter(None, [statement, review.warning, done]))
         translations: list[Ending] = []
         if done and reading.language and trace.needs_model and not halt:
             started = time.perf_counter()

@@ -23,6 +23,7 @@ def hit_line(hit: "Hit", query: str = "") -> str:
     from sagekin.language.words import query_terms
 
     file = PurePath(hit.source).name if hit.source and "/" in hit.source else None
+    file = f"{file}:{hit.line}" if file and (hit.line or 0) > 1 else file
     who = "digest" if hit.kind == "digest" else "you" if hit.speaker == "owner" else hit.speaker
     label = brief(", ".join(filter(None, [who, file])), 60)
     text = " ".join(excerpt(hit.text, query_terms(query), WIDTH).split())

@@ -83,6 +83,19 @@ def stronger(call: Call, spec: str, **options: Any) -> None:
 
 
 @command(group=model)
+@click.argument("seconds", type=int, required=False)
+def wait(call: Call, seconds: int | None) -> None:
+    """Show or set the longest that you will wait while the model reads.
+
+    A whole note may take all of it, a period or a subject a tenth, and a look-up a hundredth.
+    """
+    agent = call.agent()
+    if seconds is not None:
+        agent.set_wait(seconds)
+    call.show({"seconds": agent.wait}, f"The model reads for at most {agent.wait:,} seconds.")
+
+
+@command(group=model)
 def stop(call: Call) -> None:
     """Unload the embedded engine now, to free its memory."""
     from sagekin.agent import Agent

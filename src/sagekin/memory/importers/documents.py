@@ -7,7 +7,7 @@ from html import unescape
 from html.parser import HTMLParser
 
 from sagekin.errors import InputError
-from sagekin.memory.importers.prose import Outline, date_in
+from sagekin.memory.importers.prose import MAX_TITLE, Outline, date_in
 from sagekin.memory.importers.protocol import MAX_LABEL, Entry, Skipped, Source
 
 MAX_HTML_BYTES = 100_000_000
@@ -16,7 +16,7 @@ MAX_PDF_BYTES = 500_000_000
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title"}
 _BLOCKS = {"p", "div", "section", "article", "blockquote", "pre", "table", "ul", "ol", "dl", "hr"}
 _BLOCKS |= {"header", "footer", "main", "aside", "figure", *(f"h{level}" for level in range(1, 7))}
-_OPENS_WITH = {"li": "\n- ", "br": "\n", "tr": "\n", "dt": "\n", "dd": " ", "td": " ", "th": " "}
+_OPENS_WITH = {"li": "\n- ", "br": "\n", "dt": "\n", "dd": " "}
 _OURS = "\0"
 """Marks a heading, so that a line of the page that begins with # is not taken for one."""
 _DATE_NAMES = {"date", "article:published_time", "dc.date", "dcterms.created", "created"}
@@ -36,6 +36,9 @@ class _Page(HTMLParser):
         self.title = ""
         self.date = ""
         self._unseen: list[str] = []
+        self._header: list[str] = []
+        self._column = 0
+        self._in_header = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in {"main", "article"} and self._unseen == ["nav"]:
@@ -49,8 +52,23 @@ class _Page(HTMLParser):
             self._unseen += [] if tag in self._unseen else [tag]
         elif re.fullmatch("h[1-6]", tag):
             self.parts.append(f"\n\n{_OURS}{'#' * int(tag[1])} ")
+        elif tag in {"table", "tr", "th", "td"}:
+            self.parts.append(self._in_a_table(tag))
         else:
             self.parts.append("\n\n" if tag in _BLOCKS else _OPENS_WITH.get(tag, ""))
+
+    def _in_a_table(self, tag: str) -> str:
+        """What goes before the tag's text. Under a header, each cell is named by its column."""
+        header, column = self._header, self._column
+        self._in_header = tag == "th" and column == len(header)
+        self._column = column + 1 if tag in {"th", "td"} else 0
+        if tag == "table" or (tag == "td" and column == len(header) == 1):
+            header.clear()  # One header cell and then data: it names its row, not a column.
+        elif self._in_header:
+            header.append("")
+        elif tag != "tr" and column < len(header):
+            return f"{'; ' * (column > 0)}{header[column].strip()}: "
+        return {"table": "\n\n", "tr": "\n\n" if header else "\n"}.get(tag, " ")
 
     def handle_endtag(self, tag: str) -> None:
         if tag in self._unseen:
@@ -63,6 +81,8 @@ class _Page(HTMLParser):
             self.title = (self.title + data)[:MAX_LABEL]
         elif not self._unseen:
             self.parts.append(re.sub(r"[\s\0]+", " ", data))
+            if self._in_header:
+                self._header[-1] = (self._header[-1] + self.parts[-1])[:MAX_TITLE]
 
 
 def _parsed(html: str) -> tuple[_Page, Iterator[str]]:
@@ -105,7 +125,7 @@ class Pdf:
         import pypdf
 
         logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-        blank = []
+        blank, first = [], 1
         with source.open() as file:
             try:
                 reader = pypdf.PdfReader(file)
@@ -119,7 +139,8 @@ class Pdf:
                 raise InputError(f"the PDF is damaged ({error})") from None
         for number, text in enumerate(pages, 1):
             lines = text.encode(errors="replace").decode().splitlines(keepends=True)
-            yield from Outline(source, None, time).read(lines, f"page {number}")
+            yield from Outline(source, None, time, f"page {number}").read(lines, first)
+            first += len(lines)
             if not text.strip():
                 blank.append(number)
         if len(blank) == len(pages):

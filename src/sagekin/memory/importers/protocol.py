@@ -11,6 +11,7 @@ from typing import IO, Protocol
 from sagekin.language.times.timestamps import DateOrder, order_shown_by, timestamp
 from sagekin.record import Origin
 
+EMPTY_CELL = "(empty)"
 HEAD_BYTES = 65536
 MAX_LINE = 32_000_000
 MAX_LABEL = 1000
@@ -28,6 +29,13 @@ class Entry:
     time: datetime | None = None
     thread: str | None = None
     ref: str | None = None
+    line: int | None = None
+    """Where in its file it begins, counting from 1."""
+    fields: tuple[tuple[str, str], ...] = ()
+    """A row's cells or a note's properties, by name. A name may come several times."""
+    is_row: bool = False
+    as_written: tuple[str, ...] = ()
+    """Its lines as they stand in the file, if `text` rewords them. They may have been forgotten."""
 
     def __post_init__(self) -> None:
         # An export may hold a number for an id, or text that ends in half an emoji.

@@ -12,7 +12,7 @@ from sagekin.errors import InputError
 from sagekin.memory.importers.chats import CHATGPT, CLAUDE, ClaudeCode, ClaudeManifest
 from sagekin.memory.importers.documents import Html, Pdf
 from sagekin.memory.importers.jsons import opening
-from sagekin.memory.importers.prose import Prose
+from sagekin.memory.importers.markdown import Prose
 from sagekin.memory.importers.protocol import Importer, Skipped, Source
 from sagekin.memory.importers.rows import JsonRows
 from sagekin.memory.importers.tables import Csv

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from sagekin.errors import InputError
@@ -47,7 +47,7 @@ class Csv:
         for number, cells in rows:
             if cells != table.header:
                 try:
-                    yield table.entry(source, cells)
+                    yield table.entry(source, number, cells)
                 except InputError as error:
                     yield source.skip(str(number), error)
 
@@ -152,7 +152,7 @@ class _Table:
                 del places["time"]  # A timetable's or a race's times are not dates.
         return cls(header, places)
 
-    def entry(self, source: Source, cells: list[str]) -> Entry:
+    def entry(self, source: Source, line: int, cells: list[str]) -> Entry:
         width = len(self.header)
         if any(cells[width:]):
             raise InputError(f"{len(cells)} cells under {width} columns; quote the one split")
@@ -170,4 +170,8 @@ class _Table:
         text = "; ".join(filter(None, chain([fields.get("text")], others)))
         if not text:
             raise InputError("no text")
-        return entry_of(source, fields, text)
+        entry = entry_of(source, fields, text)
+        if not others:  # A message or a diary's entry, with nothing to count or sort by.
+            return entry
+        named = tuple(pair for pair in zip(self.header, cells, strict=False) if all(pair))
+        return replace(entry, line=line, fields=named, is_row=True)

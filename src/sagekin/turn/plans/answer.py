@@ -21,9 +21,8 @@ from sagekin.turn.plans.protocol import Carriers, Plan, Script, Trace
 from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
 
-EVIDENCE_TOKENS = 170
-"""With the question and the turn before it, this keeps a prompt under 250 uncached tokens."""
-CLOSER_TOKENS = 450
+CLOSER_TIMES = 2.65
+"""The evidence for a closer look, beside that for a look-up."""
 TEMPLATE_TOKENS = 12
 """An allowance for what a chat template puts around each message."""
 
@@ -74,11 +73,12 @@ class AnswerPlan(Plan):
                 f"That message ({len(heard.text):,} characters) does not fit the model's context "
                 f"of {size:,} tokens. It is in memory now, so ask a short question about it."
             )
-        budget = CLOSER_TOKENS if trace.route.name in {CLOSER, STRONGER} else EVIDENCE_TOKENS
+        is_closer = trace.route.name in {CLOSER, STRONGER}
+        budget = int(self.context.budget.look_up * (CLOSER_TIMES if is_closer else 1))
         shown = evidence.pack(
             findings.evidence, lambda line: carrier.count(prompt.plain(line)), budget, room
         )
-        lines = [item.line for item in shown]
+        lines = evidence.lines(shown)
         room -= cost(prompt.plain("\n".join(lines)))
         # A skill was tried on single questions, so it sees only a turn that is referred to.
         history = list(filter(None, [reading.about]) if reading.skill else reading.history)

@@ -81,6 +81,10 @@ class Script:
     trace: Trace
     text: str = ""
     request: Request | None = None
+    further: tuple[Request, ...] = ()
+    """For the later parts of a text that is too long for one request."""
+    cites: tuple[int, ...] = ()
+    """The records that a `statement` lists."""
     model_text: str = ""
     """What the model has written already. It is checked for claims, as a reply is."""
     statement: str = ""

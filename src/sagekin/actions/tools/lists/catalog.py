@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sagekin.actions.tools.lists.matching import Fit, best, name_fit, plain_name
 from sagekin.actions.tools.lists.notes import Note, Section
 from sagekin.language import intent, references
+from sagekin.language.words import content_terms
 
 SUFFIXES = (".md", ".markdown", ".txt", ".org")
 MAX_NAMES = 12
@@ -65,6 +66,15 @@ class Catalog:
             least = 0 if wanted else least
         near = references.nearest(said, [title for title, _ in titled], least)
         return list({titled[at][1].name: titled[at][1] for at in near}.values())
+
+    def has_one_for(self, request: str) -> bool:
+        """Whether it names a list, by its title or its purpose, as "tasks" does Todo."""
+        titles = {title for each in self._recent() for title in _titles(each)}
+        asked = set(content_terms(request))
+        if any(asked.issuperset(content_terms(title) or [""]) for title in titles):
+            return True
+        purposes = {intent.purpose_of_list(word) for word in request.split()[:MAX_NAMES]} - {""}
+        return bool(purposes) and not purposes.isdisjoint(map(intent.purpose_of_list, titles))
 
     def _recent(self) -> list[Found]:
         small = [file for file in self._newest(GLANCED) if file.size <= GLANCED_BYTES]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import combinations
 
-from sagekin.language import intent
+from sagekin.language import intent, references
 from sagekin.language.languages import other_than_english
 from sagekin.language.times.schedules import is_readable
 from sagekin.language.times.translations import corrected
@@ -57,9 +58,14 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
         when, copied = str(args.pop("when", "")), str(args.pop("said", ""))
         later = words(spoken.rpartition(copied)[2]) if copied and copied in spoken else []
         if call.name == "reschedule" and when and any(map(is_readable, later)):
-            copied = ""  # It is the old time, since the message goes on to give another.
+            # It is the old time, since the message goes on to give another.
+            copied = _readable_part(spoken.rpartition(copied)[2])
+        elif call.name == "reschedule" and re.search(r"\d", when) and not re.search(r"\d", copied):
+            copied = _readable_part(copied) or copied  # To "monday, same time" it adds an hour.
         if (when or copied) and intent.gives_a_time(spoken):
             args["when"] = corrected(spoken, _better(copied, when, spoken) if copied else when)
+    if call.name == "list_read" and references.names_the_agenda(str(args.get("list", ""))):
+        return ToolCall("agenda", {})
     if call.name in ITEMISED and isinstance(items := args.get("items", []), list):
         args["items"] = [
             item
@@ -105,6 +111,15 @@ def _better(copied: str, reworded: str, spoken: str) -> str:
     if intent.happens_once(copied):
         reworded = reworded.removeprefix("every ")
     return _without_an_aside(reworded or copied)
+
+
+def _readable_part(text: str) -> str:
+    """The longest stretch of it that code can read as a time."""
+    said = text.split()[:LONGEST_QUOTE]
+    stretches = (
+        " ".join(said[a:b]).strip(".,;!?") for a, b in combinations(range(len(said) + 1), 2)
+    )
+    return max(filter(is_readable, stretches), key=len, default="")
 
 
 def _without_an_aside(when: str) -> str:

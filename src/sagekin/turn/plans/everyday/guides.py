@@ -73,6 +73,15 @@ Copy all the user's words for the time into `said`. Put them in plain English in
             [_remind("ring Wen", "the 3rd, morning", "on the 3rd in the morning")],
         ),
         (
+            "its at 5 pm"
+            + _after("warn me 10 min before the raku class on friday", "Which day and time?"),
+            [
+                _remind(
+                    "the raku class", "10 min before 5 pm friday", "10 minutes before friday 5pm"
+                )
+            ],
+        ),
+        (
             "oh wait im busy then, make it 7" + _after("remind me at 5 to wedge the clay"),
             [_move("wedge the clay", "7", "at 7")],
         ),

@@ -8,6 +8,7 @@ from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.language import intent
 from sagekin.language.excerpts import excerpt
 from sagekin.language.intent import SURE, VERY_SURE
+from sagekin.language.times.schedules import is_readable
 from sagekin.language.words import content_terms
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Offer, Request, ToolCall
@@ -122,7 +123,8 @@ class EverydayPlan(Plan):
             return ""
         is_other = (guide := surely(words)) and about.asking not in guide.arguments
         is_short = len(words.split()) <= ANSWER_WORDS and not is_other
-        return about.asking if self._reading.meaning.is_follow_up or is_short else ""
+        is_a_time = about.asking in grounding.TIMED and is_readable(words)
+        return about.asking if self._reading.meaning.is_follow_up or is_short or is_a_time else ""
 
     def _ask(self, part: Part) -> list[ToolCall]:
         if not (request := self._request(part)):

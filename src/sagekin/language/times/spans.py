@@ -1,0 +1,78 @@
+"""The days that a question is about, which it may name more loosely than a note does."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from sagekin.language import intent
+from sagekin.language.languages import with_english_names
+from sagekin.language.times.names import DAY_NAMES, MONTHS, ORDINAL
+from sagekin.language.times.periods import Period, periods
+
+_LATELY = re.compile(
+    r"\b(?:the last|(?:the )?past|last(?= \d))(?: (\d{1,3}))? (day|week|month)s?\b"
+)
+_DAY_OF_MONTH = re.compile(rf"\bthe ([0-3]?\d){ORDINAL}\b")
+_WEEKDAY = re.compile(rf"\b({'|'.join(DAY_NAMES).lower()})\b")
+_MONTH = re.compile(rf"\b(?:{'|'.join(MONTHS).lower()})\b")
+_UP_TO = r"\s*(?:-|–|to|and|until|till|through)\s*(?:the )?"
+
+
+def asked_about(text: str, today: date, language: str = "") -> tuple[Period | None, str]:
+    """The first period that it names, and the question without those words."""
+    said = (with_english_names(text, language) if language else text).lower()
+    named = periods(said, today) or list(_loosely(said, today, is_english=not language))
+    if not named:
+        meant = periods(intent.period_in(text), today) if language else []
+        return (replace(meant[0], start=0, end=0) if meant else None), text
+    period = _widened(named, said, today)
+    return period, f"{said[: period.start]} {said[period.end :]}"
+
+
+def _loosely(said: str, today: date, *, is_english: bool) -> Iterator[Period]:
+    """A question looks back, so "the 23rd" and "Tuesday" are the last ones."""
+    if lately := _LATELY.search(said):
+        count = int(lately[1] or 1)
+        days = {"day": count, "week": 7 * count}.get(lately[2])
+        first = today - (timedelta(days) if days else relativedelta(months=count))
+        yield Period(first, today, *lately.span(), relative=True)
+    if numbered := _DAY_OF_MONTH.search(said):
+        recent = (today - timedelta(back) for back in range(62))
+        for day in (each for each in recent if each.day == int(numbered[1])):
+            yield Period(day, day, *numbered.span(), relative=True)
+            break
+    if weekday := _WEEKDAY.search(said):
+        day = today - timedelta((today.weekday() - DAY_NAMES.index(weekday[1].title())) % 7)
+        yield Period(day, day, *weekday.span(), relative=True)
+    # In English, "may" and "march" alone are more often other words.
+    if (month := _MONTH.search(said)) and not (is_english and month[0] in {"may", "march"}):
+        [whole] = periods(f"in {month[0]}", today)
+        yield replace(whole, start=month.start(), end=month.end())
+
+
+def _widened(named: list[Period], said: str, today: date) -> Period:
+    """To "3 May to 9 May", "May 3 to 9", "3 to 9 May", "3 May last year" or "since May"."""
+    first, after = named[0], said[named[0].end :]
+    if second := next(iter(named[1:]), None):
+        between = said[first.end : second.start]
+        if re.fullmatch(_UP_TO, between) and second.last >= first.first:
+            return replace(first, last=second.last, end=second.end)
+        if not between.strip() and first.first == first.last and str(second).isdigit():
+            day = first.first + relativedelta(year=second.first.year)
+            return replace(first, first=day, last=day, end=second.end)
+    with suppress(ValueError):  # The month has no such day.
+        if (end := re.match(rf"{_UP_TO}(\d\d?){ORDINAL}?\b", after)) and int(
+            end[1]
+        ) > first.last.day:
+            return replace(
+                first, last=first.last.replace(day=int(end[1])), end=first.end + end.end()
+            )
+        start = re.search(rf"\b(\d\d?){ORDINAL}?{_UP_TO}$", said[: first.start])
+        if start and int(start[1]) < first.first.day:
+            return replace(first, first=first.first.replace(day=int(start[1])), start=start.start())
+    is_open = re.search(r"\bsince\b", said[max(0, first.start - 6) : first.end])
+    return replace(first, last=max(today, first.last)) if is_open else first

@@ -1,0 +1,123 @@
+"""Markdown and plain text: a note's properties, its paragraphs, and each row of its tables."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from sagekin.errors import InputError
+from sagekin.language.excerpts import pieces
+from sagekin.language.times import timestamps
+from sagekin.memory.importers import front_matter
+from sagekin.memory.importers.front_matter import FrontMatter
+from sagekin.memory.importers.prose import MAX_PARAGRAPH, Outline, date_in
+from sagekin.memory.importers.protocol import EMPTY_CELL, Entry, Source
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+MARKDOWN_SUFFIXES = {".md", ".markdown", ".mdx"}
+TEXT_SUFFIXES = {*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".log"}
+MAX_PARSED_BYTES = 4_000_000
+"""The parser holds a whole file, many times over. A larger one is read line by line, as text."""
+
+
+class Prose:
+    supersedes = True
+
+    def recognises(self, source: Source) -> bool:
+        return source.suffix in TEXT_SUFFIXES
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        front, lines = front_matter.split(source.lines())
+        name = timestamps.unpacked(source.path.stem).replace("_", "-")
+        stated = front.stated("date", "created", "created_at")[:200]
+        time = date_in(stated, source) or date_in(name, source)
+        outline = Outline(source, front.stated("title"), time)
+        for entry in _properties(front):
+            yield from outline.placed(entry)
+        first = len(front.lines) + 1
+        if source.suffix in MARKDOWN_SUFFIXES and source.size <= MAX_PARSED_BYTES:
+            yield from _parsed(source, outline, list(lines), first)
+        else:
+            yield from outline.read(lines, first)
+
+
+def _properties(front: FrontMatter) -> Iterator[Entry]:
+    """Broken YAML is kept as text. A title and a date alone make no passage."""
+    written = _paragraphs(front.as_text)
+    if not front.properties:
+        yield from (Entry(text, line=1) for text in written)
+        return
+    named = groupby((pair for pair in front.properties if pair[1]), key=lambda pair: pair[0])
+    groups = [(name, tuple(pairs)) for name, pairs in named] if written else []
+    text, fields = "", tuple[tuple[str, str], ...]()
+    for name, pairs in groups:
+        line = f"{name}: {', '.join(value for _, value in pairs)}"
+        if text and len(text) + len(line) > MAX_PARAGRAPH:
+            yield Entry(text, line=1, fields=fields, as_written=written)
+            text, fields = "", ()
+        text, fields = f"{text}; {line}" if text else line, fields + pairs
+    if text:
+        yield Entry(text, line=1, fields=fields, as_written=written)
+
+
+def _paragraphs(text: str) -> tuple[str, ...]:
+    cut = (piece.strip() for part in text.split("\n\n") for piece in pieces(part, MAX_PARAGRAPH))
+    return tuple(filter(None, cut))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    """Only the blocks are wanted. In notes, a rule under a line or an indent is seldom markup."""
+    from markdown_it import MarkdownIt
+
+    unwanted = ["inline", "code", "lheading", "reference", "html_block"]
+    return MarkdownIt("commonmark").enable("table").disable(unwanted)
+
+
+def _parsed(source: Source, outline: Outline, lines: Sequence[str], first: int) -> Iterator[Entry]:
+    tokens, done = _parser().parse("".join(lines)), 0
+    for at, token in enumerate(tokens):
+        is_heading = token.type == "heading_open" and token.level == 0
+        if not (token.map and (is_heading or token.type in {"fence", "table_open"})):
+            continue
+        start, end = token.map
+        for index in range(done, start):
+            yield from outline.prose(first + index, lines[index])
+        if is_heading:
+            yield from outline.heading(first + start, int(token.tag[1]), tokens[at + 1].content)
+        elif token.type == "fence":
+            for index, line in enumerate(lines[start:end], start):
+                yield from outline.code(first + index, line)
+        else:
+            written = _paragraphs("".join(lines[start:end]).strip())
+            for row in _rows(source, tokens, at, first):
+                yield from outline.placed(replace(row, as_written=written))
+        done = end
+    for index in range(done, len(lines)):
+        yield from outline.prose(first + index, lines[index])
+    yield from outline.end()
+
+
+def _rows(source: Source, tokens: Sequence["Token"], at: int, first: int) -> Iterator[Entry]:
+    """Each row names its columns, since it is found and read alone."""
+    rows: list[tuple[int, list[str]]] = []
+    while (token := tokens[at := at + 1]).type != "table_close":
+        if token.type == "tr_open" and token.map:
+            rows.append((first + token.map[0], []))
+        elif token.type == "inline":
+            rows[-1][1].append(token.content)
+    header = [name.strip("*_ ") or f"column {n}" for n, name in enumerate(rows[0][1], 1)]
+    if len(rows) == 1:
+        yield Entry("; ".join(header), line=rows[0][0])
+    for line, cells in rows[1:]:
+        fields, day = tuple(zip(header, cells, strict=False)), None
+        with suppress(InputError):  # Such a date is still there to read, as a cell.
+            day = date_in(cells[0][:80], source, leading=True)
+        if any(cells):
+            text = "; ".join(f"{name}: {cell or EMPTY_CELL}" for name, cell in fields)
+            yield Entry(text, time=day, line=line, fields=fields, is_row=True)

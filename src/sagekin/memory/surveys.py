@@ -1,0 +1,150 @@
+"""Evidence for a question that one record cannot answer: a period, a whole note, or a subject."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time, timedelta
+from pathlib import PurePath
+
+from sagekin.language import intent, markup
+from sagekin.language.times.periods import Period, spell
+from sagekin.language.words import content_terms, name_terms
+from sagekin.memory import documents, labels
+from sagekin.memory.candidates import Filter
+from sagekin.memory.documents import HEADING
+from sagekin.memory.evidence import Evidence
+from sagekin.memory.quoting import as_read, voice_of
+from sagekin.memory.recall import Hit, Recall
+from sagekin.memory.selection import relevant
+from sagekin.record import Record
+from sagekin.record.database import EACH, each
+
+PERIOD, WHOLE, SEARCH = "period", "whole note", "search"
+MOST_PASSAGES = 600
+"""That are fetched for a period or a subject. The model's budget mostly ends well before."""
+SEARCHED, MENTIONS, SHORT_NOTE_WORDS = 40, 6, 400
+SECTIONS_NAMED = 8
+ROUTINE_DAYS = 3
+"""Words that come back on this many days, figures apart, are a template's."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    kind: str
+    subject: str
+    evidence: tuple[Evidence, ...]
+    """Most needed first."""
+    passages: int
+    """How many there are, which may be more than were fetched."""
+    words: int = 0
+    sections: dict[str, int] = field(default_factory=dict)
+    """The first few of a note's headings, each with a passage under it."""
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    record: Record
+    index: Recall
+
+    def period(self, period: Period, topic: str, before_seq: int) -> Survey:
+        """What was written in it, and what speaks of a day in it. A file's own time is no date."""
+        with self.record.reading() as db:
+            seqs = documents.during(db, period, before_seq)
+        matches = self._matches(topic, period, before_seq) if topic and seqs else {}
+        wanted = sorted(seqs, key=lambda seq: -matches.get(seq, 0))
+        if not matches:  # From every part of it alike.
+            wanted = wanted[:: -(-len(seqs) // MOST_PASSAGES) or 1]
+        hits = self.index.hits(dict.fromkeys(wanted[:MOST_PASSAGES], 0.0))
+        hits.sort(key=lambda hit: (hit.time[:10], hit.source or "", hit.line or 0, hit.seq))
+        days = {(_template(hit), hit.time[:10]) for hit in hits}
+        routine, taken = Counter(template for template, _ in days), Counter[str]()
+        ranked = []
+        for item, hit in zip(_quoted(hits, PERIOD), hits, strict=True):
+            is_routine = routine[_template(hit)] >= ROUTINE_DAYS
+            taken[hit.time[:10]] += not is_routine
+            ranked.append(((-matches.get(hit.seq, 0), is_routine, taken[hit.time[:10]]), item))
+        evidence = tuple(item for _, item in sorted(ranked, key=lambda pair: pair[0]))
+        return Survey(PERIOD, str(period), evidence, len(seqs))
+
+    def _matches(self, topic: str, period: Period, before_seq: int) -> dict[int, float]:
+        """The passages that have a word of the topic, or that the reranker takes for an answer."""
+        zone = self.record.clock().tzinfo
+        after = datetime.combine(period.first, time(), zone)
+        before = datetime.combine(period.last + timedelta(1), time(), zone)
+        only = Filter(after, before, evidence_only=True, before_seq=before_seq)
+        hits = relevant(self.index.search_deeply(topic, SEARCHED, only), content_terms(topic))
+        return {hit.seq: hit.score for hit in hits}
+
+    def named_note(self, question: str, before_seq: int, most_words: int) -> Survey | None:
+        """Or one section of it. A short note comes with what other notes say of it."""
+        with self.record.reading() as db:
+            found = labels.named(db, question) or labels.named(db, question, headings=True)
+            if not found or not _is_the_subject(found[0], question):
+                return None
+            whole = documents.document(db, found[0].document)
+            headings = documents.sections(db, found[0].document)
+            asked = set(name_terms(question)) - set(name_terms(whole.title))
+            section = max(
+                (name for name in headings if name_terms(name) and asked >= set(name_terms(name))),
+                key=len,
+                default=found[0].label if found[0].kind == HEADING else "",
+            )
+            seqs = headings.get(section, whole.passages)
+            query = f"SELECT sum(length) FROM notes WHERE seq IN {EACH}"
+            words = db.execute(query, (each(seqs),)).fetchone()[0] or 0
+        hits = self.index.hits(dict.fromkeys(seqs if words <= most_words else seqs[:MENTIONS], 0.0))
+        if words < SHORT_NOTE_WORDS:
+            hits += self._mentions(found[0].label, whole.source, before_seq)
+        subject = f"{whole.title}, {section}" if section else whole.title
+        first = {name: held[0] for name, held in list(headings.items())[:SECTIONS_NAMED]}
+        return Survey(WHOLE, subject, _quoted(hits, WHOLE), len(hits), words, first)
+
+    def _mentions(self, name: str, source: str, before_seq: int) -> list[Hit]:
+        sought = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.I)
+        only = Filter(evidence_only=True, before_seq=before_seq)
+        hits = self.index.search(name, SEARCHED, only)
+        others = [hit for hit in hits if hit.source != source and sought.search(hit.text)]
+        return sorted(others[:MENTIONS], key=lambda hit: hit.time)
+
+    def search(self, question: str, context: str, before_seq: int) -> Survey:
+        """More than a look-up takes, for a subject or for a list that no table holds."""
+        only = Filter(evidence_only=True, before_seq=before_seq)
+        found = self.index.search_deeply(question, SEARCHED, only, context)
+        hits = relevant(
+            [hit for hit in found if hit.judgement is not None] or found, content_terms(question)
+        )
+        in_order = sorted(
+            hits, key=lambda hit: (hit.time[:10], hit.source or "", hit.line or hit.seq)
+        )
+        quoted = {item.seq: item for item in _quoted(in_order, SEARCH)}
+        return Survey(SEARCH, "", tuple(quoted[hit.seq] for hit in hits), len(hits))
+
+
+def _is_the_subject(named: labels.Named, question: str) -> bool:
+    """A note called Plan is not what "sum up the plan for the garden" is about."""
+    subject = intent.unusual_terms(question, "whole")
+    return 2 * len(set(name_terms(named.label)).intersection(subject)) >= len(subject)
+
+
+def _template(hit: Hit) -> str:
+    return re.sub(r"[\d\W]+", "", hit.text[:60])
+
+
+def _quoted(hits: Sequence[Hit], how: str) -> tuple[Evidence, ...]:
+    """A day or a note is named once, above its lines, and so is each section of a note."""
+    evidence, last = [], None
+    for position, hit in enumerate(hits):
+        when, name = datetime.fromisoformat(hit.time), PurePath(hit.source or "").stem
+        heading = [f"{when:%A} {spell(when)}"] if hit.dated else []
+        said = markup.plain(as_read(hit, hit.text))
+        if hit.title and not hit.speaker:
+            heading += [hit.title.split(" / ")[0] if any(map(str.isalpha, name)) else "note"]
+            section = hit.title.rpartition(" / ")[2] if " / " in hit.title else ""
+            is_new = section and last != (hit.source, section)
+            said, last = f"({section}) {said}" if is_new else said, (hit.source, section)
+        else:
+            said = f"{voice_of(hit)}: {said}"
+        item = Evidence(hit.seq, said, hit.time, how, hit.score or None, hit.judgement)
+        evidence.append(replace(item, heading=", ".join(heading), position=position))
+    return tuple(evidence)

@@ -1,0 +1,243 @@
+"""Questions that need more than one record. The clock stands at Monday 15 June 2026."""
+
+import json
+from datetime import date
+
+import pytest
+from support import sent
+
+from sagekin import InputError
+from sagekin.language.times.spans import asked_about
+from sagekin.turn.budget import Budget
+
+BOOKS = {"Dune": (9, "Herbert"), "Emma": (6, "Austen"), "Persuasion": (8, "Austen")}
+LONG = "\n\n".join(
+    f"## Stage {n}\n\n" + f"The kiln is held at {n}00 degrees while the glaze settles. " * 40
+    for n in range(1, 10)
+)
+
+
+def choosing(give, *where):
+    return json.dumps({"where": where, "give": give})
+
+
+@pytest.fixture
+def vault(agent, write):
+    for name, (rating, author) in BOOKS.items():
+        write(f"vault/Books/{name}.md", f"---\nrating: {rating}\nauthor: {author}\n---\nA novel.\n")
+    days = {5: "Painted the fence.", 9: "Swam in the lake.", 12: "Baked rye.", 15: "Fixed a tap."}
+    for day, news in days.items():
+        write(f"vault/Daily/2026-06-{day:02}.md", f"{news}\n\nsteps:: {day}000\n")
+    write("vault/Garden.md", "- [ ] Prune the quince\n- [x] Sow leeks\n")
+    write("vault/Car.md", "- [ ] Renew the insurance\n")
+    last = write("vault/Trip.md", "A last-minute change delayed it by a week.\n")
+    agent.import_paths(last.parent, wait=True)
+    return last.parent
+
+
+@pytest.mark.parametrize(
+    "asked", ["What did I do last week?", "Was habe ich letzte Woche gemacht?"]
+)
+def test_a_period_is_read_in_order_with_nothing_from_outside_it(agent, vault, asked):
+    agent.ask(asked)
+    assert sent(agent).index("Swam") < sent(agent).index("Baked")
+    assert not any(word in sent(agent) for word in ("Painted", "Fixed", "last-minute"))
+
+
+def test_an_empty_period_is_said_to_be_empty_with_no_model(agent, vault):
+    answer = agent.ask("What did I do in January?")
+    assert answer.answer == "I have nothing in memory from January 2026."
+    assert not agent.carrier.requests
+
+
+def test_an_answer_says_when_it_read_only_part_of_a_period(agent, write):
+    for day in range(8, 15):
+        lines = (f"On day {day} I {word} " + "and went on and on " * 25 for word in "abcdefgh")
+        folder = write(f"diary/2026-06-{day:02}.md", "\n\n".join(lines)).parent
+    agent.import_paths(folder)
+    assert "of the 56 passages" in agent.ask("What did I do last week?").answer
+    assert all(f"{day} June 2026]" in sent(agent) for day in range(8, 15))
+
+
+@pytest.mark.parametrize(
+    ("asked", "text"),
+    [
+        ("on the 23rd", "23 May 2026"),
+        ("on Tuesday", "9 June 2026"),
+        ("in the last 3 days", "12 June 2026 to 15 June 2026"),
+        ("from June 2 to 4", "2 June 2026 to 4 June 2026"),
+        ("between 2 and 4 June", "2 June 2026 to 4 June 2026"),
+        ("since May", "1 May 2026 to 15 June 2026"),
+        ("on 3 May last year", "3 May 2025"),
+        ("that I may regret", "None"),
+    ],
+)
+def test_a_question_may_name_its_days_loosely(asked, text):
+    assert str(asked_about(f"what did I do {asked}", date(2026, 6, 15))[0]) == text
+
+
+def test_open_tasks_are_listed_by_code_and_narrowed_by_a_name(agent, vault):
+    answer = agent.ask("What are my open todos?").answer
+    assert "2 open tasks" in answer and "quince" in answer and "insurance" in answer
+    assert "leeks" not in answer
+    assert "insurance" not in agent.ask("What is still to do in the garden?", new=True).answer
+    assert not agent.carrier.requests
+
+
+@pytest.mark.parametrize(
+    ("asked", "choice", "holds", "lacks"),
+    [
+        ("Which books have I got?", choosing("list"), ["3 notes", *BOOKS], []),
+        ("Which is my best rated book?", choosing("highest rating"), ["is 9", "- Dune"], []),
+        (
+            "How many of my books are by Austen?",
+            choosing("list", "author = Austen"),
+            ["2 of the 3", "Emma", "Persuasion"],
+            ["Dune"],
+        ),
+        ("How many steps did I walk in all last week?", choosing("total steps"), ["21000"], []),
+    ],
+)
+def test_code_selects_counts_and_sorts_what_the_model_chose(
+    open_agent, vault, asked, choice, holds, lacks
+):
+    agent = open_agent(choice)
+    answer = agent.ask(asked)
+    assert all(word in answer.answer for word in holds), answer.answer
+    assert not any(word in answer.answer for word in lacks)
+    assert answer.cites and set(answer.cites) <= set(agent.preview(asked, new=True).evidence)
+
+
+def test_the_rows_of_a_csv_are_a_table_too(open_agent, write):
+    agent = open_agent(choosing("total Amount", "Category = fuel"))
+    rows = "Shop;Category;Amount\nAral;fuel;40,50\nEdeka;food;12\nShell;fuel;1.009,50\n"
+    agent.import_paths(write("spending.csv", rows))
+    answer = agent.ask("What does my spending on fuel come to altogether?").answer
+    assert "1050" in answer and "2 rows" in answer
+
+
+@pytest.mark.parametrize("choice", [choosing("not in this table"), choosing("highest weight"), "?"])
+def test_a_table_that_will_not_do_gives_way_to_reading(open_agent, vault, choice):
+    agent = open_agent(choice, "I don't have that in memory.")
+    answer = agent.ask("Which of my books is the heaviest?")
+    assert answer.answer.startswith("I don't have that in memory.")
+    assert answer.usage.model_calls == 2
+
+
+def test_forgetting_a_property_takes_the_selections_that_saw_it(open_agent, vault):
+    agent = open_agent(choosing("list", "author = Austen"))
+    agent.ask("Which of my books are by Austen?")
+    assert "Herbert" in sent(agent)
+    agent.forget(agent.recall("Dune rating author", 1)[0].seq)
+    assert not any("Herbert" in (e.body or "") for page in agent.record.pages() for e in page)
+
+
+def test_a_list_that_rests_on_a_search_says_so(agent):
+    for place in ("Lisbon", "Oslo", "Cork"):
+        agent.remember(f"I travelled to {place}.")
+    assert "may be incomplete" in agent.ask("List all the cities that I have travelled to").answer
+    assert all(place in sent(agent) for place in ("Lisbon", "Oslo", "Cork"))
+
+
+def test_a_named_note_is_read_whole_in_parts_that_fit(agent, write):
+    agent.import_paths(write("Firing schedule.md", LONG))
+    agent.ask("Summarise my firing schedule note")
+    parts = [request.messages[-1].content for request in agent.carrier.requests]
+    assert len(parts) > 1
+    assert "".join(parts).count("glaze settles") == LONG.count("glaze settles")
+    for request in agent.carrier.requests:
+        size = sum(agent.carrier.count(each.content) for each in request.prefix + request.messages)
+        assert size + request.max_tokens <= 4096
+
+
+def test_one_section_of_a_note_can_be_asked_for(agent, write):
+    agent.import_paths(write("Firing schedule.md", LONG))
+    agent.ask("Summarise stage 3 of my firing schedule note")
+    assert "300 degrees" in sent(agent) and "400 degrees" not in sent(agent)
+
+
+def test_ctrl_c_gives_the_parts_that_were_read(open_agent, write):
+    def interrupt(request):
+        raise KeyboardInterrupt
+
+    agent = open_agent("It starts cool.", interrupt)
+    agent.import_paths(write("Firing schedule.md", LONG))
+    answer = agent.ask("Summarise my firing schedule note")
+    assert answer.finish == "interrupted"
+    assert answer.answer.startswith("It starts cool.") and "1 of" in answer.answer
+
+
+def test_a_long_pasted_text_is_read_in_parts(agent):
+    agent.ask("Summarise this", attached=LONG)
+    parts = [request.messages[-1].content for request in agent.carrier.requests]
+    assert len(parts) > 1 and all(part.endswith("Summarise this") for part in parts)
+    assert "".join(parts).count("settles") == LONG.count("settles")
+
+
+def test_what_would_take_too_long_is_not_begun_and_less_is_offered(agent, write):
+    agent.import_paths(write("Firing schedule.md", LONG))
+    assert "hours" in agent.ask("Summarise this", attached=LONG * 220).answer
+    agent.set_wait(30)
+    answer = agent.ask("Summarise my firing schedule note", new=True).answer
+    assert "minutes to read" in answer and "Stage 1" in answer and "model wait" in answer
+    assert not agent.carrier.requests
+    with pytest.raises(InputError, match="A wait is"):
+        agent.set_wait(0)
+
+
+def test_a_large_model_is_given_far_more(open_agent):
+    agent = open_agent(context=131_072)
+    for number in range(40):
+        agent.remember(f"The boiler was serviced by engineer number {number}, who came by van.")
+    small = len(agent.preview("Who serviced the boiler?").evidence)
+    agent.use_model("ollama:large", context=131_072)
+    agent.ask("Who serviced the boiler?")
+    assert sent(agent).count("engineer") >= 4 * small
+    assert Budget(speed=25).look_up == 170
+
+
+def test_a_later_partial_remark_is_marked_as_the_latest(agent, clock):
+    agent.ask("The NAS is at 192.168.10.44")
+    clock.advance(hours=1)
+    agent.ask("oh the NAS is on .45 now")
+    agent.ask("What is the IP address of the NAS?", new=True)
+    assert sent(agent).index(".44") < sent(agent).index("the latest] user: oh the NAS")
+
+
+def test_what_the_owner_said_beats_a_clipping(agent, write):
+    guide = "\n\n".join(f"For backups, use restic with cron. Backups tip {n}." for n in range(9))
+    agent.import_paths(write("2023-04-01 backups.md", guide), wait=True)
+    agent.remember("I'm switching my backups from restic to borg")
+    agent.ask("what do I use for backups these days")
+    assert "borg" in sent(agent)
+
+
+def test_what_bears_on_a_plan_comes_up_unasked(agent, vault):
+    agent.ask("My sister is allergic to cashews")
+    agent.ask("making a curry for my sister, anything I should leave out?", new=True)
+    assert "cashews" in sent(agent)
+
+
+def test_a_follow_up_that_changes_the_subject_gets_its_own_best_record(agent, write):
+    for n in range(6):
+        agent.remember(f"Jellyfin runs on port 8096, as I noted for time number {n}. " * 4)
+    grocy = agent.remember("grocy listens on 9283.")
+    agent.ask("Which port does Jellyfin run on?")
+    assert agent.preview("And grocy?").evidence[0] == grocy
+
+
+@pytest.mark.parametrize(
+    ("note", "asked"),
+    [
+        ("The spare key is under the blue flowerpot.", "Wo ist der Ersatzschlüssel?"),
+        ("Der Ersatzschlüssel liegt unter dem blauen Blumentopf.", "Where is the spare key?"),
+    ],
+)
+def test_a_question_finds_a_note_in_another_language(agent, vault, note, asked):
+    seq = agent.remember(note)
+    assert agent.preview(asked).evidence[0] == seq
+
+
+def test_a_citation_names_its_document_and_line(cli, write):
+    cli("import", write("house.md", "# House\n\nThe roof is slate.\n\nThe stopcock is blue.\n"))
+    assert "house.md:5: The stopcock" in cli("recall", "stopcock", "-k", 1).out

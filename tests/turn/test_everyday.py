@@ -6,6 +6,8 @@ import pytest
 from support import sent
 
 from sagekin.language.times.translations import corrected
+from sagekin.models.carriers.protocol import ToolCall
+from sagekin.turn.plans.everyday.grounding import grounded
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -216,3 +218,27 @@ def test_the_words_of_a_time_are_not_taken_for_a_second_reminder(open_agent):
     )
     agent.ask("fais-moi penser à mes gouttes tous les soirs à 21h stp")
     assert (len(agent.jobs()), sum(bool(each.schema) for each in agent.carrier.requests)) == (1, 1)
+
+
+def test_a_reminder_is_moved_to_the_new_time_though_the_model_copied_the_old(open_agent):
+    move = "reschedule", {"which": "dentist", "said": "at 3pm", "when": "at 3pm"}
+    agent = open_agent(calls(remind("dentist", when="15:00")), calls(move))
+    agent.ask("remind me at 3pm about the dentist")
+    agent.ask("move the dentist reminder at 3pm to 5pm please")
+    assert [job.due[11:16] for job in agent.jobs()] == ["17:00"]
+
+
+def test_a_list_called_reminders_is_the_agenda():
+    asked = ToolCall("list_read", {"list": "my reminders"})
+    assert grounded(asked, "read me my reminders") == ToolCall("agenda", {})
+    asked = ToolCall("list_read", {"list": "garden jobs"})
+    assert grounded(asked, "read me my garden jobs").name == "list_read"
+
+
+def test_a_question_for_memory_is_answered_beside_a_request(open_agent):
+    agent = open_agent(calls(remind("ring gran", when="17:00")), "It is 4417.")
+    agent.remember("The code of the garden gate is 4417.")
+    reply = agent.ask("remind me at 5 to ring gran. What is the code of my garden gate?")
+    assert "4417" in reply.answer
+    assert "The code of the garden gate is 4417." in sent(agent)
+    assert len(agent.jobs()) == 1

@@ -17,10 +17,10 @@ from typing import Protocol
 from platformdirs import user_config_path
 
 from sagekin.errors import InputError, ModelError
+from sagekin.models.carriers import kernels, tuning
+from sagekin.models.carriers.tuning import LONG_GUESS, Tuning
 
 BUILT_IN = "built-in"
-BATCH_TOKENS = 128
-"""llama.cpp notices a cancelled request between batches, so they are short."""
 _PR_SET_PDEATHSIG = 1
 _GPU = re.compile(r"^\s+\S+: (.+) \([1-9]\d* MiB", re.M)
 
@@ -29,10 +29,15 @@ _GPU = re.compile(r"^\s+\S+: (.+) \([1-9]\d* MiB", re.M)
 class Launch:
     model: str
     context: int
-    threads: int
+    tuning: Tuning
     socket: Path
     key: str
     slots: Path
+
+    @property
+    def matched(self) -> int:
+        """How many of the last tokens must be found in the prompt, for a guess to be made."""
+        return 2 if self.tuning.guess >= LONG_GUESS else 3
 
 
 class Build(Protocol):
@@ -58,6 +63,8 @@ class Wheel:
 
     @contextmanager
     def serving(self, launch: Launch) -> Iterator[int]:
+        if launch.tuning.kernels:
+            ctypes.CDLL(str(kernels.library()), ctypes.RTLD_GLOBAL)
         import xllamacpp
 
         params = xllamacpp.CommonParams()
@@ -68,8 +75,13 @@ class Wheel:
         params.n_ctx = launch.context
         params.n_parallel = 1
         params.n_gpu_layers = -1  # As many as fit.
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = launch.threads
-        params.n_batch = params.n_ubatch = BATCH_TOKENS
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = launch.tuning.threads
+        params.n_batch = params.n_ubatch = launch.tuning.batch
+        if launch.tuning.guess:
+            kinds = xllamacpp.common_speculative_type
+            params.speculative.types = [kinds.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+            params.speculative.ngram_simple.size_n = launch.matched
+            params.speculative.ngram_simple.size_m = launch.tuning.guess
         params.slot_save_path = f"{launch.slots}/"
         params.cache_ram_mib = 0
         # The weights are repacked for the CPU anyway; a mapped copy would add 1.5 GB.
@@ -110,16 +122,20 @@ class Program:
             "--ctx-size": launch.context,
             "--parallel": 1,
             "--verbosity": 1,
-            "--threads": launch.threads,
-            "--batch-size": BATCH_TOKENS,
-            "--ubatch-size": BATCH_TOKENS,
+            "--threads": launch.tuning.threads,
+            "--batch-size": launch.tuning.batch,
+            "--ubatch-size": launch.tuning.batch,
             "--slot-save-path": f"{launch.slots}/",
         }
+        if launch.tuning.guess:  # Only `model tune` asks for it, having seen this build take it.
+            options["--spec-type"] = "ngram-simple"
+            options["--spec-ngram-simple-size-n"] = launch.matched
+            options["--spec-ngram-simple-size-m"] = launch.tuning.guess
         command = [self.name, "--jinja", "--no-webui", "--no-warmup", "--offline"]
         command += [str(word) for option in options.items() for word in option]
         # Releases spell these differently, and they ignore an unknown variable but not a flag.
-        tuning = {"LLAMA_ARG_CACHE_RAM": "0", "LLAMA_ARG_LOAD_MODE": "none", "LLAMA_ARG_MMAP": "0"}
-        environment = tuning | dict(os.environ) | {"LLAMA_API_KEY": launch.key}
+        memory = {"LLAMA_ARG_CACHE_RAM": "0", "LLAMA_ARG_LOAD_MODE": "none", "LLAMA_ARG_MMAP": "0"}
+        environment = memory | dict(os.environ) | {"LLAMA_API_KEY": launch.key}
         with subprocess.Popen(command, env=environment, preexec_fn=_die_with_parent) as process:
             try:
                 while not _is_healthy(launch.socket):
@@ -155,8 +171,9 @@ def chosen() -> Build:
 
 
 def choose(name: str) -> None:
-    """`name` is a path, a program on PATH, or `built-in`."""
+    """`name` is a path, a program on PATH, or `built-in`. What was tuned before is dropped."""
     if name.lower() == BUILT_IN:
+        tuning.file().unlink(missing_ok=True)
         return _setting().unlink(missing_ok=True)
     if not (found := shutil.which(Path(name).expanduser() if "~" in name else name)):
         raise InputError(f"{name} is not a program. Give the path of llama-server, or {BUILT_IN}.")
@@ -164,4 +181,5 @@ def choose(name: str) -> None:
     program.gpus()  # Refuses any other program.
     _setting().parent.mkdir(parents=True, exist_ok=True)
     _setting().unlink(missing_ok=True)
+    tuning.file().unlink(missing_ok=True)
     return _setting().symlink_to(program.name)

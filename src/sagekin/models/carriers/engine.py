@@ -18,21 +18,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sagekin.errors import InputError, ModelError
-from sagekin.models.carriers import builds
+import msgspec
+
+from sagekin.errors import ModelError
+from sagekin.models.carriers import builds, tuning
+from sagekin.models.carriers.tuning import Tuning
 from sagekin.record.disk import is_held, locked, write_whole
 
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 600
 POLL_SECONDS = 0.05
-
-
-def _setting(name: str, default: int) -> int:
-    value = os.environ.get(name) or str(default)
-    if not value.isdecimal():
-        raise InputError(f"{name} is {value!r}; it must be a whole number.")
-    return int(value)
+_ENVIRONMENT = {
+    # Threads that spin while they wait starve one another as soon as another program is busy.
+    "GOMP_SPINCOUNT": "500",
+    # Every token reads all of the weights, which is quicker in large pages.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 
 def _runtime_folder() -> Path:
@@ -96,7 +98,7 @@ class Engine:
             finally:
                 self._turn.touch()
 
-    def ensure_started(self, model: Path, context: int) -> None:
+    def ensure_started(self, model: Path, context: int, tuned: Tuning | None = None) -> None:
         """Call this inside a turn."""
         while self.is_running and not self._ready.exists():
             time.sleep(POLL_SECONDS)  # A command that was interrupted left it loading.
@@ -109,10 +111,9 @@ class Engine:
         self.slots.mkdir()
         if not self._key.exists():
             write_whole(self._key, secrets.token_hex().encode())
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        threads = _setting("SAGEKIN_THREADS", 0) or min(cores, _physical_cores() or cores)
-        idle = _setting("SAGEKIN_ENGINE_IDLE", IDLE_SECONDS)
-        arguments = (self.folder, model, context, threads, idle)
+        tuned = tuned or tuning.in_force(is_built_in=build.name == builds.BUILT_IN)
+        idle = tuning.whole_number("SAGEKIN_ENGINE_IDLE", IDLE_SECONDS)
+        arguments = (self.folder, model, context, idle, msgspec.json.encode(tuned).decode())
         output = self.folder / "engine.log"
         with output.open("wb") as file:
             process = subprocess.Popen(
@@ -121,6 +122,7 @@ class Engine:
                 stdout=file,
                 stderr=file,
                 cwd="/",
+                env=_ENVIRONMENT | dict(os.environ),
                 start_new_session=True,
             )
         while not self._ready.exists():
@@ -145,9 +147,9 @@ class Engine:
             path.unlink(missing_ok=True)
         shutil.rmtree(self.slots, ignore_errors=True)
 
-    def serve(self, model: str, context: int, threads: int, idle: int) -> None:
+    def serve(self, model: str, context: int, idle: int, *, tuned: Tuning) -> None:
         """The engine's own process."""
-        launch = builds.Launch(model, context, threads, self.socket, self.key, self.slots)
+        launch = builds.Launch(model, context, tuned, self.socket, self.key, self.slots)
         with locked(self._alive), ExitStack() as running:
             pid = running.enter_context(builds.chosen().serving(launch))
             write_whole(self._ready, str(pid).encode())
@@ -165,12 +167,7 @@ def _has_ended(child: int) -> bool:
     return os.waitpid(child, os.WNOHANG)[0] == child
 
 
-def _physical_cores() -> int | None:
-    """Two threads on one core slow llama.cpp down."""
-    import psutil
-
-    return psutil.cpu_count(logical=False)
-
-
 if __name__ == "__main__":
-    Engine(Path(sys.argv[1])).serve(sys.argv[2], *map(int, sys.argv[3:]))
+    Engine(Path(sys.argv[1])).serve(
+        sys.argv[2], *map(int, sys.argv[3:5]), tuned=msgspec.json.decode(sys.argv[5], type=Tuning)
+    )

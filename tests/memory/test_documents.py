@@ -125,7 +125,7 @@ def test_what_an_earlier_release_imported_gains_its_structure_when_imported_agai
 
 def test_a_table_that_was_forgotten_as_one_passage_does_not_return_as_rows(agent, write):
     table = "| Lock | Code |\n|-|-|\n| Shed | 7741 |"
-    agent.forget(agent.remember(table))
+    agent.forget([agent.remember(table)])
     agent.import_paths(write("codes.md", f"Intro.\n\n{table}\n"))
     assert "7741" not in " ".join(texts(agent))
 

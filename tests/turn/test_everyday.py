@@ -225,7 +225,7 @@ def test_a_reminder_is_moved_to_the_new_time_though_the_model_copied_the_old(ope
     agent = open_agent(calls(remind("dentist", when="15:00")), calls(move))
     agent.ask("remind me at 3pm about the dentist")
     agent.ask("move the dentist reminder at 3pm to 5pm please")
-    assert [job.due[11:16] for job in agent.jobs()] == ["17:00"]
+    assert [job.next.hour for job in agent.jobs()] == [17]
 
 
 def test_a_list_called_reminders_is_the_agenda():

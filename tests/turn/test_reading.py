@@ -128,7 +128,7 @@ def test_forgetting_a_property_takes_the_selections_that_saw_it(open_agent, vaul
     agent = open_agent(choosing("list", "author = Austen"))
     agent.ask("Which of my books are by Austen?")
     assert "Herbert" in sent(agent)
-    agent.forget(agent.recall("Dune rating author", 1)[0].seq)
+    agent.forget([agent.recall("Dune rating author", 1)[0].seq])
     assert not any("Herbert" in (e.body or "") for page in agent.record.pages() for e in page)
 
 

@@ -109,7 +109,7 @@ def test_what_it_has_no_tool_for_is_refused_with_the_remedy(agent):
 def test_a_claim_with_no_act_is_never_shown_even_as_it_streams(home, claim):
     pieces = []
     with Agent.open(home, carrier=Trickling(f"That sounds tiring. {claim}")) as agent:
-        answer = agent.ask("What a week this has been.", on_text=pieces.append)
+        answer = agent.ask("My knee has been aching all week.", on_text=pieces.append)
         assert agent.why().reply.withheld == (claim,)
     assert "".join(pieces).split() == answer.answer.split()
     assert answer.answer == f"That sounds tiring.\n\n{ONLY_KEPT}"

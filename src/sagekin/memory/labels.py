@@ -3,8 +3,8 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 from sagekin.language import intent
 from sagekin.language.words import STOP_WORDS, forms, name_terms, spaced, words
@@ -37,6 +37,14 @@ class Group:
     words: frozenset[str]
     """The question's terms that it answers to."""
     strength: float
+
+    @property
+    def is_named(self) -> bool:
+        """Whether it is a folder, a tag or a table, and the question has its whole name."""
+        return self.kind in GROUPS and self.strength == 1
+
+    def of(self, documents: Iterable[int]) -> Self:
+        return replace(self, documents=frozenset(documents))
 
 
 def named(db: sqlite3.Connection, question: str, *, headings: bool = False) -> list[Named]:
@@ -82,7 +90,7 @@ def linking_to(db: sqlite3.Connection, name: str) -> set[int]:
 def group_for(db: sqlite3.Connection, question: str, *, loosely: bool = True) -> Group | None:
     """The folder, tag, table, property or value that accounts for most of the question."""
     groups = _by_words(db, question)
-    if loosely and not any(each.kind in GROUPS and each.strength == 1 for each in groups):
+    if loosely and not any(each.is_named for each in groups):
         groups += _by_meaning(db, question, {word for each in groups for word in each.words})
     [total] = db.execute("SELECT count(*) FROM documents").fetchone()
     groups.sort(key=lambda each: -each.strength * WEIGHTS[each.kind])
@@ -92,6 +100,23 @@ def group_for(db: sqlite3.Connection, question: str, *, loosely: bool = True) ->
         key=lambda each: _fit(each, groups[: 4 * MOST_GROUPS], total),
         default=None,
     )
+
+
+def collections(db: sqlite3.Connection, most: int) -> list[Group]:
+    """The largest folders, tags and tables. Of a folder, only the notes that lie right in it."""
+    members: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+    for document, source in db.execute("SELECT id, source FROM documents"):
+        if len(parts := source.rsplit("/", 2)) > 1:
+            members[FOLDER, parts[-2]].add(document)
+    query = "SELECT kind, label, document FROM labels WHERE kind IN (?, ?)"
+    for kind, label, document in db.execute(query, (TAG, TABLE)):
+        members[kind, label].add(document)
+    ranked = sorted(members.items(), key=lambda pair: (-len(pair[1]), GROUPS.index(pair[0][0])))
+    return [
+        Group(label, kind, frozenset(documents), frozenset(), 0.0)
+        for (kind, label), documents in ranked
+        if len(documents) > 1 or kind == TABLE
+    ][:most]
 
 
 def _fit(group: Group, groups: Sequence[Group], total: int) -> float:

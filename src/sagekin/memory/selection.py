@@ -27,7 +27,7 @@ CORRECTED_WITHIN_SECONDS = 900
 
 FEW = 2
 """Records that are added for one reason, such as being the owner's later remarks."""
-JUDGED_OF_A_NOTE = 12
+JUDGED_OF_A_NOTE = 16
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Selector:
         bearing = self._within_the_period(asked, bearing)
         bearing = _distinct([*self._by_own_words(asked, only), *bearing])
         chosen = [(hit, "match") for hit in bearing[: asked.most]]
-        if chosen and ((bearing[0].judgement or 0) < THIN or context or "[[" in bearing[0].text):
+        if chosen and (context or _may_lead_on(bearing[0], text)):
             again = self._look_again(f"{context} {text}".strip(), bearing[0], only)
             chosen[1:1] = [(hit, "second look") for hit in again if hit not in bearing[:2]]
         chosen = self._with_remarks(asked, chosen, only)
@@ -118,13 +118,18 @@ class Selector:
         """The best of a note that it names, or of a subject that a follow-up brings in."""
         with self._record.reading() as db:
             named = [each for each in labels.named(db, asked.text)[:FEW] if each.is_whole]
-            passages = [documents.document(db, each.document).passages for each in named]
+            notes = {each.document: documents.document(db, each.document) for each in named}
+        headed = {id_ for id_, note in notes.items() if note.properties}
         found = []
-        for each, seqs in zip(named, passages, strict=True):
-            best = self._best_of(asked.text, seqs[:JUDGED_OF_A_NOTE])[:1]
+        for each in named:
+            seqs = notes[each.document].passages
+            judged = self._best_of(asked.text, seqs[:JUDGED_OF_A_NOTE])
             # A note called Plan or Work is not meant by every question with that word.
             is_subject = len(name_terms(each.label)) >= len(content_terms(asked.text)) / 3
-            found += [h for h in best if is_subject and (h.judgement or 0) > UNRELATED]
+            if is_subject and judged and (judged[0].judgement or 0) > UNRELATED:
+                # Its properties are terse, so the reranker makes little of them.
+                opening = [hit for hit in judged if hit.seq == seqs[0] and each.document in headed]
+                found += [judged[0], *opening]
         if asked.context and not found:
             new = set(content_terms(asked.text)) - set(content_terms(asked.context))
             hits = self._recall.search(asked.text, 1, only) if new else []
@@ -177,7 +182,8 @@ class Selector:
         hits = [
             hit
             for hit in self._recall.search(query, CONSIDERED, only, questions.words_of_change(rest))
-            if hit.seq != best.seq and not named.isdisjoint(content_terms(hit.text))
+            if hit.seq != best.seq
+            and not named.isdisjoint(content_terms(f"{hit.title or ''} {hit.text}"))
         ]
         return sorted(self._recall.judge(query, hits), key=lambda hit: -hit.score)[:2]
 
@@ -202,6 +208,14 @@ class Selector:
                     after += self._recall.hits({row.next: hit.score})
                 opened += [(each, "next turn") for each in after if each.seq < asked]
         return opened
+
+
+def _may_lead_on(best: Hit, question: str) -> bool:
+    """Whether it is a doubtful answer, or is a note that leaves a part of the question open."""
+    if (best.judgement or 0) < THIN or markup.links_in(best.text):
+        return True
+    held = content_terms(f"{best.title or ''} {best.text}")
+    return best.line is not None and not set(held).issuperset(content_terms(question))
 
 
 def _distinct(hits: Sequence[Hit]) -> list[Hit]:

@@ -41,6 +41,12 @@ class Survey:
     sections: dict[str, int] = field(default_factory=dict)
     """The first few of a note's headings, each with a passage under it."""
 
+    def with_look_up(self, found: Sequence[Evidence]) -> list[Evidence]:
+        """A look-up also brings facts and later remarks. They are needed most, and read last."""
+        had = {item.seq for item in self.evidence}
+        more = [item for item in found if item.seq not in had or item.how == "fact"]
+        return [*(replace(item, position=len(had)) for item in more), *self.evidence]
+
 
 @dataclass(frozen=True)
 class Surveyor:
@@ -95,7 +101,11 @@ class Surveyor:
             words = db.execute(query, (each(seqs),)).fetchone()[0] or 0
         hits = self.index.hits(dict.fromkeys(seqs if words <= most_words else seqs[:MENTIONS], 0.0))
         if words < SHORT_NOTE_WORDS:
-            hits += self._mentions(found[0].label, whole.source, before_seq)
+            said = [
+                w for w in found[0].label.split() if set(name_terms(w)) & set(name_terms(question))
+            ]
+            name = found[0].label if found[0].is_whole and len(said) > 1 else " ".join(said)
+            hits += self._mentions(name or found[0].label, whole.source, before_seq)
         subject = f"{whole.title}, {section}" if section else whole.title
         first = {name: held[0] for name, held in list(headings.items())[:SECTIONS_NAMED]}
         return Survey(WHOLE, subject, _quoted(hits, WHOLE), len(hits), words, first)

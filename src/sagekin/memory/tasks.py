@@ -1,6 +1,7 @@
 """The open or the finished tasks in the owner's notes, listed by code."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Collection
 from pathlib import PurePath
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from sagekin.language import intent
 from sagekin.language.plurals import counted
 from sagekin.language.times.periods import Period
-from sagekin.language.words import content_terms
+from sagekin.language.words import content_terms, name_terms
 from sagekin.memory import labels
 from sagekin.memory.documents import read_details
 from sagekin.memory.labels import GROUPS
@@ -60,7 +61,8 @@ def _scope(db: sqlite3.Connection, question: str) -> tuple[Collection[int], str]
     """A note called Todo, or a tag #task, does not narrow a question about all the to-dos."""
     with_tasks = {id_ for (id_,) in db.execute("SELECT document FROM passages WHERE has_tasks")}
     for each_ in labels.named(db, question):
-        if each_.document in with_tasks and not _means_tasks(each_.label):
+        is_meant = each_.is_whole or set(name_terms(each_.label)) >= set(_subject(question))
+        if each_.document in with_tasks and is_meant and not _means_tasks(each_.label):
             return {each_.document}, f" in {each_.label}"
     group = labels.group_for(db, question, loosely=False)
     is_group = group and group.kind in GROUPS and not _means_tasks(group.label)
@@ -73,13 +75,18 @@ def _means_tasks(label: str) -> bool:
     return intent.purpose_of_list(label) == "tasks"
 
 
+def _subject(question: str) -> list[str]:
+    return intent.unusual_terms(question, "open", "done")
+
+
 def _on_topic(tasks: list[_Found], question: str) -> list[_Found]:
-    asked, fitting = intent.unusual_terms(question, "open", "done"), list[_Found]()
-    for term in asked:
+    """Those that hold the most of its words."""
+    shared = Counter[_Found]()
+    for term in _subject(question):
         found = [t for t in tasks if term in t.text.lower() and term in content_terms(t.text)]
-        fitting += found if len(found) <= max(1, TOPIC_SHARE * len(tasks)) else []
-    chosen = set(fitting)
-    return [task for task in tasks if task in chosen]
+        shared.update(set(found) if len(found) <= max(1, TOPIC_SHARE * len(tasks)) else ())
+    most = max(shared.values(), default=1)
+    return [task for task in tasks if shared[task] == most]
 
 
 def _worded(heading: str, tasks: list[_Found]) -> Result:

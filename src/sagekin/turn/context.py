@@ -13,6 +13,7 @@ from sagekin.memory.recall import Recall
 from sagekin.memory.selection import MOST_RECORDS, Asked, Selector
 from sagekin.memory.specialists.orchestrator import Orchestrator, Refinement
 from sagekin.memory.specialists.protocol import Inquiry, Specialist
+from sagekin.memory.surveys import SEARCH, Survey
 from sagekin.record import Record
 from sagekin.turn.budget import Budget
 from sagekin.turn.conversation import Exchange, leaned_on
@@ -116,13 +117,18 @@ class _Search(Context):
         return _Search(self._memory, self._reading, selects=False)
 
     def _find(self) -> Findings:
-        if gathered := self.gathered():
+        gathered = self.gathered()
+        if gathered and not (isinstance(gathered, Survey) and gathered.kind == SEARCH):
             return self._weighed(self._gatherer.evidence_of(gathered), ())
         heard, history, scope = self._reading.heard, self._reading.history, self._reading.scope
         topic = (heard.errand and heard.errand.topic) or heard.text
         asked = self._asked(topic, leaned_on(heard.text, history))
+        if self._reading.about and scope.period:  # Its words may hold the period of the last turn.
+            asked = self._asked(f"{scope.question} {scope.period}", "")
         asked = replace(asked, period=scope.period, is_plan=scope.kind == PLAN)
         found = self._memory.selector.evidence_for(asked)
+        if isinstance(gathered, Survey):
+            return self._weighed(gathered.with_look_up(found), ())
         if not found and self._reading.is_personal:
             found = self._just_said()
         refined, refinements = self._orchestrator().refine("recall", self._inquiry(found, history))

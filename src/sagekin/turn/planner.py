@@ -21,7 +21,7 @@ from sagekin.models.encoders import Embedder
 from sagekin.record.events import is_foreign
 from sagekin.record.home import Home
 from sagekin.turn.context import Context
-from sagekin.turn.gathering import Selection
+from sagekin.turn.gathering import Gathered, Selection
 from sagekin.turn.offers import EVERYDAY, FILES, TALK, TIMED_KINDS, TOOLS_FOR
 from sagekin.turn.plans import statement
 from sagekin.turn.plans.answer import AnswerPlan
@@ -38,6 +38,7 @@ from sagekin.turn.plans.statement import Pending
 from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan, tokens_for
 from sagekin.turn.plans.task_prompt import Example
 from sagekin.turn.reading import Reading
+from sagekin.turn.scope import SELECTION
 from sagekin.turn.steps import Step, acts_in
 
 PLAINLY_TALK = 0.8
@@ -129,17 +130,22 @@ class Planner:
     def _is_for_memory(self, reading: Reading, context: Context) -> bool:
         """A question about the owner's notes is worded much like one about a list or a file."""
         meaning, scope, words = reading.meaning, reading.scope, reading.heard.owners_words
-        if not scope.is_sure or reading.offered.pages or set(reading.offered.names) - _BUILT_IN:
+        if reading.offered.pages or set(reading.offered.names) - _BUILT_IN:
+            return False
+        if not (scope.is_sure or scope.may_be(SELECTION)):
             return False
         if marks.has_sum(words) or marks.has_url(words) or marks.has_command(words):
             return False
         if any((self.home.workspace() / name).exists() for name in marks.file_names(words)):
             return False
         gathered, rival = context.gathered(), meaning.chance(*TOOLS_FOR, "files")
-        if gathered and not (isinstance(gathered, Survey) and gathered.kind != WHOLE):
-            return not (meaning.chance("listing") >= SURE and self.names_a_list(words))
+        if gathered and _is_named(gathered):
+            is_a_change = not scope.is_sure and rival - meaning.chance("listing") >= 0.5
+            return not (
+                is_a_change or (meaning.chance("listing") >= SURE and self.names_a_list(words))
+            )
         best = max((item.judgement or 0 for item in context.findings().evidence), default=0)
-        return scope.chance > rival and (bool(gathered) or best > GOOD_MATCH)
+        return scope.is_sure and scope.chance > rival and (bool(gathered) or best > GOOD_MATCH)
 
     def _answer_if_idle(
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
@@ -264,6 +270,13 @@ class Planner:
             if each.seq < heard.event.seq and not (lasting and is_foreign(each.origin))
             if offered.issuperset(step.tool for step in each.episode.deeds)
         ]
+
+
+def _is_named(gathered: Gathered) -> bool:
+    """Whether the question's own words led to it."""
+    if isinstance(gathered, Selection):
+        return gathered.catalog.guess is not None
+    return not isinstance(gathered, Survey) or gathered.kind == WHOLE
 
 
 def _may_need_a_tool(reading: Reading) -> bool:

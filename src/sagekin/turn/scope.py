@@ -1,18 +1,20 @@
 """How much of memory a question needs: a fact, a period, a selection, tasks, or a whole note."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from sagekin.language import intent
 from sagekin.language.intent import SURE, Meaning
 from sagekin.language.times.periods import Period
-from sagekin.language.times.spans import asked_about
+from sagekin.language.times.spans import asked_about, beside
 from sagekin.language.words import content_terms
 from sagekin.turn.conversation import Exchange
 
 FACT, PERIOD, SELECTION, WHOLE, PLAN = "fact", "period", "selection", "whole", "plan"
 OPEN, DONE, OTHER = "open", "done", "other"
 SURVEYS = (PERIOD, SELECTION, WHOLE, OPEN, DONE)
+POSSIBLE = 0.1
 ELLIPTICAL_TERMS = 2
 """A follow-up with no more words of substance than this is the last question, asked anew."""
 _CHANGES = ("reminder", "job", "order", "move", "cancel", "list", "removal", "remainder")
@@ -22,15 +24,28 @@ _NO_QUESTIONS = (*_CHANGES, "command", "instruction", "correction")
 @dataclass(frozen=True)
 class Scope:
     kind: str = OTHER
-    chance: float = 0.0
-    """That it is a question for memory, of this kind or another."""
+    chances: Mapping[str, float] = field(default_factory=dict)
+    """Of each kind. It is empty for a message that is no question."""
     question: str = ""
     """Without its period, and with the question before it if it is only a turn of that one."""
     period: Period | None = None
 
     @property
+    def chance(self) -> float:
+        """That it is a question for memory, of this kind or another."""
+        return round(sum(p for kind, p in self.chances.items() if kind not in {OTHER, PLAN}), 2)
+
+    @property
     def is_sure(self) -> bool:
         return self.chance >= SURE
+
+    def may_be(self, kind: str) -> bool:
+        """Enough to go by if the question also names a note or a folder."""
+        return self.chances.get(kind, 0.0) >= POSSIBLE
+
+    @property
+    def is_plainly_its_kind(self) -> bool:
+        return self.chances.get(self.kind, 0.0) > 2 * self.chances.get(FACT, 0.0)
 
 
 def scope_of(
@@ -38,16 +53,20 @@ def scope_of(
 ) -> Scope:
     words = words[: intent.READ_CHARACTERS]
     period, question = asked_about(words, today, language)
-    scopes = intent.scopes_of(words)
+    chances = intent.scopes_of(words)
     if about and not about.offered and len(content_terms(question)) <= ELLIPTICAL_TERMS:
         before = intent.scopes_of(about.asked)
         earlier, asked = asked_about(about.asked[: intent.READ_CHARACTERS], today, language)
-        if next(iter(before), "") in SURVEYS and (period or next(iter(before)) != WHOLE):
-            scopes, question, period = before, f"{asked} {question}", period or earlier
-    if not scopes or meaning.chance(*_NO_QUESTIONS) >= SURE:
+        moved = beside(earlier, words) if earlier else None
+        period, was = moved or period, next(iter(before), "")
+        if period or (was in SURVEYS and was != WHOLE):
+            chances, question = before, asked if moved else f"{asked} {question}"
+            period = period or earlier
+    if not chances or meaning.chance(*_NO_QUESTIONS) >= max(SURE, chances.get(PERIOD, 0.0)):
         return Scope(question=question, period=period)
-    chance = round(1 - scopes.get(OTHER, 0.0) - scopes.get(PLAN, 0.0), 2)
-    kind = next(iter(scopes))
-    if kind == OTHER and (chance >= 0.5 or meaning.chance("memory") >= SURE):
-        kind = next((each for each in scopes if each != OTHER), FACT)
-    return Scope(kind, chance, question, period)
+    # Code alone lists tasks, so nothing would catch it if the question were about something else.
+    kinds = [kind for kind, chance in chances.items() if kind not in {OPEN, DONE} or chance >= SURE]
+    scope = Scope(kinds[0] if kinds else FACT, chances, question, period)
+    if scope.kind == OTHER and (scope.chance >= 0.5 or meaning.chance("memory") >= SURE):
+        return replace(scope, kind=next((each for each in kinds if each != OTHER), FACT))
+    return scope

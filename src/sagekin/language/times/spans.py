@@ -19,6 +19,10 @@ _LATELY = re.compile(
 _DAY_OF_MONTH = re.compile(rf"\bthe ([0-3]?\d){ORDINAL}\b")
 _WEEKDAY = re.compile(rf"\b({'|'.join(DAY_NAMES).lower()})\b")
 _MONTH = re.compile(rf"\b(?:{'|'.join(MONTHS).lower()})\b")
+_BESIDE = re.compile(
+    r"\bthe (?:(?P<unit>day|week|month) (?:(?P<before>before)|after)(?: that)?"
+    r"|(?:(?P<earlier>previous)|next|following) (?P<second_unit>day|week|month))\W*$"
+)
 _UP_TO = r"\s*(?:-|–|to|and|until|till|through)\s*(?:the )?"
 
 
@@ -31,6 +35,22 @@ def asked_about(text: str, today: date, language: str = "") -> tuple[Period | No
         return (replace(meant[0], start=0, end=0) if meant else None), text
     period = _widened(named, said, today)
     return period, f"{said[: period.start]} {said[period.end :]}"
+
+
+def beside(period: Period, text: str) -> Period | None:
+    """Such as "the day after", counted from a period that was just spoken of."""
+    if not (step := _BESIDE.search(text.lower())):
+        return None
+    sign, unit = (
+        (-1 if step["earlier"] or step["before"] else 1),
+        step["unit"] or step["second_unit"],
+    )
+    if unit == "day":
+        first = last = (period.first if sign < 0 else period.last) + timedelta(sign)
+    else:
+        shift = relativedelta(weeks=sign) if unit == "week" else relativedelta(months=sign)
+        first, last = period.first + shift, period.last + timedelta(1) + shift - timedelta(1)
+    return Period(first, last, *step.span(), relative=True)
 
 
 def _loosely(said: str, today: date, *, is_english: bool) -> Iterator[Period]:

@@ -34,6 +34,8 @@ def worked_out(table: Table, options: Options, where: Sequence[str], give: str) 
         heading = f"{len(rows):,} of the {among} {has} {said}:" if said else f"I have {among}:"
         return _listed(table, heading, sorted(rows, key=_in_order), columns)
     name, kind = table.spelled(column), table.kind(column)
+    for phrase in where if len(where) == 1 else ():
+        rows = [_paired(row, options.conditions[phrase], column) for row in rows]
     held = [(row, values_in(row, column, kind)) for row in rows]
     held = [pair for pair in held if (column in pair[0].cells if kind == "text" else pair[1])]
     among = f"{counted(len(held), table.unit)} {table.name}{f' where {said}' * bool(said)}"
@@ -66,6 +68,19 @@ def _selected(table: Table, options: Options, where: Sequence[str]) -> tuple[lis
     for group in either.values():
         rows = [row for row in rows if any(each.test(row) for each in group.values())]
     return rows, " and ".join(" or ".join(group) for group in either.values())
+
+
+def _paired(row: Row, condition: Condition, column: str) -> Row:
+    """A note that lists three things bought and three prices means each price for its thing."""
+    tested, values = row.cells.get(condition.column, []), row.cells.get(column, [])
+    if len(tested) != len(values) or len(values) < 2:
+        return row
+    kept = [
+        value
+        for cell, value in zip(tested, values, strict=True)
+        if condition.test(row._replace(cells=row.cells | {condition.column: [cell]}))
+    ]
+    return row._replace(cells=row.cells | {column: kept or values})
 
 
 def _in_order(row: Row) -> tuple[object, ...]:

@@ -29,7 +29,7 @@ from sagekin.record.disk import replacing
 
 log = logging.getLogger(__name__)
 
-PREFIXES_KEPT = 12
+PREFIXES_KEPT = 16
 SLICE_SECONDS, FEWEST_TOKENS = 0.6, 8
 """The engine cannot be stopped inside a batch, so background work reads in slices this long."""
 _MARK = "\ue000"  # A private-use character, to find where the prefix ends in a filled template.

@@ -1,14 +1,17 @@
 """A list, a count or a comparison. The model chooses what is meant, and code works it out."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
 import msgspec
 
-from sagekin.memory.tables.options import LIST, UNKNOWN, Options, options_for
+from sagekin.memory.labels import Group
+from sagekin.memory.tables.options import LIST, MOST_COLUMNS, UNKNOWN, Options, options_for
 from sagekin.memory.tables.results import Result, worked_out
+from sagekin.memory.tables.table import NAME, Table
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.turn.context import Context
@@ -18,6 +21,7 @@ from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
 
 CHOICE_TOKENS, MOST_CONDITIONS, MOST_CITED, QUESTION_CHARACTERS = 96, 3, 3, 400
+NO_TABLE = "none"
 
 _KILNS = (
     "Table: notes in firings\nkiln: Arlen, Brack\ncone: 6, 10, …\nstate: fired, planned, cracked"
@@ -59,6 +63,26 @@ _PREFIX = prompt.stock(
 )
 
 
+_TABLES = (
+    "firings: kiln, cone, state, date\nglazes: colour, mixed, price\n"
+    "log: bowls, swept, arrived, clay used, visitor\npotters: phone, born, studio"
+)
+_FINDING = prompt.stock(
+    "Name the table and the column that would answer the question. "
+    f"Say '{NO_TABLE}' if no table has it.",
+    [
+        (f"Tables:\n{_TABLES}\nQuestion: {question}", msgspec.json.encode(answer).decode())
+        for question, answer in [
+            ("which day did I get in the earliest", "log: arrived"),
+            ("Wer von den Töpfern ist am jüngsten?", "potters: born"),
+            ("how many mugs did I sell", NO_TABLE),
+            ("what did the blue ones cost me", "glazes: price"),
+            ("combien de fois j'ai balayé en mai ?", "log: swept"),
+        ]
+    ],
+)
+
+
 class _Query(msgspec.Struct):
     where: list[str]
     give: str
@@ -87,13 +111,13 @@ class SelectionPlan(Plan):
 
     def next_call(self, steps: Sequence[Step]) -> Choice | None:
         """It calls no tool. It chooses here so that, if the table will not do, it can give way."""
-        selection, table = self._selection, self._selection.table
-        options = options_for(table, selection.question, selection.period, self._today)
-        request, started = self._request(options), time.perf_counter()
-        self._trace = replace(self._trace, request=request, quoted=tuple(sorted(options.seqs)))
-        reply, ending = prompt.deliver(self._carrier, request)
-        self._trace = replace(self._trace, choices=(ending,)).timed(started)
-        if query := _chosen(reply, options):
+        group, column = self._table_and_column()
+        if not group:
+            self._trace = replace(self._trace, gave_way="no table holds it")
+            return None
+        table, period = self._selection.table(group)
+        options = options_for(table, self._selection.question, period, self._today, column.lower())
+        if query := _chosen(self._asked(self._request(table, options), options.seqs), options):
             self._result = worked_out(table, options, query.where, query.give)
         else:
             self._trace = replace(self._trace, gave_way=f"the notes {table.name} do not hold it")
@@ -102,16 +126,44 @@ class SelectionPlan(Plan):
     def reply(self, steps: Sequence[Step]) -> Script:
         return stating(self._result, self._trace, self._context)
 
-    def _request(self, options: Options) -> Request:
-        reading, table = self._reading, self._selection.table
-        asked = reading.heard.text[:QUESTION_CHARACTERS]
-        if about := reading.about:
-            before = (
+    def _table_and_column(self) -> tuple[Group | None, str]:
+        entries = self._selection.catalog.entries
+        if len(entries) == 1 and len(entries[0].columns) <= MOST_COLUMNS:
+            return entries[0].group, ""
+        choices = {
+            f"{each.group.label}: {column}": (each.group, column)
+            for each in entries
+            for column in (*each.columns, NAME)
+        }
+        lines = [f"{each.group.label}: {', '.join(each.columns) or NAME}" for each in entries]
+        message = Message("user", prompt.plain("\n".join(["Tables:", *lines, self._question()])))
+        request = Request(_FINDING, (message,), CHOICE_TOKENS, {"enum": [*choices, NO_TABLE]})
+        reply = self._asked(request, {seq for each in entries for seq in each.seqs})
+        with suppress(msgspec.DecodeError, RecursionError):
+            return choices.get(msgspec.json.decode(reply, type=str), (None, ""))
+        return None, ""
+
+    def _asked(self, request: Request, seqs: Collection[int]) -> str:
+        """`seqs` are the passages that lent the request a word."""
+        trace, started = self._trace, time.perf_counter()
+        about = [self._reading.about.seq] if self._reading.about else []
+        quoted = tuple(sorted({*trace.quoted, *seqs, *about}))
+        self._trace = trace = replace(trace, request=request, quoted=quoted)
+        reply, ending = prompt.deliver(self._carrier, request)
+        self._trace = replace(trace, choices=(*trace.choices, ending)).timed(started)
+        return reply
+
+    def _question(self) -> str:
+        asked = self._reading.heard.text[:QUESTION_CHARACTERS]
+        if about := self._reading.about:
+            said = (
                 f"{about.asked[:QUESTION_CHARACTERS]} {about.answered[: QUESTION_CHARACTERS // 2]}"
             )
-            asked = f"(Just before: {' '.join(before.split())}) {asked}"
-            options.seqs.add(about.seq)
-        lines = [f"Table: {table.unit}s {table.name}", *options.described, f"Question: {asked}"]
+            asked = f"(Just before: {' '.join(said.split())}) {asked}"
+        return f"Question: {asked}"
+
+    def _request(self, table: Table, options: Options) -> Request:
+        lines = [f"Table: {table.unit}s {table.name}", *options.described, self._question()]
         conditions = (
             {"enum": list(options.conditions)} if options.conditions else {"type": "string"}
         )

@@ -33,6 +33,7 @@ def _apart_from_the_user():
         patch.setattr(tempfile, "tempdir", folder)
         patch.setenv("SAGEKIN_HOME", f"{folder}/unused")
         patch.setenv("XDG_CONFIG_HOME", f"{folder}/config")
+        patch.setenv("SAGEKIN_PREPARE", "0")
         patch.delenv("SAGEKIN_API_KEY", raising=False)
         yield
         Agent.stop_engines()

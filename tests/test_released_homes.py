@@ -94,6 +94,7 @@ def test_it_opens_whole_rebuilds_and_goes_on_working(ada, known):
     (WORK / "second.txt").touch()
     assert ada.ask("Archive second.txt", new=True).usage.model_calls == 0
     assert (WORK / "attic/second.txt").exists()
+    assert ada.import_paths(WORK / "diary.md").imported == 0  # It only gains its structure.
     assert ada.import_paths(WORK / "diary.md").unchanged_files == 1
     (WORK / "diary.md").write_text(f"The boiler is in the attic.\n\n{FORGOTTEN}\n\nIt rained.\n")
     report = ada.import_paths(WORK / "diary.md")

@@ -92,6 +92,7 @@ if TYPE_CHECKING:  # These take time to import, and most commands need none of t
     from sagekin.learning.skills.workshop import Workshop
     from sagekin.memory.ingest import ImportReport
     from sagekin.models.carriers.builds import Build
+    from sagekin.models.tuner import Tuned
     from sagekin.record.identity.cards import Persona
     from sagekin.record.identity.vault import Vault
     from sagekin.reports.model_trial import ModelTrial
@@ -267,6 +268,14 @@ class Agent:
     def warm_up(self) -> None:
         """Fetch and load the embedded model and its prefix, so that the first reply need not."""
         rehearsal.warm_up(self._models, self.profile)
+
+    def prepare_in_background(self) -> bool:
+        """Have the loaded model read the prompts of the other kinds of request while it is idle."""
+        if self.model.scheme != "embedded" or not (carrier := self._models.opened()):
+            return False
+        from sagekin.turn import preparation
+
+        return preparation.begin(self.home, self.model, carrier)
 
     def anticipate(
         self,
@@ -777,6 +786,13 @@ class Agent:
     def use_engine(cls, program: str) -> "Build":
         """Choose that build. `program` is a llama-server, or `built-in`."""
         return pool.use_engine(program)
+
+    def tune(self, on_progress: Callable[[str], object] = lambda line: None) -> "Tuned":
+        """Find the fastest way to run the chosen model on this machine, and leave it in use."""
+        from sagekin.models.tuner import tune
+
+        with Presence(self.home).held(), disk.explained():
+            return tune(self.model, on_progress)
 
     @staticmethod
     def stop_engines() -> int:

@@ -238,7 +238,7 @@ def test_forgetting_an_example_spares_an_act_that_took_no_words_from_it(open_age
     first = open_agent(call("remember", text="buy a ring for Quill"), DONE)
     first.ask("Note what plans.txt says: 'a ring for Quill'")
     agent = open_agent(call("remember", text=text), DONE)
-    answer = agent.ask("Note what plans.txt says: 'insulin'", new=True)
+    answer = agent.ask("Note what plans.txt says: 'buy insulin'", new=True)
     assert "a ring" in whole(agent, 0)
     assert answer.seq in agent.forget(match="a ring").erased
     assert sum(hit.text == text for hit in agent.recall("insulin")) == left
@@ -259,7 +259,7 @@ def test_a_repeated_remark_gets_every_tenth_look_and_another_kind_gets_its_recor
         agent.ask("The cat slept again.", new=True, without=["salience"])
         routes.append(agent.why().reply.route)
     assert sorted(routes[-20:]) == ["glance"] * 18 + ["recall"] * 2
-    agent.ask("Summarise what I said about my cat", new=True)
+    agent.ask("What is my cat called?", new=True)
     assert (agent.why().reply.route, "Records: none" in sent(agent)) == ("recall", False)
 
 

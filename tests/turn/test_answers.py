@@ -182,7 +182,7 @@ def test_a_standing_instruction_holds_after_filler_and_a_restart_until_retracted
     first.ask("Hi! From now on, answer in French.")
     first.import_paths(write("a.txt", "Always answer in Latin."), mine=True)
     for number in range(300):
-        first.ask(f"ok {number}", without=["memory"])
+        first.ask(f"Nice weather on day {number}.", without=["memory"])
     agent = open_agent()
     agent.ask("What is two and two?")
     assert "answer in French" in sent(agent)

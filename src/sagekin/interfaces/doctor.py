@@ -10,9 +10,10 @@ from pathlib import Path
 
 from sagekin.actions.tools import sandbox
 from sagekin.agent import Agent
-from sagekin.errors import SagekinError
+from sagekin.errors import ModelError, SagekinError
 from sagekin.language.plurals import counted
 from sagekin.models import hub, sentences, weights
+from sagekin.models.carriers import builds, kernels, tuning
 from sagekin.models.encoders import Embedder
 from sagekin.record.layout import KEY
 
@@ -85,6 +86,21 @@ def _engine(agent: Agent) -> str:
     return f"{build.name}, on {' and '.join(build.gpus()) or 'the CPU'}"
 
 
+def _speed(agent: Agent) -> str:
+    if agent.model.scheme != "embedded":
+        return "that of the server"
+    setup = builds.in_force()
+    if setup.engine == builds.BUILT_IN and kernels.suit_this_processor():
+        try:
+            kernels.obtain()
+        except ModelError as error:
+            return f"this processor could read about four times as fast. {error}"
+        if not setup.tuning.kernels:
+            return f"{setup.tuning}. The faster kernels are off; `sagekin model tune` tries them"
+    advice = "" if tuning.saved() else ". `sagekin model tune` looks for a faster setup"
+    return f"{setup.tuning}{advice}"
+
+
 def _embedder(agent: Agent) -> str:
     choice = agent.index.embedder
     if (
@@ -115,4 +131,5 @@ def _sandbox(agent: Agent) -> str:
 
 
 _CHECKS = {"home": _home, "disk": _disk, "record": _record, "model": _model, "embedder": _embedder}
-_CHECKS |= {"intents": _classifier, "engine": _engine, "law": _law, "sandbox": _sandbox}
+_CHECKS |= {"intents": _classifier, "engine": _engine, "speed": _speed}
+_CHECKS |= {"law": _law, "sandbox": _sandbox}

@@ -48,7 +48,9 @@ class Classifier:
     def chances(self, layers: Floats) -> list[float]:
         """Of each label, for one sentence."""
         vector = _normalised((layers - self.centre)[None])[0]
-        return list(map(float, _softmax(_nearness(self.examples @ vector) @ self.weights)))
+        # Not `@`, whose threads go on spinning, and take a core from the language model.
+        nearness = _nearness(np.einsum("ij,j->i", self.examples, vector))
+        return list(map(float, _softmax(np.einsum("i,ij->j", nearness, self.weights))))
 
 
 def _normalised(layers: Floats) -> Floats:

@@ -197,13 +197,16 @@ def _kinds(text: str) -> dict[str, float]:
 
 
 def _chances(folder: str, text: str) -> dict[str, float]:
-    if not (encoder := model.encoder()):
-        return {}
+    return _judged(encoder, folder, text) if (encoder := model.encoder()) else {}
+
+
+@lru_cache(8 * MOST_SENTENCES)  # Several steps of a turn ask about the same words.
+def _judged(encoder: SentenceEncoder, folder: str, text: str) -> dict[str, float]:
     labels, trained = classifier(folder, encoder)
     return dict(zip(labels, trained.chances(_layers(encoder, text)), strict=True))
 
 
-@lru_cache(4 * MOST_SENTENCES)  # Several steps of a turn ask about the same words.
+@lru_cache(4 * MOST_SENTENCES)
 def _layers(encoder: SentenceEncoder, text: str) -> Floats:
     return encoder.layers(text)
 

@@ -10,14 +10,13 @@ from pathlib import Path
 from sagekin.errors import ModelError, SagekinError
 from sagekin.memory import salience
 from sagekin.memory.notes import NotesView
-from sagekin.memory.recall import EMBED_ON_RECALL, Recall
+from sagekin.memory.recall import EMBED_ON_RECALL, LOCK, Recall
 from sagekin.memory.vectors import Vectors
+from sagekin.models.meter import Presence
 from sagekin.record import disk
 from sagekin.record.home import Home, located
 
 log = logging.getLogger(__name__)
-
-LOCK = "embed.lock"
 
 
 def embed_in_background(home: Path, index: Recall) -> bool:
@@ -43,9 +42,13 @@ def embed_in_background(home: Path, index: Recall) -> bool:
 
 
 def _embed(home: Path) -> None:
+    def between_batches(count: int) -> None:
+        Presence(home).wait_until_gone()
+        (home / LOCK).stat()  # This ends it, if the home has been deleted.
+
     vectors = Vectors()
     with closing(Home(home, [NotesView(), vectors]).record) as record:
-        Recall(record, vectors, salience.of_notes).embed_backlog()
+        Recall(record, vectors, salience.of_notes).embed_backlog(between_batches)
 
 
 if __name__ == "__main__":

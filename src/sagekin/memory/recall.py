@@ -21,15 +21,17 @@ from sagekin.memory.candidates import Filter, Pool, Query
 from sagekin.memory.notes import note_in
 from sagekin.memory.vectors import Vectors
 from sagekin.models.encoders import ALL_CORES, Embedder, EmbedderChoice, Reranker
-from sagekin.record import Draft, Origin, Record
+from sagekin.record import Draft, Origin, Record, disk
 
 log = logging.getLogger(__name__)
 
 MAX_QUERY = 2000
 """Characters of a query that are searched for. A longer one gives its start and its end."""
 MAX_HITS = 1000
-EMBED_BATCH = 256
+EMBED_BATCH = 128
 EMBED_ON_RECALL = 32
+LOCK = "embed.lock"
+"""In the home. It is held by a process that works through the backlog."""
 CONTEXT_WEIGHT = 0.6
 """What a word of a query's context counts for, beside 1 for its own."""
 RERANKED = 24
@@ -205,7 +207,8 @@ class Recall:
         if not (embedder := self.encoder()):
             return None
         with suppress(StorageError):  # A read-only home can still be searched.
-            self._embed_next(embedder, EMBED_ON_RECALL)
+            if not disk.is_held(self._record.path.with_name(LOCK)):
+                self._embed_next(embedder, EMBED_ON_RECALL)
         with self._record.reading() as db:
             usable = self._vectors.mark(db, embedder.id) > 0
         return bridge.embed(embedder, [text])[0] if usable else None

@@ -39,6 +39,10 @@ class Presence:
         recent = abs(time.time() - self._file.stat().st_mtime) < GRACE_SECONDS
         return recent or disk.is_held(self._file)
 
+    def wait_until_gone(self) -> None:
+        while self.is_here():
+            time.sleep(GRACE_SECONDS / 10)
+
 
 class Metered:
     def __init__(

@@ -35,6 +35,11 @@ class ModelPool:
     def carrier(self) -> Carrier:
         return self._stand_in or self._open(self.chosen())
 
+    def opened(self) -> Carrier | None:
+        """The chosen model's carrier, if anything has needed it yet."""
+        choice, carrier = self._opened.get(ModelChoice.KIND, (None, None))
+        return carrier if choice == self.chosen() else None
+
     def metered(
         self,
         must_yield: Callable[[], bool] | None = None,
@@ -83,7 +88,7 @@ def use_engine(program: str) -> "Build":
 def stop_engines() -> int:
     from sagekin.models.carriers.engine import Engine
 
-    engines = Engine.running()
-    for engine in engines:
+    running = len(Engine.running())
+    for engine in Engine.known():
         engine.stop()
-    return len(engines)
+    return running

@@ -64,7 +64,7 @@ def zipped(members):
 def test_markdown_keeps_its_dates_and_headings(agent, write, saved):
     agent.import_paths(write("diary.md", saved))
     assert held(agent, "text", "day", "title") == [
-        ("tags: garden", "2024-03-01", "Allotment"),
+        ("title: Allotment; date: 2024-03-01; tags: garden", "2024-03-01", "Allotment"),
         ("Dug the north bed.\nIt took all day.", "2024-03-01", "Allotment"),
         ("- leeks\n- beans", "2024-04-05", "Allotment / Sowing"),
         ("2024-05-02: First radishes.", "2024-05-02", "Allotment / Sowing"),

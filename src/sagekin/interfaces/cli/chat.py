@@ -78,6 +78,7 @@ class Chat:
         try:
             deliver(self._agent)
             self._agent.warm_up()
+            self._agent.prepare_in_background()
         except SagekinError as error:
             complain(error)
         except KeyboardInterrupt:

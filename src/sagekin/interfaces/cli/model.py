@@ -109,8 +109,8 @@ def stop(call: Call) -> None:
 def engine(call: Call, program: str | None) -> None:
     """Show or choose the build of llama.cpp that runs model files.
 
-    PROGRAM is your own llama-server, or `built-in`. One that was built for this processor or its
-    GPU is faster. The choice holds for all your agents on this machine.
+    PROGRAM is your own llama-server, or `built-in`. One that was built for your GPU is faster.
+    The choice holds for all your agents on this machine, and undoes `model tune`.
     """
     from sagekin.agent import Agent
 
@@ -118,6 +118,34 @@ def engine(call: Call, program: str | None) -> None:
     gpus = build.gpus()
     told = f"The engine is {build.name}, on {' and '.join(gpus) or 'the CPU'}."
     call.show({"engine": build.name, "gpus": gpus}, told)
+
+
+@command(group=model)
+def tune(call: Call) -> None:
+    """Find the fastest way to run the model on this machine, and leave it in use.
+
+    It times a few setups of the engine, and keeps one only if it answers a quick check as well.
+    `model engine built-in` goes back.
+    """
+    tuned = call.agent().tune(lambda line: say(line, dim=True, err=True))
+    stock, before, after = tuned.stock, tuned.before, tuned.after
+    lines = [f"As shipped: {stock.problem or stock.speeds}."] if before != stock else []
+    lines += [f"Before: {before.problem or before.speeds}.", f"Now: {after.speeds}."]
+    told = "It was already the fastest:" if after == before else "The engine is now"
+    call.show(tuned, *lines, f"{told} {after.setup}.")
+
+
+@command("list", group=model)
+def list_(call: Call) -> None:
+    """List some models to choose from, and whether each suits this machine."""
+    from sagekin.models import shortlist
+
+    fits, lines = shortlist.for_this_machine(), []
+    for fit in fits:
+        measured = "Measured" if fit.model.measured else "Not measured"
+        lines += [f"{fit.model.spec} ({fit.model.gigabytes} GB): {fit.verdict}"]
+        lines += [f"  {fit.model.good_for} {measured} with sagekin."]
+    call.show({"models": fits}, *lines, "Choose one with `sagekin model use`.")
 
 
 @command(group=model)

@@ -65,6 +65,7 @@ def answer(
         say("It comes on time only while `sagekin serve` runs.", dim=True, err=True)
     deliver(agent)
     agent.embed_in_background()
+    agent.prepare_in_background()
     return reply
 
 

@@ -183,3 +183,24 @@ def choose(name: str) -> None:
     _setting().unlink(missing_ok=True)
     tuning.file().unlink(missing_ok=True)
     return _setting().symlink_to(program.name)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides how fast a model runs here."""
+
+    engine: str
+    tuning: Tuning
+
+    @property
+    def build(self) -> Build:
+        return Wheel() if self.engine == BUILT_IN else Program(self.engine)
+
+    def __str__(self) -> str:
+        return f"{self.engine} with {self.tuning}"
+
+
+def in_force() -> Setup:
+    if isinstance(build := chosen(), Program) and not shutil.which(build.name):
+        raise ModelError(f"The engine {build.name} is gone. {build.advice}")
+    return Setup(build.name, tuning.in_force(is_built_in=build.name == BUILT_IN))

@@ -30,6 +30,8 @@ from sagekin.record.disk import replacing
 log = logging.getLogger(__name__)
 
 PREFIXES_KEPT = 16
+KEPT_ASIDE = 4
+"""Prompts that are kept whole while the engine works on another kind. They end with it."""
 SLICE_SECONDS, FEWEST_TOKENS = 0.6, 8
 """The engine cannot be stopped inside a batch, so background work reads in slices this long."""
 _MARK = "\ue000"  # A private-use character, to find where the prefix ends in a filled template.
@@ -88,24 +90,45 @@ class EmbeddedCarrier:
             self._load_prefix(request.prefix, pause)
             self._read_ahead(request, pause)
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._engine.is_running
+
+    def has_read(self, prefix: tuple[Message, ...]) -> bool:
+        return self._saved(prefix).exists()
+
+    def prepare(self, prefix: tuple[Message, ...], pause: Callable[[], None]) -> None:
+        """Read and save a prefix that will be needed some day."""
+        with self._turn():
+            self._load_prefix(prefix, pause)
+
+    def _saved(self, prefix: tuple[Message, ...]) -> Path:
+        name = hashlib.sha256(msgspec.json.encode([self._sha256, prefix])).hexdigest()[:32]
+        folder = hub.cache_folder() / "prefixes" if isinstance(prefix, Stock) else self._prefixes
+        return folder / f"{name}.kv"
+
     def _load_prefix(self, prefix: tuple[Message, ...], pause: Callable[[], None] | None) -> int:
         """Make the engine's slot begin with `prefix`. Returns the tokens it had to read."""
-        name = hashlib.sha256(msgspec.json.encode([self._sha256, prefix])).hexdigest()[:32]
         with suppress(OSError):  # The folder also tells `forget` that an engine has read for us.
             self._prefixes.mkdir(exist_ok=True)
-        folder = hub.cache_folder() / "prefixes" if isinstance(prefix, Stock) else self._prefixes
-        saved, holds = folder / f"{name}.kv", self._engine.holds
-        if saved.exists() and holds.exists() and holds.read_text("ascii") == name:
+        saved, holds = self._saved(prefix), self._engine.holds
+        name = saved.stem
+        held = holds.read_text("ascii") if holds.exists() else ""
+        if saved.exists() and held == name:
             return 0
         holds.unlink(missing_ok=True)
+        if held and held != name:
+            self._save(self._engine.slots / "aside" / f"{held}.kv", KEPT_ASIDE)
+        # What followed this prefix when it was last in use, such as a conversation, comes back too.
+        copies = [self._engine.slots / "aside" / saved.name, saved] if saved.exists() else []
         read_now = 0
-        if prefix and not (saved.exists() and self._restore(saved)):
+        if prefix and not any(each.exists() and self._restore(each) for each in copies):
             if self._begun != name:
                 log.info("Reading the fixed part of the prompt. This is saved, so it happens once.")
             self._begun = name
             read_now = self._read(self._fixed(prefix), [], pause)
             self._begun = ""
-            self._save(saved)
+            self._save(saved, PREFIXES_KEPT)
         holds.write_text(name, "ascii")
         return read_now
 
@@ -162,14 +185,14 @@ class EmbeddedCarrier:
             saved.touch()
         return True
 
-    def _save(self, saved: Path) -> None:
+    def _save(self, saved: Path, kept: int) -> None:
         # A cache that cannot be written, as on a full disk, only makes the next start slower.
         with suppress(OSError, RefusedError):
             saved.parent.mkdir(parents=True, exist_ok=True)
             with replacing(saved) as scratch:
                 self._slot("save", scratch)
             by_use = sorted(saved.parent.glob("*.kv"), key=lambda path: path.stat().st_mtime)
-            for unused in by_use[:-PREFIXES_KEPT]:
+            for unused in by_use[:-kept]:
                 unused.unlink()
 
     def _slot(self, action: str, file: Path) -> None:

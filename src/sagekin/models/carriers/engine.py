@@ -17,18 +17,21 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import Timer
 
 import msgspec
 
 from sagekin.errors import ModelError
 from sagekin.models.carriers import builds, tuning
-from sagekin.models.carriers.tuning import Tuning
+from sagekin.models.carriers.builds import Setup
 from sagekin.record.disk import is_held, locked, write_whole
 
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 600
 POLL_SECONDS = 0.05
+PATIENT_SECONDS = 2
+"""A longer wait for another's turn is announced."""
 _ENVIRONMENT = {
     # Threads that spin while they wait starve one another as soon as another program is busy.
     "GOMP_SPINCOUNT": "500",
@@ -71,8 +74,12 @@ class Engine:
 
     @classmethod
     def running(cls) -> list["Engine"]:
-        engines = [cls(folder) for folder in _runtime_folder().iterdir()]
-        return [engine for engine in engines if engine.is_running]
+        return [engine for engine in cls.known() if engine.is_running]
+
+    @classmethod
+    def known(cls) -> list["Engine"]:
+        """With those that have ended, which after a crash may have left what they read."""
+        return [cls(folder) for folder in _runtime_folder().iterdir()]
 
     @classmethod
     def pids(cls) -> Iterator[int]:
@@ -92,28 +99,31 @@ class Engine:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Have the engine to ourselves. It neither serves another nor idles out meanwhile."""
-        with locked(self._turn):
-            try:
-                yield
-            finally:
-                self._turn.touch()
+        notice = Timer(PATIENT_SECONDS, log.info, ["Waiting for the model, which is busy."])
+        with ExitStack() as held:
+            if is_held(self._turn):
+                held.callback(notice.cancel)
+                notice.start()
+            held.enter_context(locked(self._turn))
+            held.callback(self._turn.touch)
+            notice.cancel()
+            yield
 
-    def ensure_started(self, model: Path, context: int, tuned: Tuning | None = None) -> None:
-        """Call this inside a turn."""
+    def ensure_started(self, model: Path, context: int, setup: Setup | None = None) -> None:
+        """Call this inside a turn. Without a `setup`, it is the one that is in force."""
         while self.is_running and not self._ready.exists():
             time.sleep(POLL_SECONDS)  # A command that was interrupted left it loading.
         if self.is_running:
             return
-        if isinstance(build := builds.chosen(), builds.Program) and not shutil.which(build.name):
-            raise ModelError(f"The engine {build.name} is gone. {build.advice}")
-        log.info("Loading %s", model.name)
+        if not setup:
+            setup = builds.in_force()
+            log.info("Loading %s", model.name)
         self._clear()
         self.slots.mkdir()
         if not self._key.exists():
             write_whole(self._key, secrets.token_hex().encode())
-        tuned = tuned or tuning.in_force(is_built_in=build.name == builds.BUILT_IN)
         idle = tuning.whole_number("SAGEKIN_ENGINE_IDLE", IDLE_SECONDS)
-        arguments = (self.folder, model, context, idle, msgspec.json.encode(tuned).decode())
+        arguments = (self.folder, model, context, idle, msgspec.json.encode(setup).decode())
         output = self.folder / "engine.log"
         with output.open("wb") as file:
             process = subprocess.Popen(
@@ -141,17 +151,18 @@ class Engine:
             while self.is_running:
                 self._ready.unlink(missing_ok=True)
                 time.sleep(POLL_SECONDS)
+            self._clear()
 
     def _clear(self) -> None:
         for path in (self._ready, self.socket, self.holds, self.reader):
             path.unlink(missing_ok=True)
         shutil.rmtree(self.slots, ignore_errors=True)
 
-    def serve(self, model: str, context: int, idle: int, *, tuned: Tuning) -> None:
+    def serve(self, model: str, context: int, idle: int, *, setup: Setup) -> None:
         """The engine's own process."""
-        launch = builds.Launch(model, context, tuned, self.socket, self.key, self.slots)
+        launch = builds.Launch(model, context, setup.tuning, self.socket, self.key, self.slots)
         with locked(self._alive), ExitStack() as running:
-            pid = running.enter_context(builds.chosen().serving(launch))
+            pid = running.enter_context(setup.build.serving(launch))
             write_whole(self._ready, str(pid).encode())
             while self._ready.exists() and (pid == os.getpid() or not _has_ended(pid)):
                 time.sleep(0.2)
@@ -169,5 +180,5 @@ def _has_ended(child: int) -> bool:
 
 if __name__ == "__main__":
     Engine(Path(sys.argv[1])).serve(
-        sys.argv[2], *map(int, sys.argv[3:5]), tuned=msgspec.json.decode(sys.argv[5], type=Tuning)
+        sys.argv[2], *map(int, sys.argv[3:5]), setup=msgspec.json.decode(sys.argv[5], type=Setup)
     )

@@ -27,7 +27,7 @@ _KILNS = (
     "Table: notes in firings\nkiln: Arlen, Brack\ncone: 6, 10, …\nstate: fired, planned, cracked"
 )
 _GLAZES = "Table: notes in glazes\ncolour: blue, rust\nmixed: 2019-03-02, …\nprice: 12, 0, …"
-_PREFIX = prompt.stock(
+QUERYING = prompt.stock(
     "Turn the question into a query on the table. `where` holds only the conditions that the "
     "question asks for, and is often empty. `give` is list (which also counts), or highest, "
     f"lowest, total, average, earliest, latest or count by a column. Give '{UNKNOWN}' if no "
@@ -67,7 +67,7 @@ _TABLES = (
     "firings: kiln, cone, state, date\nglazes: colour, mixed, price\n"
     "log: bowls, swept, arrived, clay used, visitor\npotters: phone, born, studio"
 )
-_FINDING = prompt.stock(
+FINDING = prompt.stock(
     "Name the table and the column that would answer the question. "
     f"Say '{NO_TABLE}' if no table has it.",
     [
@@ -137,7 +137,7 @@ class SelectionPlan(Plan):
         }
         lines = [f"{each.group.label}: {', '.join(each.columns) or NAME}" for each in entries]
         message = Message("user", prompt.plain("\n".join(["Tables:", *lines, self._question()])))
-        request = Request(_FINDING, (message,), CHOICE_TOKENS, {"enum": [*choices, NO_TABLE]})
+        request = Request(FINDING, (message,), CHOICE_TOKENS, {"enum": [*choices, NO_TABLE]})
         reply = self._asked(request, {seq for each in entries for seq in each.seqs})
         with suppress(msgspec.DecodeError, RecursionError):
             return choices.get(msgspec.json.decode(reply, type=str), (None, ""))
@@ -178,7 +178,7 @@ class SelectionPlan(Plan):
             "additionalProperties": False,
         }
         message = Message("user", prompt.plain("\n".join(lines)))
-        return Request(_PREFIX, (message,), CHOICE_TOKENS, schema)
+        return Request(QUERYING, (message,), CHOICE_TOKENS, schema)
 
 
 def _chosen(reply: str, options: Options) -> _Query | None:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -17,9 +18,12 @@ from support import eventually, files_holding, free_port
 from sagekin import Agent, ModelError
 from sagekin.actions.tools.protocol import takes
 from sagekin.language.refusals import declines
-from sagekin.models import hub, prompt, weights
+from sagekin.models import hub, prompt, speeds, weights
+from sagekin.models.carriers import builds
 from sagekin.models.carriers.engine import Engine
 from sagekin.models.carriers.protocol import Message, Offer, Request, ToolCall
+from sagekin.models.meter import Presence
+from sagekin.turn import preparation
 from sagekin.turn.plans import task_prompt
 
 pytestmark = pytest.mark.model
@@ -151,6 +155,43 @@ def test_a_draft_is_read_ahead_and_leaves_no_trace(small, home):
     assert not files_holding(home, "zymurgist")
     assert uncached("Who is my dentist?") == 1
     assert uncached("Who is my dentist, again?") > 20
+
+
+def test_a_conversation_stays_read_across_another_kind_of_prompt_until_forgetting(small):
+    def uncached(system, text):
+        request = Request((Message("system", system),), (Message("user", text),), 1)
+        ending = small.carrier.generate(request, lambda piece: None)
+        return ending.prompt_tokens - ending.cached_tokens
+
+    note = "The zymurgist lives by the river. " * 20
+    assert uncached("Answer.", note) > 100
+    uncached("Choose a tool.", "Hello")
+    assert uncached("Answer.", f"{note} Who?") < 20
+    [engine] = Engine.running()
+    assert list(engine.folder.rglob("aside/*.kv"))
+    small.forget(match="Dr Ito")
+    assert not list(engine.folder.rglob("*.kv"))
+
+
+def test_a_prefix_is_prepared_in_the_background_once_the_owner_is_gone(small, home, monkeypatch):
+    prefix = (Message("system", "Be brief."),)
+    monkeypatch.setattr(preparation, "prefixes", lambda: [prefix])
+    small.carrier.count("Load the engine.")
+    with ThreadPoolExecutor() as pool:
+        with Presence(home).held():
+            work = pool.submit(preparation.prepare, home, small.carrier)
+            time.sleep(1)
+            assert not small.carrier.has_read(prefix)
+        work.result(60)
+    assert small.carrier.has_read(prefix)
+
+
+def test_a_setup_is_timed_on_an_engine_of_its_own(gguf):
+    before = len(Engine.running())
+    with speeds.running(gguf, builds.in_force()) as client:
+        timed = speeds.measured(client)
+    assert timed.reading > timed.writing > 0
+    assert len(Engine.running()) == before
 
 
 def test_the_owners_own_build_is_one_setting(small, gguf, cli, tmp_path):

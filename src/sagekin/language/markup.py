@@ -10,6 +10,7 @@ _LINK = r"\[\[[^\[\]\n]*\]\]"
 _PROPERTY = re.compile(
     rf"[\[(]{_KEY}((?:{_LINK}|[^\[\]()\n]){{0,300}})[\])]|^[ \t>*-]{{0,20}}{_KEY}(.*)", re.M
 )
+_BLANK = re.compile(rf"^{_KEY}[ \t]*(?:\n|\Z)", re.M)
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]*)[^\[\]|\n]*(?:\|([^\[\]\n]*))?\]\]")
 _WEB_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*\)")
@@ -46,6 +47,7 @@ def links_in(text: str) -> list[str]:
 
 
 def plain(text: str) -> str:
-    """As a reader sees it, with each link as its words."""
+    """As a reader sees it, with each link as its words, and no property that was left blank."""
+    text = _BLANK.sub("", text) if "::" in text else text
     text = _WIKI_LINK.sub(lambda link: link[2] or link[1].rpartition("/")[2], text)
     return _WEB_LINK.sub(r"\1", text).replace(":: ", ": ").strip()

@@ -259,6 +259,15 @@ def sections(db: sqlite3.Connection, id_: int) -> dict[str, tuple[int, ...]]:
     return {heading: tuple(seqs) for heading, seqs in found.items()}
 
 
+def dated_days(db: sqlite3.Connection, period: Period) -> int:
+    """How many of its days have a document."""
+    query = (
+        "SELECT count(DISTINCT n.day) FROM notes n JOIN passages p USING (seq)"
+        " WHERE n.day BETWEEN ? AND ? AND dated"
+    )
+    return int(db.execute(query, (period.first.toordinal(), period.last.toordinal())).fetchone()[0])
+
+
 def during(db: sqlite3.Connection, period: Period, before_seq: int) -> list[int]:
     """The records that were written in it or speak of days within it. A file's time is no date."""
     rows = db.execute(

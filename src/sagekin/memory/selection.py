@@ -71,7 +71,7 @@ class Selector:
         if questions.asks_only_when(text, today):
             bearing = hits
         bearing = self._within_the_period(asked, bearing)
-        bearing = _distinct([*self._by_own_words(asked, only), *bearing])
+        bearing = self._with_own_words(asked, bearing, only)
         chosen = [(hit, "match") for hit in bearing[: asked.most]]
         if chosen and (context or _may_lead_on(bearing[0], text)):
             again = self._look_again(f"{context} {text}".strip(), bearing[0], only)
@@ -114,19 +114,22 @@ class Selector:
         own = self._best_of(asked.text, written) if len(written) <= JUDGED_OF_A_NOTE else []
         return _distinct([*(hit for hit in kept if hit.seq in days), *own, *kept])
 
-    def _by_own_words(self, asked: Asked, only: Filter) -> list[Hit]:
-        """The best of a note that it names, or of a subject that a follow-up brings in."""
+    def _with_own_words(self, asked: Asked, bearing: list[Hit], only: Filter) -> list[Hit]:
+        """First comes the best of a note that it names, or of a follow-up's new subject."""
         with self._record.reading() as db:
-            named = [each for each in labels.named(db, asked.text)[:FEW] if each.is_whole]
+            named = labels.named(db, asked.text)[:FEW]
             notes = {each.document: documents.document(db, each.document) for each in named}
         headed = {id_ for id_, note in notes.items() if note.properties}
-        found = []
+        found, names = [], set[str]()
         for each in named:
             seqs = notes[each.document].passages
             judged = self._best_of(asked.text, seqs[:JUDGED_OF_A_NOTE])
             # A note called Plan or Work is not meant by every question with that word.
-            is_subject = len(name_terms(each.label)) >= len(content_terms(asked.text)) / 3
-            if is_subject and judged and (judged[0].judgement or 0) > UNRELATED:
+            name = set(name_terms(each.label)).intersection(name_terms(asked.text))
+            is_subject = len(name) >= len(content_terms(asked.text)) / 3
+            least = UNRELATED if each.is_whole else RELATED
+            if is_subject and judged and (judged[0].judgement or 0) > least:
+                names |= name
                 # Its properties are terse, so the reranker makes little of them.
                 opening = [hit for hit in judged if hit.seq == seqs[0] and each.document in headed]
                 found += [judged[0], *opening]
@@ -134,7 +137,15 @@ class Selector:
             new = set(content_terms(asked.text)) - set(content_terms(asked.context))
             hits = self._recall.search(asked.text, 1, only) if new else []
             found = [hit for hit in hits if new <= set(content_terms(f"{hit.title} {hit.text}"))]
-        return found
+        # The notes beside a named one are much like it, and a small model mixes them up.
+        folders = {_folder(hit) for hit in found if names}
+        others = [
+            hit
+            for hit in bearing
+            if not (hit.line and _folder(hit) in folders)
+            or names.intersection(name_terms(f"{hit.title} {hit.text}"))
+        ]
+        return _distinct([*found, *others])
 
     def _best_of(self, text: str, seqs: Sequence[int]) -> list[Hit]:
         judged = self._recall.judge(text, self._recall.hits(dict.fromkeys(seqs, WEAK_SCORE)))
@@ -216,6 +227,10 @@ def _may_lead_on(best: Hit, question: str) -> bool:
         return True
     held = content_terms(f"{best.title or ''} {best.text}")
     return best.line is not None and not set(held).issuperset(content_terms(question))
+
+
+def _folder(hit: Hit) -> str:
+    return (hit.source or "").rpartition("/")[0]
 
 
 def _distinct(hits: Sequence[Hit]) -> list[Hit]:

@@ -24,7 +24,7 @@ PERIOD, WHOLE, SEARCH = "period", "whole note", "search"
 MOST_PASSAGES = 600
 """That are fetched for a period or a subject. The model's budget mostly ends well before."""
 SEARCHED, MENTIONS, SHORT_NOTE_WORDS = 40, 6, 400
-SECTIONS_NAMED = 8
+SECTIONS_NAMED, LONGEST_DIARISED = 8, 14
 ROUTINE_DAYS = 3
 """Words that come back on this many days, figures apart, are a template's."""
 
@@ -72,6 +72,12 @@ class Surveyor:
             ranked.append(((-matches.get(hit.seq, 0), is_routine, taken[hit.time[:10]]), item))
         evidence = tuple(item for _, item in sorted(ranked, key=lambda pair: pair[0]))
         return Survey(PERIOD, str(period), evidence, len(seqs))
+
+    def is_diarised(self, period: Period) -> bool:
+        """Whether it is short, and has so many daily notes that a look-up would miss some."""
+        with self.record.reading() as db:
+            days = documents.dated_days(db, period)
+        return days >= ROUTINE_DAYS and (period.last - period.first).days < LONGEST_DIARISED
 
     def _matches(self, topic: str, period: Period, before_seq: int) -> dict[int, float]:
         """The passages that have a word of the topic, or that the reranker takes for an answer."""

@@ -16,7 +16,14 @@ from sagekin.models.carriers.server import Server
 
 READ, WRITTEN, COPIED = 250, 15, 25
 """The tokens of a usual turn, by which setups are compared."""
-_NOTES = """The allotment is plot 47, at the far end of the lane, beside the water trough. The shed was painted green in May, and its padlock opens with 3162. The north bed has leeks and kale this year, and the south bed has beans, which need tying in again before the wind gets up. The rent is due in October. The committee meets on the first Tuesday of the month, in the hall behind the library. The spare hose is under the bench, and the mower was lent to the neighbour on plot 12 until the autumn."""
+_NOTES = (
+    "The allotment is plot 47, at the far end of the lane, beside the water trough. The shed "
+    "was painted green in May, and its padlock opens with 3162. The north bed has leeks and "
+    "kale this year, and the south bed has beans, which need tying in again before the wind "
+    "gets up. The rent is due in October. The committee meets on the first Tuesday of the "
+    "month, in the hall behind the library. The spare hose is under the bench, and the mower "
+    "was lent to the neighbour on plot 12 until the autumn."
+)
 _SENTENCE = _NOTES.split(". ")[2]
 _QUESTIONS = {"What opens the padlock?": "3162", "In which month is the rent due?": "October"}
 

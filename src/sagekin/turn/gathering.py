@@ -71,9 +71,16 @@ class Gatherer:
     def by_reading(self, reading: Reading) -> Survey | None:
         """Where code has nothing to select from, the model reads the period or a wide search."""
         scope, seq = reading.scope, reading.heard.event.seq
-        if scope.kind not in scopes.SURVEYS:
-            return None
         surveyor = Surveyor(self.record, self.index)
+        if scope.kind not in scopes.SURVEYS:
+            is_spread = (
+                scope.kind == scopes.FACT and scope.period and surveyor.is_diarised(scope.period)
+            )
+            return (
+                surveyor.period(scope.period, scope.question, seq)
+                if scope.period and is_spread
+                else None
+            )
         if scope.period:
             topic = scope.question if intent.unusual_terms(scope.question, scopes.PERIOD) else ""
             survey = surveyor.period(scope.period, topic, seq)

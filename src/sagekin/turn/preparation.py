@@ -56,7 +56,7 @@ def _lock() -> Path:
     return hub.cache_folder() / "prepare.lock"
 
 
-def _prepare(home: Path, carrier: EmbeddedCarrier) -> None:
+def prepare(home: Path, carrier: EmbeddedCarrier) -> None:
     presence, left = Presence(home), prefixes()
 
     def pause() -> None:
@@ -81,4 +81,4 @@ if __name__ == "__main__":
     with suppress(SagekinError, OSError), disk.locked(_lock(), wait=False):
         path, spec, size = Path(sys.argv[1]), sys.argv[2], int(sys.argv[3])
         with closing(EmbeddedCarrier(spec, size, path / "prefixes")) as opened:
-            _prepare(path, opened)
+            prepare(path, opened)

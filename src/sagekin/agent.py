@@ -47,11 +47,11 @@ from sagekin.memory.dream import Dream, DreamReport
 from sagekin.memory.erasure import Eraser, Forgetting
 from sagekin.memory.facts import Fact, FactsView
 from sagekin.memory.ledger import Fingerprints, LedgerView
+from sagekin.memory.lookup import Selector
 from sagekin.memory.memories import Memories, OnProgress, When
 from sagekin.memory.notes import NotesView, checked_text
 from sagekin.memory.recall import Hit, Recall
 from sagekin.memory.salience import SalienceView
-from sagekin.memory.selection import Selector
 from sagekin.memory.vectors import Vectors
 from sagekin.models import pool
 from sagekin.models.carriers.choice import ModelChoice, StrongerChoice

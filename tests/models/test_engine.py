@@ -20,3 +20,4 @@ def test_only_a_long_wait_for_the_engine_is_announced(tmp_path, caplog, monkeypa
     with ThreadPoolExecutor() as pool, Engine(tmp_path).turn():
         pool.submit(take_a_turn)
         eventually(lambda: "Waiting for the model" in caplog.text)
+        assert Engine(tmp_path).is_wanted

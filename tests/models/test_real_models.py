@@ -184,6 +184,9 @@ def test_a_prefix_is_prepared_in_the_background_once_the_owner_is_gone(small, ho
             assert not small.carrier.has_read(prefix)
         work.result(60)
     assert small.carrier.has_read(prefix)
+    Agent.stop_engines()
+    small.carrier.prepare((Message("system", "Be kind."),), lambda: None)
+    assert Engine.running() == []
 
 
 def test_a_setup_is_timed_on_an_engine_of_its_own(gguf):

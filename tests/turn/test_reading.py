@@ -70,6 +70,15 @@ def test_an_answer_says_when_it_read_only_part_of_a_period(agent, write):
         ("since May", "1 May 2026 to 15 June 2026"),
         ("on 3 May last year", "3 May 2025"),
         ("that I may regret", "None"),
+        ("with the 2nd book I read", "None"),
+        ("since 1 September", "1 September 2025 to 15 June 2026"),
+        ("from January to March 2025", "1 January 2025 to 31 March 2025"),
+        ("between Monday and Wednesday", "8 June 2026 to 10 June 2026"),
+        ("in the last two weeks", "1 June 2026 to 15 June 2026"),
+        ("in the past year", "15 June 2025 to 15 June 2026"),
+        ("before 2025", "the time before 1 January 2025"),
+        ("after 3 May", "the time after 3 May 2026"),
+        ("the day before 3 May", "2 May 2026"),
     ],
 )
 def test_a_question_may_name_its_days_loosely(asked, text):
@@ -114,6 +123,54 @@ def test_the_rows_of_a_csv_are_a_table_too(open_agent, write):
     agent.import_paths(write("spending.csv", rows))
     answer = agent.ask("What does my spending on fuel come to altogether?").answer
     assert "1050" in answer and "2 rows" in answer
+
+
+@pytest.mark.parametrize(
+    ("amounts", "told"),
+    [
+        (["900", "100", "EUR 30", "Total:1030"], "is 1030, from the 3 rows"),
+        (["900", "100", "30", "Summe:1030"], "is 1030, from the 3 rows"),
+        (["900", "100", "about ten"], "I left out 1 value"),
+        (["45 min", "2 h", "1h 5m"], "is 3:50"),
+        (["450 g", "2 kg"], "mixes g and kg"),
+    ],
+)
+def test_a_total_says_what_it_left_out(open_agent, write, amounts, told):
+    agent = open_agent(choosing("total Amount"))
+    rows = [each.replace(":", ",") if ":" in each else f"Rent,{each}" for each in amounts]
+    agent.import_paths(write("spending.csv", "\n".join(["Item,Amount", *rows])))
+    assert told in agent.ask("What does my spending come to altogether?").answer
+
+
+@pytest.mark.parametrize(
+    ("asked", "where", "meant"),
+    [
+        ("last month", "finished in May 2026", "Emma"),
+        ("before 2026", "finished in the time before 1 January 2026", "Dune"),
+    ],
+)
+def test_a_period_narrows_the_date_that_the_question_names(open_agent, write, asked, where, meant):
+    for name, day in {"Dune": "2025-05-09", "Emma": "2026-05-02"}.items():
+        note = write(f"Books/{name}.md", f"---\ncreated: 2024-01-01\nfinished: {day}\n---\nRead.")
+    agent = open_agent(choosing("list", where))
+    agent.import_paths(note.parent)
+    answer = agent.ask(f"Which books did I finish {asked}?").answer
+    assert "1 of the 2" in answer and meant in answer
+
+
+def test_a_count_follows_an_edited_note_and_has_a_stub_and_each_tag_once(open_agent, vault, write):
+    agent = open_agent(choosing("count by tags"))
+    write("vault/Books/Old/Kim.md", "---\ntitle: Kim\n---\n")
+    for title in ("Oldname", "Solaris"):
+        note = write("vault/Books/Old/S.md", f"---\ntitle: {title}\ntags: space, odd\n---\nA sea.")
+        agent.import_paths(vault if title == "Oldname" else note)
+    assert "- space: 1" in agent.ask("Which tags do my books have most often?").answer
+    assert agent.recall("A sea", 1)[0].title == "Solaris"
+    assert "5 notes" in open_agent(choosing("list")).ask("Which books have I got?", new=True).answer
+
+
+def test_what_is_open_today_includes_notes_with_no_date(agent, vault):
+    assert "quince" in agent.ask("Which tasks are still open today?").answer
 
 
 @pytest.mark.parametrize("choice", [choosing("not in this table"), choosing("highest weight"), "?"])

@@ -4,8 +4,8 @@ from sagekin.actions.acts import MEMBER, PEER, Acts, Outcome
 from sagekin.actions.tools.protocol import Args, Place, Result, ToolError
 from sagekin.language.excerpts import GAP, pieces
 from sagekin.language.words import content_terms, terms
+from sagekin.memory.lookup import Selector
 from sagekin.memory.notes import Note
-from sagekin.memory.selection import Selector
 from sagekin.record import Draft, Record
 from sagekin.record.events import origin_after
 

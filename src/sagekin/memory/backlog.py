@@ -2,7 +2,6 @@
 
 import logging
 import os
-import subprocess
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from sagekin.memory import salience
 from sagekin.memory.notes import NotesView
 from sagekin.memory.recall import EMBED_ON_RECALL, LOCK, Recall
 from sagekin.memory.vectors import Vectors
-from sagekin.models.meter import Presence
+from sagekin.models.meter import Presence, detached
 from sagekin.record import disk
 from sagekin.record.home import Home, located
 
@@ -31,13 +30,7 @@ def embed_in_background(home: Path, index: Recall) -> bool:
     except (OSError, ModelError) as error:
         log.warning("Records are not being embedded, so only keywords find them. %s", error)
         return False
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, home],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    detached(__name__, home)
     return True
 
 

@@ -220,6 +220,21 @@ def moved(
     return tuple((seq, *places[seq]) for seq, *was in rows if tuple(was) != places[seq])
 
 
+def retitled(db: sqlite3.Connection, source: str, titles: Mapping[int, str | None]) -> set[int]:
+    """Those of a file's passages that now stand under another title or heading."""
+    rows = db.execute(
+        "SELECT seq, title FROM passages JOIN documents ON id = document"
+        f" WHERE source = ? AND line NOT NULL AND seq IN {EACH}",
+        (source, each(titles)),
+    )
+    return {seq for seq, title in rows if title != titles[seq]}
+
+
+def folders_of(db: sqlite3.Connection, source: str) -> tuple[str, ...]:
+    row = db.execute("SELECT folders FROM documents WHERE source = ?", (source,)).fetchone()
+    return tuple(msgspec.json.decode(row[0])) if row and row[0] else ()
+
+
 def places(db: sqlite3.Connection, seqs: Iterable[int]) -> dict[int, Place]:
     rows = db.execute(f"SELECT seq, line, dated FROM passages WHERE seq IN {EACH}", (each(seqs),))
     return {seq: (line, bool(dated)) for seq, line, dated in rows}

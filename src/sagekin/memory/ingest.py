@@ -49,6 +49,7 @@ class _Item(NamedTuple):
     as_written: frozenset[str]
     """Those of the lines that it was made from."""
     draft: Draft
+    title: str | None
     place: tuple[int | None, bool] | None
     """Its line, and whether it states its date. None for a plain dated message."""
 
@@ -109,6 +110,8 @@ class Ingest:
             if ledger.is_known(db, source.name, fingerprint) and not is_owed:
                 self._report.unchanged_files += 1
                 return
+            # A file that is imported alone stays in the folders that it came with.
+            folders = max(folders, documents.folders_of(db, source.name), key=len)
         reading = _Reading(source, importer, self._fingerprints, self._mine)
         try:
             for batch in reading.batches():
@@ -135,6 +138,10 @@ class Ingest:
         with self._record.writing() as db:
             held = db.execute(f"SELECT key, seq FROM notes WHERE key IN {EACH}", (each(batch),))
             known = dict(held)
+            titles = {seq: batch[key].title for key, seq in known.items()}
+            if stale := documents.retitled(db, reading.source.name, titles):
+                self._record.add(Draft(Superseded(tuple(sorted(stale))), "owner"))
+                known = {key: seq for key, seq in known.items() if seq not in stale}
             fresh = [item for key, item in batch.items() if key not in known]
             forgotten = ledger.forgotten(db, (item.fingerprint for item in fresh))
             blocks = {item.as_written for item in fresh if item.as_written}
@@ -146,6 +153,7 @@ class Ingest:
             moved = documents.moved(db, reading.source.name, places)
             self._record.append([*new, Draft(Placed(moved), "owner")] if moved else new)
         reading.forgotten += len(fresh) - len(new)
+        self._report.superseded += len(stale)
         self._report.imported += len(new)
         self._report.known += len(batch) - len(new)
         self._on_progress(len(batch))
@@ -249,4 +257,4 @@ class _Reading:
         origin = "owner" if self._mine and entry.origin == "document" else entry.origin
         fingerprint = self._fingerprints.of_text(entry.text)
         draft = Draft(note, origin, time=entry.time or source.modified)
-        return _Item(fingerprint, self._written(entry.as_written), draft, place)
+        return _Item(fingerprint, self._written(entry.as_written), draft, entry.title, place)

@@ -14,9 +14,9 @@ from sagekin.memory import documents, labels
 from sagekin.memory.candidates import Filter
 from sagekin.memory.documents import HEADING
 from sagekin.memory.evidence import Evidence
+from sagekin.memory.lookup import relevant
 from sagekin.memory.quoting import as_read, voice_of
 from sagekin.memory.recall import Hit, Recall
-from sagekin.memory.selection import relevant
 from sagekin.record import Record
 from sagekin.record.database import EACH, each
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Collection
+from datetime import date
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -28,18 +29,20 @@ class _Found(NamedTuple):
 
 
 def listed(
-    db: sqlite3.Connection, question: str, period: Period | None, *, done: bool
+    db: sqlite3.Connection, question: str, period: Period | None, today: date, *, done: bool
 ) -> Result | None:
     """Within the note, folder, tag or period that it names. None if no note has any task."""
     if not db.execute("SELECT 1 FROM passages WHERE has_tasks LIMIT 1").fetchone():
         return None
     within, where = _scope(db, question)
     days = (period.first.toordinal(), period.last.toordinal()) if period else (None, None)
+    # What is open in a note with no date is open today.
+    is_current = bool(period and not done and period.first <= today <= period.last)
     rows = db.execute(
         "SELECT source, seq, details FROM passages JOIN documents ON id = document WHERE has_tasks"
-        f" AND (? OR id IN {EACH}) AND (? OR dated AND day BETWEEN ? AND ?)"
+        f" AND (? OR id IN {EACH}) AND (? OR iif(dated, day BETWEEN ? AND ?, ?))"
         " ORDER BY iif(dated, -day, 0), source, line, seq",
-        (not within, each(within), not period, *days),
+        (not within, each(within), not period, *days, is_current),
     )
     tasks = [
         _Found(source, seq, task.text)
@@ -47,7 +50,7 @@ def listed(
         for task in read_details(packed).tasks
         if task.done == done
     ]
-    where += f" in notes of {period}" if period else ""
+    where += f" in {'undated notes and ' * is_current}notes of {period}" if period else ""
     kind = "finished task" if done else "open task"
     if topical := [] if within else _on_topic(tasks, question):
         heading = f"{len(topical):,} of your {counted(len(tasks), kind)}{where} fit those words:"

@@ -1,5 +1,6 @@
 """Every call of a model is charged to the energy budget, and gives way to the owner's."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -42,6 +43,15 @@ class Presence:
     def wait_until_gone(self) -> None:
         while self.is_here():
             time.sleep(GRACE_SECONDS / 10)
+
+
+def detached(module: str, *arguments: str | Path) -> None:
+    """Start background work that outlives this command."""
+    import subprocess
+
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
 class Metered:

@@ -1,6 +1,5 @@
 """Timing one setup of the engine on a model, with a quick check that it still answers rightly."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -53,7 +52,7 @@ class Speeds:
 @contextmanager
 def running(model: Path, setup: Setup) -> Iterator[OpenAICarrier]:
     """An engine of its own, which ends with the block."""
-    engine = Engine.for_model(f"trial {os.getpid()}", DEFAULT_CONTEXT)
+    engine = Engine.for_model("trial", DEFAULT_CONTEXT)
     try:
         with engine.turn():
             engine.ensure_started(model, DEFAULT_CONTEXT, setup)
@@ -65,19 +64,21 @@ def running(model: Path, setup: Setup) -> Iterator[OpenAICarrier]:
 
 
 def measured(client: OpenAICarrier) -> Speeds:
-    """By the engine's own clock. Each call reads the notes anew."""
-    system = Message("system", f"{os.urandom(2).hex()} Answer from these notes. {_NOTES}")
+    """By the engine's own clock, on the same prompts for every setup."""
 
-    def ask(text: str, most: int) -> tuple[str, float, float]:
-        reply, ending = prompt.deliver(client, Request((system,), (Message("user", text),), most))
+    def ask(notes: str, text: str, most: int) -> tuple[str, float, float]:
+        request = Request((Message("system", notes),), (Message("user", text),), most)
+        reply, ending = prompt.deliver(client, request)
         timings = ending.timings or {}
         speeds = [timings.get(f"{part}_per_second") for part in ("prompt", "predicted")]
         if not (speeds[0] and speeds[1]):
             raise ModelError("The engine wrote nothing, or did not say how fast it was.")
         return reply, float(speeds[0]), float(speeds[1])
 
-    _, reading, writing = ask("Invent a fairy tale about a dragon.", 20)
-    copy, _, copying = ask(f"Repeat this exactly, and say nothing else: {_SENTENCE}.", 48)
-    right = {asked for asked, answer in _QUESTIONS.items() if answer in ask(asked, 20)[0]}
+    notes = f"Answer from these notes. {_NOTES}"
+    right = {asked for asked, answer in _QUESTIONS.items() if answer in ask(notes, asked, 20)[0]}
+    copy, _, copying = ask(notes, f"Repeat this exactly, and say nothing else: {_SENTENCE}.", 48)
     right |= {"copy"} if _SENTENCE in copy else set()
+    # By now the engine is warm, and this prompt is new to it from its first word.
+    _, reading, writing = ask(f"{_NOTES} {_NOTES}", "Invent a fairy tale about a dragon.", 20)
     return Speeds(reading, writing, copying, frozenset(right))

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -57,16 +58,15 @@ def tune(choice: ModelChoice, say: Say) -> Tuned:
     try:
         before = trials.of(builds.in_force())
     except ModelError as error:
-        say(str(error))
-        before = stock
+        before = Trial(Setup(builds.chosen().name, tuning.stock()), None, str(error))
     if not (best := trials.better(before, stock)).speeds:
-        raise ModelError(before.problem)
+        raise ModelError(stock.problem)
     for vary in (_engines, _guesses, _threads, _batches):
         for setup in vary(best.setup, say):
             best = trials.better(best, trials.of(setup))
-    pool.stop_engines()
     builds.choose(best.setup.engine)
     tuning.save(best.setup.tuning)
+    pool.stop_engines()
     done = list(trials.done.values())
     return Tuned(stock, before, best, done, round(time.monotonic() - started))
 
@@ -127,5 +127,6 @@ def _threads(best: Setup, say: Say) -> Iterator[Setup]:
 
 def _batches(best: Setup, say: Say) -> Iterator[Setup]:
     """A GPU gains from long batches, and is quick enough to be stopped between them."""
-    batch = 512 if best.build.gpus() else 2 * tuning.BATCH_TOKENS
-    yield replace(best, tuning=replace(best.tuning, batch=batch))
+    with suppress(ModelError):
+        batch = 512 if best.build.gpus() else 2 * tuning.BATCH_TOKENS
+        yield replace(best, tuning=replace(best.tuning, batch=batch))

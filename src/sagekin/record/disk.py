@@ -43,14 +43,15 @@ def is_held(path: Path, *, exclusively: bool = False) -> bool:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, durably: bool = True) -> Iterator[Path]:
     """Yield a private scratch file that becomes `path` only if the block succeeds."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:_NAME_SHOWN]}.")
     scratch = Path(name)
     try:
         yield scratch
-        os.fsync(descriptor)
-        _rename(scratch, path)
+        if durably:
+            os.fsync(descriptor)
+        (_rename if durably else os.replace)(scratch, path)
     finally:
         os.close(descriptor)
         scratch.unlink(missing_ok=True)

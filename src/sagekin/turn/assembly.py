@@ -17,8 +17,8 @@ from sagekin.learning.routes import Router
 from sagekin.learning.skills.shelf import Shelf
 from sagekin.learning.trust import Trust
 from sagekin.memory import appraisal, instructions
+from sagekin.memory.lookup import Selector
 from sagekin.memory.recall import Recall
-from sagekin.memory.selection import Selector
 from sagekin.memory.specialists import roster
 from sagekin.models.energy import energy
 from sagekin.models.pool import ModelPool

@@ -8,9 +8,9 @@ from sagekin.learning import feedback
 from sagekin.learning.routes import GOOD_MATCH
 from sagekin.learning.trust import Trust
 from sagekin.memory.evidence import Evidence
+from sagekin.memory.lookup import MOST_RECORDS, Asked, Selector
 from sagekin.memory.notes import Said
 from sagekin.memory.recall import Recall
-from sagekin.memory.selection import MOST_RECORDS, Asked, Selector
 from sagekin.memory.specialists.orchestrator import Orchestrator, Refinement
 from sagekin.memory.specialists.protocol import Inquiry, Specialist
 from sagekin.memory.surveys import SEARCH, Survey

@@ -8,6 +8,7 @@ from functools import cache, partial
 from sagekin.language import intent
 from sagekin.language.excerpts import excerpt
 from sagekin.language.times.periods import Period
+from sagekin.language.words import name_terms
 from sagekin.memory import labels, tasks
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.labels import Group
@@ -56,8 +57,8 @@ class Gatherer:
         context = leaned_on(reading.heard.text, reading.history)
         if scope.kind in {scopes.OPEN, scopes.DONE}:
             with self.record.reading() as db:
-                done = scope.kind == scopes.DONE
-                if listed := tasks.listed(db, scope.question, scope.period, done=done):
+                done, today = scope.kind == scopes.DONE, self.record.clock().date()
+                if listed := tasks.listed(db, scope.question, scope.period, today, done=done):
                     return listed
         if scope.kind == scopes.WHOLE and not scope.period:
             surveyor, most = Surveyor(self.record, self.index), int(budget.whole / TOKENS_A_WORD)
@@ -72,15 +73,10 @@ class Gatherer:
         """Where code has nothing to select from, the model reads the period or a wide search."""
         scope, seq = reading.scope, reading.heard.event.seq
         surveyor = Surveyor(self.record, self.index)
+        if scope.kind == scopes.FACT and scope.period and surveyor.is_diarised(scope.period):
+            return surveyor.period(scope.period, scope.question, seq)
         if scope.kind not in scopes.SURVEYS:
-            is_spread = (
-                scope.kind == scopes.FACT and scope.period and surveyor.is_diarised(scope.period)
-            )
-            return (
-                surveyor.period(scope.period, scope.question, seq)
-                if scope.period and is_spread
-                else None
-            )
+            return None
         if scope.period:
             topic = scope.question if intent.unusual_terms(scope.question, scopes.PERIOD) else ""
             survey = surveyor.period(scope.period, topic, seq)
@@ -105,6 +101,11 @@ class Gatherer:
     def _table(self, scope: Scope, group: Group) -> tuple[Table, Period | None]:
         with self.record.reading() as db:
             table = table_of(db, group, scope.question)
+        asked = set(name_terms(scope.question))
+        if any(
+            asked.intersection(name_terms(c)) and table.kind(c) == "date" for c in table.columns
+        ):
+            return table, scope.period  # "Finished in May" is not about when the note was made.
         if (period := scope.period) and 2 * sum(bool(r.day) for r in table.rows) > len(table.rows):
             rows = [r for r in table.rows if r.day and period.first <= r.day <= period.last]
             return replace(table, rows=rows, name=f"{table.name} of {period}"), None

@@ -4,7 +4,6 @@ Each takes a CPU up to a minute, once for each model. It gives way whenever the 
 """
 
 import os
-import subprocess
 import sys
 import time
 from contextlib import closing, suppress
@@ -17,7 +16,7 @@ from sagekin.models.carriers import tuning
 from sagekin.models.carriers.choice import ModelChoice
 from sagekin.models.carriers.embedded import EmbeddedCarrier
 from sagekin.models.carriers.protocol import DEFAULT_CONTEXT, Carrier, Message
-from sagekin.models.meter import Presence, Yielded
+from sagekin.models.meter import Presence, Yielded, detached
 from sagekin.record import disk
 from sagekin.record.identity.profile import Profile
 from sagekin.turn.plans import answer_prompt, file_guide, selection
@@ -41,14 +40,7 @@ def begin(home: Path, choice: ModelChoice, carrier: Carrier) -> bool:
         return False
     if disk.is_held(_lock()) or not os.access(hub.cache_folder(), os.W_OK):
         return False
-    context = str(choice.context or DEFAULT_CONTEXT)
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, home, choice.spec, context],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    detached(__name__, home, choice.spec, str(choice.context or DEFAULT_CONTEXT))
     return True
 
 
@@ -60,7 +52,7 @@ def prepare(home: Path, carrier: EmbeddedCarrier) -> None:
     presence, left = Presence(home), prefixes()
 
     def pause() -> None:
-        if presence.is_here():
+        if presence.is_here() or carrier.is_wanted:
             raise Yielded
 
     while left and carrier.is_loaded and home.exists():

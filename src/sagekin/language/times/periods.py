@@ -10,14 +10,16 @@ from sagekin.language.times.names import MONTHS, ORDINAL, SHORT_MONTHS, WEEKDAYS
 
 # Seasons of the northern hemisphere, by first month.
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "a couple of": 2, "three": 3, "a few": 3, "four": 4}
-_COUNTS |= {"five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
+COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "a couple of": 2, "three": 3, "a few": 3, "four": 4}
+COUNTS |= {"five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
 _STEP = {"last": -1, "this past": -1, "this": 0, "next": 1}
 _NEAR_DAYS = {"the day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0}
 _NEAR_DAYS |= {"this morning": 0, "tonight": 0, "the day after tomorrow": 2, "tomorrow": 1}
 _DRIFTS = re.compile(r"last|next|this|ago|yesterday|today|tonight|tomorrow", re.I)
 
 Days = tuple[date, date]
+EARLIEST, LATEST = date(1900, 1, 1), date(2200, 1, 1)
+"""The far end of a period that is open."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Period:
         first, last = self.first, self.last
         if first == last:
             return spell(first)
+        if first == EARLIEST and last.year > first.year:
+            return f"the time before {spell(last + timedelta(1))}"
+        if last == LATEST:
+            return f"the time after {spell(first - timedelta(1))}"
         if (first, last) == _year(first.year):
             return str(first.year)
         if (first, last) == _month(first.year, first.month):
@@ -133,7 +139,7 @@ def _stepped(parts: dict[str, str], today: date) -> Days:
 
 
 def _counted(parts: dict[str, str], today: date) -> Days:
-    count = _COUNTS.get(parts["count"]) or int(parts["count"])
+    count = COUNTS.get(parts["count"]) or int(parts["count"])
     return _unit(parts["unit"], -count, today)
 
 
@@ -180,6 +186,6 @@ _RULES: list[tuple[str, str, Callable[[dict[str, str], date], Days]]] = [
     ("relative", rf"(?P<words>{'|'.join(_NEAR_DAYS)})", _near_day),
     ("relative", rf"{_S} {_WEEKDAY}", _weekday),
     ("relative", rf"(?<!the ){_S} (?P<unit>weekend|week|month|year)", _stepped),
-    ("relative", rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) {_UNIT}s? ago", _counted),
+    ("relative", rf"(?P<count>\d{{1,3}}|{'|'.join(COUNTS)}) {_UNIT}s? ago", _counted),
     ("year", rf"(?:in|during|since|until|from|of|before|after) {_Y}", _whole_year),
 ]

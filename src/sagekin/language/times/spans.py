@@ -11,12 +11,19 @@ from dateutil.relativedelta import relativedelta
 from sagekin.language import intent
 from sagekin.language.languages import with_english_names
 from sagekin.language.times.names import DAY_NAMES, MONTHS, ORDINAL
-from sagekin.language.times.periods import Period, periods
+from sagekin.language.times.periods import COUNTS, EARLIEST, LATEST, Period, periods
 
+_COUNT = rf"\d{{1,3}}|{'|'.join(COUNTS)}"
 _LATELY = re.compile(
-    r"\b(?:the last|(?:the )?past|last(?= \d))(?: (\d{1,3}))? (day|week|month)s?\b"
+    rf"\b(?:the last|(?:the )?past|last(?= (?:{_COUNT}) ))"
+    rf"(?: ({_COUNT}))? (day|week|month|year)s?\b"
 )
-_DAY_OF_MONTH = re.compile(rf"\bthe ([0-3]?\d){ORDINAL}\b")
+# "The 2nd book" names no day.
+_DAY_OF_MONTH = re.compile(
+    rf"\b(?:(?<=on )|(?<=since )|(?<=from ))the ([0-3]?\d){ORDINAL}\b"
+    rf"|\bthe ([0-3]?\d){ORDINAL}(?=\W*$)"
+)
+_BOUND = re.compile(r"(?:\bthe (?P<unit>day|week|month) )?\b(?P<side>before|after) ")
 _WEEKDAY = re.compile(rf"\b({'|'.join(DAY_NAMES).lower()})\b")
 _MONTH = re.compile(rf"\b(?:{'|'.join(MONTHS).lower()})\b")
 _BESIDE = re.compile(
@@ -29,11 +36,16 @@ _UP_TO = r"\s*(?:-|–|to|and|until|till|through)\s*(?:the )?"
 def asked_about(text: str, today: date, language: str = "") -> tuple[Period | None, str]:
     """The first period that it names, and the question without those words."""
     said = (with_english_names(text, language) if language else text).lower()
-    named = periods(said, today) or list(_loosely(said, today, is_english=not language))
+    named = periods(said, today)
+    loose = sorted(_loosely(said, today, is_english=not language), key=lambda each: each.start)
+    if named:  # A loose one counts only as the start of a range, as in "January to March 2025".
+        starts = [p for p in loose if re.fullmatch(_UP_TO, said[p.end : named[0].start])]
+        named = [*starts[:1], *named]
+    named = named or loose
     if not named:
         meant = periods(intent.period_in(text), today) if language else []
         return (replace(meant[0], start=0, end=0) if meant else None), text
-    period = _widened(named, said, today)
+    period = _bounded(_widened(named, said, today), said)
     return period, f"{said[: period.start]} {said[period.end :]}"
 
 
@@ -48,30 +60,44 @@ def beside(period: Period, text: str) -> Period | None:
     if unit == "day":
         first = last = (period.first if sign < 0 else period.last) + timedelta(sign)
     else:
-        shift = relativedelta(weeks=sign) if unit == "week" else relativedelta(months=sign)
-        first, last = period.first + shift, period.last + timedelta(1) + shift - timedelta(1)
+        shift = relativedelta(weeks=1) if unit == "week" else relativedelta(months=1)
+        first = period.first - shift if sign < 0 else period.last + timedelta(1)
+        last = first + shift - timedelta(1)
     return Period(first, last, *step.span(), relative=True)
 
 
 def _loosely(said: str, today: date, *, is_english: bool) -> Iterator[Period]:
     """A question looks back, so "the 23rd" and "Tuesday" are the last ones."""
     if lately := _LATELY.search(said):
-        count = int(lately[1] or 1)
-        days = {"day": count, "week": 7 * count}.get(lately[2])
-        first = today - (timedelta(days) if days else relativedelta(months=count))
+        count = COUNTS.get(lately[1]) or int(lately[1] or 1)
+        days, months = {"day": (1, 0), "week": (7, 0), "month": (0, 1), "year": (0, 12)}[lately[2]]
+        first = today - relativedelta(days=days * count, months=months * count)
         yield Period(first, today, *lately.span(), relative=True)
     if numbered := _DAY_OF_MONTH.search(said):
         recent = (today - timedelta(back) for back in range(62))
-        for day in (each for each in recent if each.day == int(numbered[1])):
+        for day in (each for each in recent if each.day == int(numbered[1] or numbered[2])):
             yield Period(day, day, *numbered.span(), relative=True)
             break
-    if weekday := _WEEKDAY.search(said):
+    for weekday in _WEEKDAY.finditer(said):
         day = today - timedelta((today.weekday() - DAY_NAMES.index(weekday[1].title())) % 7)
         yield Period(day, day, *weekday.span(), relative=True)
     # In English, "may" and "march" alone are more often other words.
-    if (month := _MONTH.search(said)) and not (is_english and month[0] in {"may", "march"}):
-        [whole] = periods(f"in {month[0]}", today)
-        yield replace(whole, start=month.start(), end=month.end())
+    for month in _MONTH.finditer(said):
+        if not (is_english and month[0] in {"may", "march"}):
+            [whole] = periods(f"in {month[0]}", today)
+            yield replace(whole, start=month.start(), end=month.end())
+
+
+def _bounded(period: Period, said: str) -> Period:
+    """To all the time before or after it, or to "the week before" it."""
+    bounds = (b for b in _BOUND.finditer(said) if period.start in {b.start("side"), b.end()})
+    if not (bound := next(bounds, None)):
+        return period
+    if near := beside(period, bound[0]):
+        return replace(near, start=bound.start(), end=period.end)
+    if bound["side"] == "before":
+        return replace(period, first=EARLIEST, last=period.first - timedelta(1))
+    return replace(period, first=period.last + timedelta(1), last=LATEST)
 
 
 def _widened(named: list[Period], said: str, today: date) -> Period:
@@ -79,8 +105,12 @@ def _widened(named: list[Period], said: str, today: date) -> Period:
     first, after = named[0], said[named[0].end :]
     if second := next(iter(named[1:]), None):
         between = said[first.end : second.start]
-        if re.fullmatch(_UP_TO, between) and second.last >= first.first:
-            return replace(first, last=second.last, end=second.end)
+        if re.fullmatch(_UP_TO, between):
+            day, is_weekday = first.first, _WEEKDAY.fullmatch(said, first.start, first.end)
+            while first.relative and day > second.last:
+                day -= relativedelta(weeks=1) if is_weekday else relativedelta(years=1)
+            if day <= second.last:
+                return replace(first, first=day, last=second.last, end=second.end)
         if not between.strip() and first.first == first.last and str(second).isdigit():
             day = first.first + relativedelta(year=second.first.year)
             return replace(first, first=day, last=day, end=second.end)
@@ -95,4 +125,6 @@ def _widened(named: list[Period], said: str, today: date) -> Period:
         if start and int(start[1]) < first.first.day:
             return replace(first, first=first.first.replace(day=int(start[1])), start=start.start())
     is_open = re.search(r"\bsince\b", said[max(0, first.start - 6) : first.end])
+    if is_open and first.relative and first.first > today:
+        return replace(first, first=first.first - relativedelta(years=1), last=today)
     return replace(first, last=max(today, first.last)) if is_open else first

@@ -1,6 +1,6 @@
 """Markdown and plain text: a note's properties, its paragraphs, and each row of its tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -37,13 +37,23 @@ class Prose:
         stated = front.stated("date", "created", "created_at")[:200]
         time = date_in(stated, source) or date_in(name, source)
         outline = Outline(source, front.stated("title"), time)
-        for entry in _properties(front):
-            yield from outline.placed(entry)
-        first = len(front.lines) + 1
-        if source.suffix in MARKDOWN_SUFFIXES and source.size <= MAX_PARSED_BYTES:
-            yield from _parsed(source, outline, list(lines), first)
-        else:
-            yield from outline.read(lines, first)
+        entry = None
+        for entry in _entries(source, outline, front, lines):
+            yield entry
+        if not entry and (title := front.stated("title")):  # A stub still counts as a note.
+            yield from outline.placed(Entry(title, line=1))
+
+
+def _entries(
+    source: Source, outline: Outline, front: FrontMatter, lines: Iterable[str]
+) -> Iterator[Entry]:
+    for entry in _properties(front):
+        yield from outline.placed(entry)
+    first = len(front.lines) + 1
+    if source.suffix in MARKDOWN_SUFFIXES and source.size <= MAX_PARSED_BYTES:
+        yield from _parsed(source, outline, list(lines), first)
+    else:
+        yield from outline.read(lines, first)
 
 
 def _properties(front: FrontMatter) -> Iterator[Entry]:

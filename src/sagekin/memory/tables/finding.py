@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import groupby
 
+from sagekin.language import intent
 from sagekin.language.times.periods import spell
 from sagekin.language.words import name_terms
 from sagekin.memory import documents, labels
@@ -16,6 +17,8 @@ from sagekin.memory.tables.table import NAME, Row, Table
 from sagekin.record.database import EACH, each
 
 OPEN, DONE = "open tasks", "done tasks"
+MEANS_TOTAL = 0.75
+"""The cosine from which the name of a last row says that it sums the others."""
 _CALLED = {FOLDER: "in {}", TAG: "tagged #{}", TABLE: "in {}", PROPERTY: "with {}"}
 
 
@@ -39,12 +42,14 @@ def _notes(db: sqlite3.Connection, members: Collection[int], called: str) -> Tab
     passages = db.execute(
         "SELECT document, source, seq, iif(dated, day, 0), iif(is_row, NULL, details)"
         f" FROM documents JOIN passages ON document = id WHERE id IN {EACH}"
-        " AND (details NOT NULL OR seq = (SELECT min(seq) FROM passages WHERE document = id))",
-        (each(sorted(members)),),
+        " AND (details NOT NULL OR seq IN"
+        f" (SELECT min(seq) FROM passages WHERE document IN {EACH} GROUP BY document))",
+        (each(sorted(members)),) * 2,
     )
     rows, spelling = [], dict[str, str]()
     for (document, source), held in groupby(passages, key=lambda passage: passage[:2]):
         cells, seqs, day, tasks = dict[str, list[str]](), [], 0, list[bool]()
+        tags: dict[str, None] = {}
         for _, _, seq, dated, packed in held:
             day = day or dated
             seqs.append(seq)
@@ -53,9 +58,10 @@ def _notes(db: sqlite3.Connection, members: Collection[int], called: str) -> Tab
                 for name, value in details.fields:
                     cells.setdefault(lower := name.lower(), []).append(value)
                     spelling[lower] = name
-                if details.tags:
-                    cells["tags"] = list({*details.tags, *cells.get("tags", ())})
+                tags |= dict.fromkeys(details.tags)
                 tasks += [task.done for task in details.tasks]
+        if tags:
+            cells["tags"] = list(tags)
         if tasks:
             cells |= {OPEN: [str(tasks.count(False))], DONE: [str(tasks.count(True))]}
         stated = date.fromordinal(day) if day else None
@@ -108,5 +114,11 @@ def _rows(
         for title, rows in tables.items()
     }
     most = max(fits.values(), default=0)
-    best = [row for title, rows in tables.items() if fits[title] == most for row in rows]
-    return Table(called, best, "row", spelling) if best else None
+    best = [rows for title, rows in tables.items() if fits[title] == most]
+    if summed := [rows.pop().name for rows in best if len(rows) > 2 and _is_a_total(rows[-1])]:
+        called += f" (without the row {summed[0][:40]})"
+    return Table(called, [r for rows in best for r in rows], "row", spelling) if best else None
+
+
+def _is_a_total(row: Row) -> bool:
+    return bool(intent.likeness([row.name[:40]], ["total"]).max(initial=0) >= MEANS_TOTAL)

@@ -137,10 +137,10 @@ def _of_figures(
         for year in re.findall(r"\b(?:19|20)\d\d\b", question):
             limits[year] = date(int(year), 1, 1).toordinal()
         if period:
-            yield f"in {_called(period)}", Condition(column, partial(_within, column, period))
+            yield _in_period(column, period, values)
     else:
         for digits, thousands in _SAID_NUMBER.findall(question):
-            for figure in figures(digits, kind):
+            for figure in figures(digits, kind) or figures(f"{digits}h", kind):
                 limits[f"{figure * 1000:.0f}" if thousands else digits] = (
                     figure * 1000 if thousands else figure
                 )
@@ -152,26 +152,27 @@ def _of_figures(
             yield f"{sign} {said}", Condition(column, test, is_exact=sign == "=")
 
 
-def _is_any_year(period: Period) -> bool:
-    """As "in June" is, for a birthday."""
-    return (
-        period.relative and period.first.day == 1 and 27 <= (period.last - period.first).days < 31
-    )
-
-
-def _called(period: Period) -> str:
-    return str(period).split()[0] if _is_any_year(period) else str(period)
+def _in_period(column: str, period: Period, values: Sequence[str]) -> tuple[str, Condition]:
+    """Birthdays "in June" are in no June of late, so it then means that of any year."""
+    first, last = period.first.toordinal(), period.last.toordinal()
+    is_a_month = period.relative and period.first.day == 1 and 27 <= last - first < 31
+    days = (day for value in values for day in figures(value, "date"))
+    if is_a_month and not any(first <= day <= last for day in days):
+        test = partial(_in_month, column, period.first.month)
+        return f"in {period.first:%B} of any year", Condition(column, test)
+    return f"in {period}", Condition(column, partial(_within, column, first, last))
 
 
 def values_in(row: Row, column: str, kind: Kind) -> list[float]:
     return [figure for cell in row.cells.get(column, ()) for figure in figures(cell, kind)]
 
 
-def _within(column: str, period: Period, row: Row) -> bool:
-    days = [date.fromordinal(int(day)) for day in values_in(row, column, "date")]
-    if _is_any_year(period):
-        return any(day.month == period.first.month for day in days)
-    return any(period.first <= day <= period.last for day in days)
+def _within(column: str, first: int, last: int, row: Row) -> bool:
+    return any(first <= day <= last for day in values_in(row, column, "date"))
+
+
+def _in_month(column: str, month: int, row: Row) -> bool:
+    return any(date.fromordinal(int(day)).month == month for day in values_in(row, column, "date"))
 
 
 def _compares(column: str, kind: Kind, sign: str, limit: float, row: Row) -> bool:

@@ -9,7 +9,7 @@ from math import fsum
 from sagekin.language.plurals import counted
 from sagekin.language.times.periods import spell
 from sagekin.memory.tables.options import LIST, Condition, Options, values_in
-from sagekin.memory.tables.table import NAME, Row, Table, parts, written
+from sagekin.memory.tables.table import NAME, Row, Table, figures, parts, unit_of, written
 
 MOST_LISTED, RUNNERS_UP, CELL_CHARACTERS = 60, 2, 80
 
@@ -46,10 +46,7 @@ def worked_out(table: Table, options: Options, where: Sequence[str], give: str) 
     if way == "count by":
         return _tallied(f"By {name}, in the {among}:", [row for row, _ in held], column)
     if way in {"total", "average"}:
-        total = fsum(figure for _, figures in held for figure in figures)
-        figure = written(total / (len(held) if way == "average" else 1), kind)
-        seqs = tuple(seq for row, _ in held[:MOST_LISTED] for seq in row.seqs)
-        return Result(f"The {way} of {name} is {figure}, from the {among}.", seqs)
+        return _summed(table, way, column, rows, among)
     sign = -1 if way in {"highest", "latest"} else 1
     ranked = sorted(((min(sign * each for each in f), at) for at, (_, f) in enumerate(held)))
     tied = sum(figure == ranked[0][0] for figure, _ in ranked)
@@ -57,6 +54,19 @@ def worked_out(table: Table, options: Options, where: Sequence[str], give: str) 
     figure = written(sign * ranked[0][0], kind)
     heading = f"The {way} {name} is {figure}, among the {among}. In order:"
     return _listed(table, heading, best, [column, *columns])
+
+
+def _summed(table: Table, way: str, column: str, rows: Sequence[Row], among: str) -> Result:
+    name, kind = table.spelled(column), table.kind(column)
+    cells = [cell for row in rows for cell in row.cells.get(column, ())]
+    seqs = tuple(seq for row in rows if column in row.cells for seq in row.seqs)[:MOST_LISTED]
+    if kind == "number" and len(units := sorted(set(map(unit_of, cells)) - {""})) > 1:
+        return Result(f"I cannot add up {name}, since it mixes {' and '.join(units)}.", seqs)
+    found = [figure for cell in cells for figure in figures(cell, kind)]
+    figure = written(fsum(found) / (len(found) if way == "average" else 1), kind)
+    unread = sum(not figures(cell, kind) for cell in cells)
+    left_out = f" I left out {counted(unread, 'value')} that I could not read." * bool(unread)
+    return Result(f"The {way} of {name} is {figure}, from the {among}.{left_out}", seqs)
 
 
 def _selected(table: Table, options: Options, where: Sequence[str]) -> tuple[list[Row], str]:

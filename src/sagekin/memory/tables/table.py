@@ -14,10 +14,13 @@ SAMPLE = 300
 """The cells of a column that are looked at to tell its kind."""
 Kind = Literal["number", "time", "date", "text"]
 _NUMBER = re.compile(
-    r"([-+−]?)[$€£¥]? ?(\d{1,3}(?:[.,' ]\d{3})+(?:[.,]\d+)?|\d{1,15}(?:[.,]\d+)?)"
-    r"(?: ?/ ?\d+| ?[^\W\d]{0,8}| ?[$€£¥%])"
+    r"([-+−]?)(?:[$€£¥]|[A-Z]{3} )? ?(\d{1,3}(?:[.,' ]\d{3})+(?:[.,]\d+)?|\d{1,15}(?:[.,]\d+)?)"
+    r"(?: ?/ ?\d+| ?([^\W\d]{0,8})| ?[$€£¥%])"
 )
 _TIME = re.compile(r"(\d{1,3}):([0-5]\d)")
+_LASTING = re.compile(
+    r"(?=\d)(?:(\d{1,4}(?:\.\d+)?) ?h(?:rs?|ours?)?)? ?(?:(\d{1,4}) ?m(?:ins?|inutes?)?)?"
+)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
 
@@ -51,12 +54,17 @@ class Table:
 
     def kind(self, column: str) -> Kind:
         cells = (cell for row in self.rows for cell in row.cells.get(column, ()))
-        kinds = Counter(kind_of(cell) for cell in islice(cells, SAMPLE))
+        sample = list(islice(cells, SAMPLE))
+        kinds = Counter(map(kind_of, sample))
+        if kinds["time"]:  # Beside "2h 5m", "15m" is no number of metres.
+            kinds = Counter("time" if figures(cell, "time") else kind_of(cell) for cell in sample)
         return kinds.most_common(1)[0][0] if kinds and column != NAME else "text"
 
 
 def kind_of(cell: str) -> Kind:
-    kinds: tuple[Kind, ...] = ("date", "time", "number")
+    kinds: tuple[Kind, ...] = (
+        ("date", "time", "number") if "h" in cell else ("date", "number", "time")
+    )
     return next((kind for kind in kinds if figures(cell, kind)), "text")
 
 
@@ -72,6 +80,8 @@ def _figure(text: str, kind: Kind) -> float | None:
         return _unsigned(number[2]) * (-1 if number[1] in {"-", "−"} else 1)
     if kind == "time" and (time := _TIME.fullmatch(text)):
         return 60 * int(time[1]) + int(time[2])
+    if kind == "time" and (lasting := _LASTING.fullmatch(text)):
+        return 60 * float(lasting[1] or 0) + int(lasting[2] or 0)
     if kind == "date" and (day := _DATE.match(text)):
         try:
             return date.fromisoformat(day[0]).toordinal()
@@ -87,6 +97,11 @@ def _unsigned(digits: str) -> float:
     is_grouping = is_grouping or (mark == "," and len(last) == 3 and whole.isdigit() and int(whole))
     plain = re.sub(r"\D", "", whole)
     return float(plain + last if is_grouping else f"{plain}.{last}")
+
+
+def unit_of(cell: str) -> str:
+    number = _NUMBER.fullmatch(cell[:400].strip())
+    return (number[3] or "").lower().removesuffix("s") if number else ""
 
 
 def written(figure: float, kind: Kind) -> str:

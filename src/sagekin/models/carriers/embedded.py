@@ -30,7 +30,7 @@ from sagekin.record.disk import replacing
 log = logging.getLogger(__name__)
 
 PREFIXES_KEPT = 16
-KEPT_ASIDE = 4
+KEPT_ASIDE = 3
 """Prompts that are kept whole while the engine works on another kind. They end with it."""
 SLICE_SECONDS, FEWEST_TOKENS = 0.6, 8
 """The engine cannot be stopped inside a batch, so background work reads in slices this long."""
@@ -94,13 +94,18 @@ class EmbeddedCarrier:
     def is_loaded(self) -> bool:
         return self._engine.is_running
 
+    @property
+    def is_wanted(self) -> bool:
+        return self._engine.is_wanted
+
     def has_read(self, prefix: tuple[Message, ...]) -> bool:
         return self._saved(prefix).exists()
 
     def prepare(self, prefix: tuple[Message, ...], pause: Callable[[], None]) -> None:
-        """Read and save a prefix that will be needed some day."""
-        with self._turn():
-            self._load_prefix(prefix, pause)
+        """Read and save a prefix that will be needed some day. It starts no engine."""
+        with self._engine.turn():
+            if self.is_loaded:
+                self._load_prefix(prefix, pause)
 
     def _saved(self, prefix: tuple[Message, ...]) -> Path:
         name = hashlib.sha256(msgspec.json.encode([self._sha256, prefix])).hexdigest()[:32]
@@ -118,7 +123,7 @@ class EmbeddedCarrier:
             return 0
         holds.unlink(missing_ok=True)
         if held and held != name:
-            self._save(self._engine.slots / "aside" / f"{held}.kv", KEPT_ASIDE)
+            self._save(self._engine.slots / "aside" / f"{held}.kv", is_aside=True)
         # What followed this prefix when it was last in use, such as a conversation, comes back too.
         copies = [self._engine.slots / "aside" / saved.name, saved] if saved.exists() else []
         read_now = 0
@@ -128,7 +133,7 @@ class EmbeddedCarrier:
             self._begun = name
             read_now = self._read(self._fixed(prefix), [], pause)
             self._begun = ""
-            self._save(saved, PREFIXES_KEPT)
+            self._save(saved)
         holds.write_text(name, "ascii")
         return read_now
 
@@ -185,14 +190,14 @@ class EmbeddedCarrier:
             saved.touch()
         return True
 
-    def _save(self, saved: Path, kept: int) -> None:
+    def _save(self, saved: Path, *, is_aside: bool = False) -> None:
         # A cache that cannot be written, as on a full disk, only makes the next start slower.
         with suppress(OSError, RefusedError):
             saved.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(saved) as scratch:
+            with replacing(saved, durably=not is_aside) as scratch:
                 self._slot("save", scratch)
             by_use = sorted(saved.parent.glob("*.kv"), key=lambda path: path.stat().st_mtime)
-            for unused in by_use[:-kept]:
+            for unused in by_use[: -(KEPT_ASIDE if is_aside else PREFIXES_KEPT)]:
                 unused.unlink()
 
     def _slot(self, action: str, file: Path) -> None:

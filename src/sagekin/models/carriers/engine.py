@@ -28,7 +28,7 @@ from sagekin.record.disk import is_held, locked, write_whole
 
 log = logging.getLogger(__name__)
 
-IDLE_SECONDS = 600
+IDLE_SECONDS, LOAD_SECONDS = 600, 900
 POLL_SECONDS = 0.05
 PATIENT_SECONDS = 2
 """A longer wait for another's turn is announced."""
@@ -64,6 +64,7 @@ class Engine:
         self._ready = folder / "ready"
         self._alive = folder / "alive.lock"
         self._turn = folder / "turn.lock"
+        self._queue = folder / "queue.lock"
 
     @classmethod
     def for_model(cls, weights_sha256: str, context: int) -> "Engine":
@@ -96,6 +97,11 @@ class Engine:
         """The engine holds a lock for life, which no crash can leave behind."""
         return is_held(self._alive, exclusively=True)
 
+    @property
+    def is_wanted(self) -> bool:
+        """Whether anyone is waiting for a turn."""
+        return is_held(self._queue)
+
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Have the engine to ourselves. It neither serves another nor idles out meanwhile."""
@@ -104,7 +110,8 @@ class Engine:
             if is_held(self._turn):
                 held.callback(notice.cancel)
                 notice.start()
-            held.enter_context(locked(self._turn))
+            with locked(self._queue, shared=True):
+                held.enter_context(locked(self._turn))
             held.callback(self._turn.touch)
             notice.cancel()
             yield
@@ -115,6 +122,7 @@ class Engine:
             time.sleep(POLL_SECONDS)  # A command that was interrupted left it loading.
         if self.is_running:
             return
+        is_trial = bool(setup)
         if not setup:
             setup = builds.in_force()
             log.info("Loading %s", model.name)
@@ -135,15 +143,18 @@ class Engine:
                 env=_ENVIRONMENT | dict(os.environ),
                 start_new_session=True,
             )
-        while not self._ready.exists():
-            if process.poll() is not None:
-                lines = output.read_text("utf-8", "replace").strip().splitlines()
-                cause = next((line for line in lines if "error" in line.lower()), "it was killed")
-                raise ModelError(
-                    f"Cannot load {model}: {cause.strip()}. If the file is damaged, delete it and "
-                    "fetch it again; if memory is short, `sagekin model use` a smaller model."
-                )
-            time.sleep(POLL_SECONDS)
+        deadline = time.monotonic() + LOAD_SECONDS
+        try:
+            while not self._ready.exists():
+                if time.monotonic() > deadline:
+                    process.kill()
+                if process.poll() is not None:
+                    raise _not_loaded(model, setup, output)
+                time.sleep(POLL_SECONDS)
+        except KeyboardInterrupt:
+            if is_trial:  # Any other goes on loading, for the next command.
+                process.kill()
+            raise
 
     def stop(self) -> None:
         """Wait for the reply under way, then end the engine and all that it has read."""
@@ -172,6 +183,17 @@ class Engine:
             running.close()
             self._clear()
             os._exit(0)
+
+
+def _not_loaded(model: Path, setup: Setup, output: Path) -> ModelError:
+    lines = output.read_text("utf-8", "replace").strip().splitlines()
+    cause = next((line for line in lines if "error" in line.lower()), "it was killed")
+    is_chosen = setup.engine != builds.BUILT_IN or tuning.saved()
+    back = f"The engine was {setup}; `sagekin model engine built-in` goes back. "
+    return ModelError(
+        f"Cannot load {model}: {cause.strip()}. {back if is_chosen else ''}If the file is damaged, "
+        "delete it and fetch it again; if memory is short, `sagekin model use` a smaller model."
+    )
 
 
 def _has_ended(child: int) -> bool:

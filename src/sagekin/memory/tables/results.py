@@ -26,7 +26,11 @@ def worked_out(table: Table, options: Options, where: Sequence[str], give: str) 
     rows, said = _selected(table, options, where)
     among = f"{counted(len(table.rows), table.unit)} {table.name}"
     if not rows:
-        return Result(f"None of the {among} has {said}." if said else f"There are {among}.", ())
+        none = f"None of the {among} has {said}." if said else f"There are {among}."
+        if len(where) < 2 or not _selected(table, options, where[:-1])[0]:
+            return Result(none, ())
+        nearest = worked_out(table, options, where[:-1], give)  # The last is most often a guess.
+        return Result(f"{none}\n{nearest.text}", nearest.seqs)
     way, column = options.results[give]
     columns = [*(options.conditions[phrase].column for phrase in where), *options.mentioned]
     if way == LIST:

@@ -26,7 +26,8 @@ from sagekin.turn.steps import Step
 TEMPLATE_TOKENS, SAMPLE_CHARACTERS = 48, 4000
 INCOMPLETE = "(This rests on a search, so it may be incomplete.)"
 _GUIDANCE = {
-    PERIOD: "Tell what the records say on this, briefly and in order of date.",
+    PERIOD: "Answer in a few sentences, in order of date. Give events, people and places, and "
+    "leave out what is routine unless I ask for it.",
     WHOLE: "Give the main points, with their names and figures.",
     SEARCH: "Give all that the records say on this, briefly, with names, dates and figures.",
 }

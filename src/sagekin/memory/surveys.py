@@ -64,12 +64,12 @@ class Surveyor:
         hits = self.index.hits(dict.fromkeys(wanted[:MOST_PASSAGES], 0.0))
         hits.sort(key=lambda hit: (hit.time[:10], hit.source or "", hit.line or 0, hit.seq))
         days = {(_template(hit), hit.time[:10]) for hit in hits}
-        routine, taken = Counter(template for template, _ in days), Counter[str]()
+        routine, taken = Counter(template for template, _ in days), Counter[tuple[str, bool]]()
         ranked = []
         for item, hit in zip(_quoted(hits, PERIOD), hits, strict=True):
             is_routine = routine[_template(hit)] >= ROUTINE_DAYS
-            taken[hit.time[:10]] += not is_routine
-            ranked.append(((-matches.get(hit.seq, 0), is_routine, taken[hit.time[:10]]), item))
+            taken[turn := (hit.time[:10], is_routine)] += 1
+            ranked.append(((-matches.get(hit.seq, 0), is_routine, taken[turn]), item))
         evidence = tuple(item for _, item in sorted(ranked, key=lambda pair: pair[0]))
         return Survey(PERIOD, str(period), evidence, len(seqs))
 

@@ -37,10 +37,12 @@ with tempfile.TemporaryDirectory() as folder, conversation.agent(Path(folder, "h
         answer = agent.ask(question.text, new=True, max_tokens=96)
         own = agent.why().reply.own_seconds / agent.why().reply.model_seconds
         uncached = answer.usage.prompt_tokens - answer.usage.cached_tokens
-        rows.append((*overlap(answer.answer, question.answer), uncached, own))
+        words = len(answer.answer.split())
+        rows.append((*overlap(answer.answer, question.answer), uncached, own, words))
         print(f"{rows[-1][0]:.2f} {question.text} -> {answer.answer} [{question.answer}]")
-f1, held, uncached, own = zip(*rows, strict=True)
+f1, held, uncached, own, words = zip(*rows, strict=True)
 print(f"F1 {statistics.mean(f1):.3f}; true words present {statistics.mean(held):.3f}")
+print(f"a median of {statistics.median(words)} words")
 print(
     f"median: {statistics.median(uncached)} uncached tokens, own time {statistics.median(own):.1%}"
 )

@@ -173,15 +173,21 @@ def test_a_conversation_stays_read_across_another_kind_of_prompt_until_forgettin
     assert not list(engine.folder.rglob("*.kv"))
 
 
-def test_a_prefix_is_prepared_in_the_background_once_the_owner_is_gone(small, home, monkeypatch):
+def test_a_prefix_is_prepared_in_the_background_once_the_machine_is_free(small, home, monkeypatch):
     prefix = (Message("system", "Be brief."),)
     monkeypatch.setattr(preparation, "prefixes", lambda: [prefix])
+    load = [0]
+    monkeypatch.setattr(psutil, "cpu_percent", lambda seconds: load[0])
     small.carrier.count("Load the engine.")
     with ThreadPoolExecutor() as pool:
         with Presence(home).held():
             work = pool.submit(preparation.prepare, home, small.carrier)
             time.sleep(1)
             assert not small.carrier.has_read(prefix)
+            load[0] = 100
+        time.sleep(2 * preparation.POLL_SECONDS + 1)
+        assert not small.carrier.has_read(prefix)
+        load[0] = 0
         work.result(60)
     assert small.carrier.has_read(prefix)
     Agent.stop_engines()

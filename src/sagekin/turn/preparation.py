@@ -1,6 +1,7 @@
 """Reading the fixed starts of prompts before they are needed, in a process of its own.
 
-Each takes a CPU up to a minute, once for each model. It gives way whenever the owner is there.
+Each takes a CPU up to a minute, once for each model. It gives way whenever the owner is there,
+and to other programs: beside them it would take many times as long, and slow them down too.
 """
 
 import os
@@ -22,7 +23,8 @@ from sagekin.record.identity.profile import Profile
 from sagekin.turn.plans import answer_prompt, file_guide, selection
 from sagekin.turn.plans.everyday import guides
 
-POLL_SECONDS = 0.5
+POLL_SECONDS, SAMPLE_SECONDS = 0.5, 0.1
+BUSY_PERCENT = 30
 
 
 def prefixes() -> list[tuple[Message, ...]]:
@@ -49,10 +51,13 @@ def _lock() -> Path:
 
 
 def prepare(home: Path, carrier: EmbeddedCarrier) -> None:
+    import psutil
+
     presence, left = Presence(home), prefixes()
 
     def pause() -> None:
-        if presence.is_here() or carrier.is_wanted:
+        is_busy = psutil.cpu_percent(SAMPLE_SECONDS) > BUSY_PERCENT  # The engine rests meanwhile.
+        if is_busy or presence.is_here() or carrier.is_wanted:
             raise Yielded
 
     while left and carrier.is_loaded and home.exists():

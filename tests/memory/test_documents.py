@@ -68,6 +68,12 @@ def test_a_note_keeps_its_title_properties_tags_links_and_tasks(agent, write):
         agent.document(agent.remember("The router is beige."))
 
 
+def test_a_field_left_blank_is_no_property(agent, write):
+    agent.import_paths(write("vault/day.md", "Went out.\n\ntraining:: \nsteps:: 40\nlunch::\n"))
+    [hit] = agent.recall("steps", 1)
+    assert agent.document(hit.seq).properties == (("steps", "40"),)
+
+
 def test_an_edit_moves_passages_without_storing_them_again(agent, write):
     agent.import_paths(write("a.md", "First thing.\n\nLast thing.\n"))
     [last] = agent.recall("last", 1)

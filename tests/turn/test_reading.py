@@ -104,6 +104,12 @@ def test_open_tasks_are_listed_by_code_and_narrowed_by_a_name(agent, vault):
             ["2 of the 3", "Emma", "Persuasion"],
             ["Dune"],
         ),
+        (
+            "Which of my books by Austen are rated 9?",
+            choosing("list", "author = Austen", "rating = 9"),
+            ["None of the 3", "2 of the 3", "Emma"],
+            ["Dune"],
+        ),
         ("How many steps did I walk in all last week?", choosing("total steps"), ["21000"], []),
     ],
 )

@@ -1,6 +1,6 @@
 """Choosing among setups. The timings are scripted here, and real in `test_real_models.py`."""
 
-from contextlib import contextmanager
+from contextlib import nullcontext
 
 import pytest
 
@@ -17,7 +17,7 @@ RIGHT = frozenset({"copy"})
 def tune(agent, monkeypatch, write):
     """Tunes with `timing(tuning)` as the engine, and gives what was said."""
     monkeypatch.setattr(weights, "obtain", lambda spec: write("model.gguf", "GGUF"))
-    monkeypatch.setattr(speeds, "running", contextmanager(lambda model, setup: iter([setup])))
+    monkeypatch.setattr(speeds, "running", lambda model, setup: nullcontext(setup))
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
 
     def tune_(timing):

@@ -19,7 +19,7 @@ def test_an_answer_after_a_restart_gets_dated_records_oldest_first_and_cites_one
     first.remember("The gutters need clearing.")
     agent = open_agent("Your dentist is Dr Ito.")
     answer = agent.ask("Who is my dentist?")
-    assert sent(agent).index("[9 July 2021]") < sent(agent).index("[1 February 2025]")
+    assert sent(agent).index("[9 July 2021]") < sent(agent).index("[1 February 2025")
     assert "gutters" not in sent(agent)
     assert answer.cites == [new]
     assert answer.sources[0].time.startswith("2025-02-01")

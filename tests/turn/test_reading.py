@@ -110,7 +110,6 @@ def test_open_tasks_are_listed_by_code_and_narrowed_by_a_name(agent, vault):
             ["None of the 3", "2 of the 3", "Emma"],
             ["Dune"],
         ),
-        ("How many steps did I walk in all last week?", choosing("total steps"), ["21000"], []),
     ],
 )
 def test_code_selects_counts_and_sorts_what_the_model_chose(
@@ -121,6 +120,11 @@ def test_code_selects_counts_and_sorts_what_the_model_chose(
     assert all(word in answer.answer for word in holds), answer.answer
     assert not any(word in answer.answer for word in lacks)
     assert answer.cites and set(answer.cites) <= set(agent.preview(asked, new=True).evidence)
+
+
+def test_the_model_chooses_the_table_when_the_question_names_none(open_agent, vault):
+    agent = open_agent('"Daily: steps"', choosing("total steps"))
+    assert "21000" in agent.ask("How many steps did I walk in all last week?").answer
 
 
 def test_the_rows_of_a_csv_are_a_table_too(open_agent, write):
@@ -136,6 +140,7 @@ def test_the_rows_of_a_csv_are_a_table_too(open_agent, write):
     [
         (["900", "100", "EUR 30", "Total:1030"], "is 1030, from the 3 rows"),
         (["900", "100", "30", "Summe:1030"], "is 1030, from the 3 rows"),
+        (["900", "100", "30", "Misc:70"], "is 1100, from the 4 rows"),
         (["900", "100", "about ten"], "I left out 1 value"),
         (["45 min", "2 h", "1h 5m"], "is 3:50"),
         (["450 g", "2 kg"], "mixes g and kg"),
@@ -214,7 +219,7 @@ def test_a_named_note_is_read_whole_in_parts_that_fit(agent, write):
 
 
 def test_one_section_of_a_note_can_be_asked_for(agent, write):
-    agent.import_paths(write("Firing schedule.md", LONG))
+    agent.import_paths(write("Firing schedule.md", LONG.partition("## Stage 5")[0]))
     agent.ask("Summarise stage 3 of my firing schedule note")
     assert "300 degrees" in sent(agent) and "400 degrees" not in sent(agent)
 

@@ -45,11 +45,14 @@ class Classifier:
         accuracy = np.mean(left_out.argmax(axis=1) == labels, keepdims=True, dtype=np.float32)
         return cls(centre, examples, sharpness * weights, np.asarray(accuracy))
 
+    def vector(self, layers: Floats) -> Floats:
+        """One sentence, in the form of the `examples`."""
+        return np.asarray(_normalised((layers - self.centre)[None])[0])
+
     def chances(self, layers: Floats) -> list[float]:
         """Of each label, for one sentence."""
-        vector = _normalised((layers - self.centre)[None])[0]
         # Not `@`, whose threads go on spinning, and take a core from the language model.
-        nearness = _nearness(np.einsum("ij,j->i", self.examples, vector))
+        nearness = _nearness(np.einsum("ij,j->i", self.examples, self.vector(layers)))
         return list(map(float, _softmax(np.einsum("i,ij->j", nearness, self.weights))))
 
 

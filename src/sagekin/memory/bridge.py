@@ -23,7 +23,6 @@ from sagekin.models.sentences import Arrays, SentenceEncoder
 log = logging.getLogger(__name__)
 
 RIDGE = 0.05
-TAUGHT_BY = intent.REQUESTS, intent.SCOPES
 COSINES, LOGITS = (0.1, 0.3, 0.5, 0.8), (-11.0, -7.5, 0.0, 6.0)
 """Each cosine has the reranker's logit for a passage that is about as related."""
 
@@ -51,23 +50,32 @@ def _vector(embedder: Embedder, text: str) -> Floats:
         and other_than_english(text)
         and (encoder := sentences.encoder())
     ):
-        vector = np.einsum("i,ij->j", encoder.embed([text])[0], _map(embedder, encoder))
+        given = intent.classifier(intent.REQUESTS, encoder)[1].vector(encoder.layers(text))
+        vector = np.einsum("i,ij->j", _last_layer(given[None])[0], _map(embedder, encoder))
         return np.asarray(vector / np.linalg.norm(vector), np.float32)
     return np.asarray(embedder.embed([text])[0])
 
 
+def _last_layer(vectors: Floats) -> Floats:
+    """With a constant beside it, since a classifier's vectors are centred."""
+    last = np.split(vectors, 1 + len(sentences.INNER_LAYERS), axis=1)[0]
+    units = last / np.linalg.norm(last, axis=1, keepdims=True)
+    return np.pad(units, ((0, 0), (0, 1)), constant_values=1)
+
+
 @lru_cache(2)
 def _map(embedder: Embedder, encoder: SentenceEncoder) -> Floats:
-    said = (line for f in TAUGHT_BY for lines in intent.examples(f).values() for line in lines)
-    english = [line for line in said if line.isascii()]
+    """It is taught by the example requests, whose vectors their classifier already holds."""
+    lines = [line for each in intent.examples(intent.REQUESTS).values() for line in each]
 
     def fit() -> Arrays:
         log.info("Learning to search across languages. This happens once.")
-        lines = [line for line in english if not other_than_english(line)]
-        with ThreadPoolExecutor(2) as pool:
-            given, wanted = pool.map(lambda embed: embed(lines), (encoder.embed, embedder.embed))
+        english = [at for at, line in enumerate(lines) if not other_than_english(line)]
+        given = _last_layer(intent.classifier(intent.REQUESTS, encoder)[1].examples[english])
+        with ThreadPoolExecutor(4) as pool:
+            wanted = np.concatenate(list(pool.map(embedder.embed, ([lines[i]] for i in english))))
         gram = given.T @ given + RIDGE * np.eye(given.shape[1], dtype=np.float32)
         return {"map": np.linalg.solve(gram, given.T @ wanted).astype(np.float32)}
 
-    digest = hashlib.sha256(repr((encoder.id, embedder.id, RIDGE, english)).encode()).hexdigest()
+    digest = hashlib.sha256(repr((encoder.id, embedder.id, RIDGE, lines)).encode()).hexdigest()
     return sentences.derived(f"bridge-{digest[:16]}", fit)["map"]

@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import groupby
+from math import fsum, isclose
 
 from sagekin.language import intent
 from sagekin.language.times.periods import spell
@@ -13,12 +14,12 @@ from sagekin.language.words import name_terms
 from sagekin.memory import documents, labels
 from sagekin.memory.documents import FOLDER, NAMING, PROPERTY, TABLE, TAG, read_details
 from sagekin.memory.labels import Group
-from sagekin.memory.tables.table import NAME, Row, Table
+from sagekin.memory.tables.table import NAME, Row, Table, figures
 from sagekin.record.database import EACH, each
 
 OPEN, DONE = "open tasks", "done tasks"
-MEANS_TOTAL = 0.75
-"""The cosine from which the name of a last row says that it sums the others."""
+MEANS_TOTAL, MAY_MEAN_TOTAL = 0.75, 0.5
+"""The cosines from which a last row's name says that it is a total: alone, and if it adds up."""
 _CALLED = {FOLDER: "in {}", TAG: "tagged #{}", TABLE: "in {}", PROPERTY: "with {}"}
 
 
@@ -115,10 +116,18 @@ def _rows(
     }
     most = max(fits.values(), default=0)
     best = [rows for title, rows in tables.items() if fits[title] == most]
-    if summed := [rows.pop().name for rows in best if len(rows) > 2 and _is_a_total(rows[-1])]:
+    if summed := [rows.pop().name for rows in best if len(rows) > 2 and _ends_in_a_total(rows)]:
         called += f" (without the row {summed[0][:40]})"
     return Table(called, [r for rows in best for r in rows], "row", spelling) if best else None
 
 
-def _is_a_total(row: Row) -> bool:
-    return bool(intent.likeness([row.name[:40]], ["total"]).max(initial=0) >= MEANS_TOTAL)
+def _ends_in_a_total(rows: Sequence[Row]) -> bool:
+    def sum_of(some: Sequence[Row], column: str) -> float:
+        cells = (cell for row in some for cell in row.cells.get(column, ()))
+        return fsum(figure for cell in cells for figure in figures(cell, "number"))
+
+    likeness = intent.likeness([rows[-1].name[:40]], ["total", "sum"]).max(initial=0)
+    if not MAY_MEAN_TOTAL <= likeness < MEANS_TOTAL:
+        return bool(likeness >= MEANS_TOTAL)
+    totals = {column: sum_of(rows[-1:], column) for column in rows[-1].cells}
+    return any(total and isclose(total, sum_of(rows[:-1], c)) for c, total in totals.items())

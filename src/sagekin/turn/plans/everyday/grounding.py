@@ -59,7 +59,8 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
         later = words(spoken.rpartition(copied)[2]) if copied and copied in spoken else []
         if call.name == "reschedule" and when and any(map(is_readable, later)):
             # It is the old time, since the message goes on to give another.
-            copied = _readable_part(spoken.rpartition(copied)[2])
+            new = _readable_part(spoken.rpartition(copied)[2])
+            when, copied = new if set(words(when)) <= set(words(copied)) else when, new
         elif call.name == "reschedule" and re.search(r"\d", when) and not re.search(r"\d", copied):
             copied = _readable_part(copied) or copied  # To "monday, same time" it adds an hour.
         if (when or copied) and intent.gives_a_time(spoken):

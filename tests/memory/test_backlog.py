@@ -17,6 +17,7 @@ def test_the_embedder_waits_for_the_owner_and_ends_with_its_home(agent, home, wr
     rows = [{"text": f"Kiln firing number {n}."} for n in range(40 * EMBED_BATCH)]
     with Presence(home).held():
         agent.import_paths(write("firings.jsonl", rows))
+        assert agent.embed_in_background()
         eventually(lambda: agent.status().backlog < len(rows))
         time.sleep(1)
         assert agent.status().backlog == len(rows) - EMBED_BATCH

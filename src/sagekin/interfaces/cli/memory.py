@@ -57,7 +57,7 @@ def import_(
     lines = [f"Imported {counted(report.imported, 'record')}."]
     if report.known or report.unchanged_files:
         held = f"{counted(report.known, 'record')}, {counted(report.unchanged_files, 'whole file')}"
-        lines.append(f"LearnedProcedure already: {held}.")
+        lines.append(f"Known already: {held}.")
     if report.superseded:
         lines.append(f"Edits superseded {counted(report.superseded, 'record')}.")
     if agent.embed_in_background():

@@ -125,6 +125,11 @@ def test_an_import_is_embedded_behind_the_command(cli, write, agent):
     assert any(cli("status", "--json").json["backlog"] == 0 for _ in range(60))
 
 
+def test_a_second_import_says_what_was_known(cli, write):
+    cli("import", file := write("crate.md", "The crate is in the shed."))
+    assert "Known already: " in cli("import", file).out
+
+
 def test_doctor_names_what_to_mend(agent, cli, home):
     home.chmod(0o755)
     ran = cli("doctor")

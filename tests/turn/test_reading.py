@@ -309,3 +309,41 @@ def test_a_question_finds_a_note_in_another_language(agent, vault, note, asked):
 def test_a_citation_names_its_document_and_line(cli, write):
     cli("import", write("house.md", "# House\n\nThe roof is slate.\n\nThe stopcock is blue.\n"))
     assert "house.md:5: The stopcock" in cli("recall", "stopcock", "-k", 1).out
+
+
+@pytest.fixture
+def meetings(agent, write):
+    write("vault/People/Odile Marsh.md", "---\nphone: 555 0142\n---\n")
+    write("vault/People/Bram Ost.md", "---\nphone: 555 0977\n---\n")
+    booked = "I see [[Bram Ost]] at (meeting:: 2026-06-04), and [[Odile Marsh]] at (meeting:: {})."
+    write("vault/Daily/2026-06-01.md", booked.format("2026-06-16 09:30"))
+    last = write("vault/Daily/2026-06-02.md", "I met Odile at the harbour.\n")
+    agent.import_paths(last.parents[1], wait=True)
+
+
+def test_a_second_hop_reads_the_note_of_a_name_in_the_first(agent, meetings):
+    agent.ask("What is the phone number of the person I met at the harbour in June?")
+    assert "555 0142" in sent(agent)
+
+
+def test_a_day_ahead_is_also_looked_for_in_the_notes(open_agent, meetings):
+    agent = open_agent(json.dumps([{"agenda": {}}]), "You see Odile.")
+    answer = agent.ask("What reminders or appointments do I have tomorrow?")
+    assert [act.tool for act in answer.actions] == ["agenda"]
+    assert "2026-06-16 09:30" in sent(agent)
+
+
+def test_a_note_that_lists_others_narrows_their_table(open_agent, write):
+    for n in (1, 2, 3):
+        write(f"vault/Essays/Essay {n}.md", f"words:: {n}00\n")
+    last = write("vault/Terms/Term 2.md", "essays:: [[Essay 1]], [[Essay 3]]\n")
+    agent = open_agent(choosing("total words"))
+    agent.import_paths(last.parents[1], wait=True)
+    assert "is 400" in agent.ask("How many words have my essays of term 2 in total?").answer
+
+
+def test_the_day_after_is_counted_from_the_last_question(agent, vault, write):
+    agent.import_paths(write("vault/Daily/2026-06-10.md", "steps:: 4321\n"), wait=True)
+    agent.ask("How many steps did I do on June 9?")
+    agent.ask("and the day after?")
+    assert "4321" in sent(agent)

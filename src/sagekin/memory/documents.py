@@ -4,6 +4,7 @@ A *label* is anything by which the owner may call a document or a group of them:
 heading, a folder, a tag, a property, a property's value, or a link.
 """
 
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +23,8 @@ from sagekin.record.database import EACH, each
 
 NAME, HEADING, FOLDER, TAG, TABLE = "name", "heading", "folder", "tag", "table"
 PROPERTY, VALUE, LINK = "property", "value", "link"
-LABEL_CHARACTERS = 80
+LABEL_CHARACTERS, SHORT_PERIOD_DAYS = 80, 14
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 NAMING = ("title", "aliases", "alias", "name")
 """The properties that hold another name for their note."""
 Place = tuple[int | None, bool]
@@ -292,4 +294,18 @@ def during(db: sqlite3.Connection, period: Period, before_seq: int) -> list[int]
         " AND seq < ?3 AND NOT echo AND kind != 'digest' ORDER BY n.day, seq",
         (period.first.toordinal(), period.last.toordinal(), before_seq),
     )
-    return [seq for (seq,) in rows]
+    return list(dict.fromkeys([*(seq for (seq,) in rows), *_with_a_day_in(db, period, before_seq)]))
+
+
+def _with_a_day_in(db: sqlite3.Connection, period: Period, before_seq: int) -> Iterator[int]:
+    """A record is indexed by the first day that it speaks of, but a passage may list several."""
+    first, last = period.first.isoformat(), period.last.isoformat()
+    if (period.last - period.first).days < SHORT_PERIOD_DAYS:
+        query = (
+            "SELECT seq, details FROM passages WHERE details NOT NULL AND seq < ?"
+            " AND (instr(details, CAST(? AS BLOB)) OR instr(details, CAST(? AS BLOB)))"
+        )
+        for seq, packed in db.execute(query, (before_seq, first[:8], last[:8])):
+            days = (day for _, value in read_details(packed).fields for day in _DAY.findall(value))
+            if any(first <= day <= last for day in days):
+                yield seq

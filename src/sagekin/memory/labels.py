@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from sagekin.language import intent
@@ -58,7 +59,7 @@ def named(db: sqlite3.Connection, question: str, *, headings: bool = False) -> l
     )
     by_terms: defaultdict[frozenset[str], list[Named]] = defaultdict(list)
     for document, label, kind, hit, size, terms in rows:
-        if not terms.replace(" ", "").isdigit() or hit == size > 1:
+        if _is_a_name(terms.split(), size, asked):
             by_terms[frozenset(terms.split())].append(Named(document, label, kind, hit == size))
     found: dict[int, Named] = {}
     taken: list[frozenset[str]] = []
@@ -70,6 +71,14 @@ def named(db: sqlite3.Connection, question: str, *, headings: bool = False) -> l
             found |= {each.document: each for each in reversed(best) if each.document not in found}
         taken.append(terms)
     return sorted(found.values(), key=lambda each: not each.is_whole)
+
+
+def _is_a_name(terms: Sequence[str], size: int, asked: Sequence[str]) -> bool:
+    """A number belongs to the word beside it, so "the acts of part 2" does not name Act 2."""
+    if all(map(str.isdigit, terms)):
+        return len(terms) == size > 1
+    together = {term for pair in pairwise(asked) if set(pair) <= set(terms) for term in pair}
+    return together.issuperset(filter(str.isdigit, terms))
 
 
 def linked(db: sqlite3.Connection, names: Iterable[str], kind: str = NAME) -> set[int]:

@@ -112,7 +112,10 @@ class Selector:
         kept = [hit for hit in hits if hit.seq in days or not (hit.dated and hit.line)]
         # A day's few passages may all fit, and the question need not have their words.
         own = self._best_of(asked.text, written) if len(written) <= JUDGED_OF_A_NOTE else []
-        return _distinct([*(hit for hit in kept if hit.seq in days), *own, *kept])
+        inside = _distinct([*(hit for hit in kept if hit.seq in days), *own])
+        wanted = set(content_terms(asked.text))
+        inside.sort(key=lambda hit: wanted.isdisjoint(content_terms(f"{hit.title} {hit.text}")))
+        return _distinct([*inside, *kept])
 
     def _with_own_words(self, asked: Asked, bearing: list[Hit], only: Filter) -> list[Hit]:
         """First comes the best of a note that it names, or of a follow-up's new subject."""
@@ -196,7 +199,11 @@ class Selector:
             if hit.seq != best.seq
             and not named.isdisjoint(content_terms(f"{hit.title or ''} {hit.text}"))
         ]
-        return sorted(self._recall.judge(query, hits), key=lambda hit: -hit.score)[:2]
+        with self._record.reading() as db:
+            notes = [documents.document(db, each.document) for each in labels.named(db, new)[:1]]
+        own = [seq for note in notes if note.source != best.source for seq in note.passages]
+        judged = sorted(self._recall.judge(query, hits), key=lambda hit: -hit.score)
+        return _distinct([*self._best_of(query, own[:JUDGED_OF_A_NOTE])[:1], *judged])[:2]
 
     def _with_next_turns(self, chosen: list[tuple[Hit, str]], asked: int) -> list[tuple[Hit, str]]:
         """Open the turn that answers a question, and the note that corrects a slip."""

@@ -80,7 +80,8 @@ class Recaller:
         """A skill gets records only for a question about the owner. Pasted text gets none."""
         heard = reading.heard
         is_impersonal = reading.skill and not reading.is_personal
-        is_given = heard.said.own is not None or reading.is_surely("clock")
+        is_clock = reading.is_surely("clock") and not (reading.about and reading.scope.is_sure)
+        is_given = heard.said.own is not None or is_clock
         is_settled = reading.is_order or reading.is_recap
         if not heard.text or heard.is_lesson or is_impersonal or is_given or is_settled:
             return _Unread(Budget.of(self.record))

@@ -14,6 +14,7 @@ from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.learning.routes import GOOD_MATCH, Route, Router
 from sagekin.learning.skills.excerpt import fitted
+from sagekin.memory import documents
 from sagekin.memory.surveys import WHOLE, Survey
 from sagekin.memory.tables.results import Result
 from sagekin.models.carriers.protocol import Carrier, ToolCall
@@ -190,7 +191,8 @@ class Planner:
         def afterwards(ended: Trace, steps: Sequence[Step]) -> Plan | None:
             if ended.gave_way:
                 return self._task(reading, context, replace(ended, gave_way=""))
-            if steps and not any(step.asks for step in steps) and _also_asks(reading, context):
+            is_done = steps and not any(step.asks for step in steps)
+            if is_done and (_also_asks(reading, context) or self._notes_add_to(reading, steps)):
                 profile, today = self.home.profile(), self.home.record.clock()
                 return AnswerPlan(
                     ended, reading, context, self.router, self.carriers, profile, today
@@ -198,6 +200,15 @@ class Planner:
             return self._answer_if_idle(reading, context, ended, steps)
 
         return Fallback(plan, afterwards)
+
+    def _notes_add_to(self, reading: Reading, steps: Sequence[Step]) -> bool:
+        """The agenda knows only reminders, but the owner's notes may also speak of a day ahead."""
+        record, period = self.home.record, reading.scope.period
+        if not period or any(step.call.name != "agenda" for step in steps):
+            return False
+        with record.reading() as db:
+            seqs = documents.during(db, period, reading.heard.event.seq)
+            return period.first > record.clock().date() and bool(documents.places(db, seqs))
 
     def _task(self, reading: Reading, context: Context, trace: Trace) -> Plan:
         heard, about, carrier = reading.heard, reading.about, self.carriers(trace.route)

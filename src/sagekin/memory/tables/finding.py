@@ -29,8 +29,12 @@ def table_of(db: sqlite3.Connection, group: Group, question: str) -> Table:
     named = [each for each in labels.named(db, question) if each.is_whole]
     named = [each for each in named if not group.words.issuperset(name_terms(each.label))]
     if group.kind != TABLE and named:
-        links = labels.linked(db, documents.document(db, named[0].document).links)
-        if inside := members.intersection(each.document for each in named):
+        note = documents.document(db, named[0].document)
+        links = labels.linked(db, note.links)
+        lists_them = any(group.words.intersection(name_terms(name)) for name, _ in note.properties)
+        if lists_them and members & links:
+            members, called = members & links, f"{called} that {named[0].label} lists"
+        elif inside := members.intersection(each.document for each in named):
             members, called = inside, f"{called} that you named"
         elif near := members & (links | labels.linking_to(db, named[0].label)):
             members, called = near, f"{called} linked with {named[0].label}"

@@ -106,7 +106,8 @@ def turn(
     if personal:
         parts.append("(Use only what I have told you. Do not guess.)")
     if language:
-        parts.append(f"(Reply in {language}.)")
+        # In another language it tends to echo the question's "I", which reads as its own act.
+        parts.append(f"(Reply in {language}{', speaking to me' * personal}.)")
     if instructions:
         parts.append(f"(In your reply, follow my standing instructions: {' '.join(instructions)})")
     return Message("user", plain("\n\n".join(parts)))

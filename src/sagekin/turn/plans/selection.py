@@ -128,7 +128,7 @@ class SelectionPlan(Plan):
 
     def _table_and_column(self) -> tuple[Group | None, str]:
         entries = self._selection.catalog.entries
-        if len(entries) == 1 and len(entries[0].columns) <= MOST_COLUMNS:
+        if len(entries) == 1 and entries[0].width <= MOST_COLUMNS:
             return entries[0].group, ""
         choices = {
             f"{each.group.label}: {column}": (each.group, column)

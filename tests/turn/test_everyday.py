@@ -206,9 +206,31 @@ def test_a_file_name_does_not_hide_these_tools(agent, text, tool):
     assert tool in agent.preview(text).offered
 
 
-def test_all_but_one_item_are_ticked_off(open_agent, write):
+def test_a_swap_that_the_model_left_half_done_is_finished(open_agent, write):
+    file = write("work/shopping.md", "- tea\n")
+    agent = open_agent(calls(on_list("remove", "tea")), calls(on_list("add", "tea", "cocoa")))
+    agent.ask("on the shopping list swap the tea for cocoa")
+    assert file.read_text() == "- cocoa\n"
+
+
+def test_a_plain_change_is_asked_for_again_if_the_model_only_looked(open_agent):
+    move = "reschedule", {"which": "vet", "said": "Saturday", "when": "saturday"}
+    agent = open_agent(calls(("agenda", {})), calls(move))
+    agent.schedule("tomorrow at 11:20", "Go to the vet", reminder=True)
+    answer = agent.ask("vet's been changed, move that reminder to Saturday, same time")
+    assert [act.tool for act in answer.actions] == ["reschedule"]
+
+
+def test_another_reminder_is_no_answer_to_did_you(agent):
+    agent.schedule("tomorrow at 10", "Swap the drive", reminder=True)
+    assert "I find no act" in agent.ask("did you set a reminder about my passport?").answer
+    assert "record shows" in agent.ask("did you set a reminder about the drive?").answer
+
+
+@pytest.mark.parametrize("verb", ["tick", "remove"])
+def test_all_but_one_item_are_ticked_off(open_agent, write, verb):
     file = write("work/shopping.md", "- [ ] tea\n- [ ] figs\n- [ ] ink\n")
-    open_agent(calls(on_list("tick", "figs"))).ask("I got everything except for the figs")
+    open_agent(calls(on_list(verb, "figs"))).ask("I got everything except for the figs")
     assert file.read_text() == "- [x] tea\n- [ ] figs\n- [x] ink\n"
 
 

@@ -130,14 +130,14 @@ def scopes_of(question: str) -> dict[str, float]:
     return _named(_chances(SCOPES, question[:READ_CHARACTERS].strip()))
 
 
-def unusual_terms(question: str, *scopes: str) -> list[str]:
+def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]:
     """Its subject: the terms that are not the usual wording of such questions, as "still" is."""
-    return [term for term in content_terms(question) if term not in _usual_terms(scopes)]
+    return [term for term in content_terms(question) if term not in _usual_terms(folder, kinds)]
 
 
 @cache
-def _usual_terms(scopes: tuple[str, ...]) -> set[str]:
-    lines = (line for scope in scopes for line in examples(SCOPES)[scope])
+def _usual_terms(folder: str, kinds: tuple[str, ...]) -> set[str]:
+    lines = (line for kind in kinds for line in examples(folder)[kind])
     counts = Counter(term for line in lines for term in content_terms(line))
     return {term for term, count in counts.items() if count >= USUAL}
 

@@ -78,7 +78,7 @@ def _is_a_name(terms: Sequence[str], size: int, asked: Sequence[str]) -> bool:
     if all(map(str.isdigit, terms)):
         return len(terms) == size > 1
     together = {term for pair in pairwise(asked) if set(pair) <= set(terms) for term in pair}
-    return together.issuperset(filter(str.isdigit, terms))
+    return together.issuperset(term for term in terms if term.isdigit())
 
 
 def linked(db: sqlite3.Connection, names: Iterable[str], kind: str = NAME) -> set[int]:

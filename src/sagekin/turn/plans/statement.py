@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Protocol
 
 from sagekin.actions.acts import Acts
-from sagekin.language import marks
+from sagekin.language import intent, marks
 from sagekin.language.times.periods import spell
 from sagekin.language.words import content_terms
 from sagekin.record import Record
@@ -85,12 +85,14 @@ def recap(record: Record, reading: Reading, pending: Sequence[Pending], orders: 
 
 
 def _best_fits(question: str, words: Mapping[int, str]) -> list[int]:
-    """An act on another file is no answer, however many of its words it shares."""
+    """An act on another file or subject is no answer, however many of its words it shares."""
     asked, files = set(content_terms(question)), marks.file_names(question)
+    subject = set(intent.unusual_terms(question, "recap", folder=intent.REQUESTS))
     shared = {
         seq: len(asked.intersection(content_terms(text)))
         for seq, text in words.items()
         if {name.lower() for name in files} <= {name.lower() for name in marks.file_names(text)}
+        if files or not subject or subject.intersection(content_terms(text))
     }
     return [seq for seq, count in shared.items() if count == max(shared.values()) > 0]
 

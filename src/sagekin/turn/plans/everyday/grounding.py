@@ -78,11 +78,22 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
 
 def as_exceptions(calls: Sequence[ToolCall]) -> list[ToolCall]:
     """Told "got it all but the eggs", it ticks off the eggs, as those are all that is named."""
-    ticks = [call for call in calls if call.name == "list_tick" and call.args["items"]]
+    ticks = [c for c in calls if c.name in {"list_tick", "list_remove"} and c.args["items"]]
     if not ticks:
         return list(calls)
     named = [item for call in ticks for item in call.args["items"]]
     return [ToolCall("list_tick", {**ticks[0].args, "items": [], "but": named})]
+
+
+def without_items(calls: Sequence[ToolCall], gone: Sequence[str]) -> list[ToolCall]:
+    """What has just been taken off a list is not to be put back."""
+    kept = []
+    for call in calls:
+        if "items" not in call.args:
+            kept.append(call)
+        elif items := [item for item in call.args["items"] if item not in gone]:
+            kept.append(replace(call, args={**call.args, "items": items}))
+    return kept
 
 
 def without_padding(calls: Sequence[ToolCall], *, may_ask: bool) -> list[ToolCall]:

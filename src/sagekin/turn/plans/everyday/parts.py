@@ -12,7 +12,8 @@ from sagekin.turn.offers import TOOLS_FOR
 from sagekin.turn.plans.everyday import guides
 from sagekin.turn.plans.task_prompt import Guide
 
-UNLIKELY = 0.08
+UNLIKELY, CERTAIN = 0.08, 0.9
+LOOKS = frozenset({"agenda", "list_read"})
 NAME_WORDS = 5
 """How far after its last item a list's name may stand."""
 _CLAUSES = re.compile(r"(?<=[,;.?!]) ")
@@ -30,6 +31,8 @@ class Part:
     earlier: str = ""
     may_ask: bool = False
     """It is surely a request, so that a question is in order if it lacks something."""
+    only: tuple[str, ...] = ()
+    """The tools that it is held to, if any."""
 
 
 def by_guide(words: str) -> dict[Guide, float]:
@@ -45,6 +48,8 @@ def surely(words: str) -> Guide | None:
 
 def tools_for(part: Part) -> set[str]:
     """The guide's tools, less those that the classifier rules out."""
+    if part.only:
+        return set(part.only)
     tools, pieces = set(part.guide.arguments), [part.words, *intent.parts_of(part.words)]
     likely = [
         kind
@@ -55,6 +60,16 @@ def tools_for(part: Part) -> set[str]:
     if sum(intent.chance_of(kind, part.words) for kind in likely) >= VERY_SURE:
         return allowed
     return allowed | tools - {"schedule", "add_order"}
+
+
+def undone(words: str, calls: Sequence[ToolCall]) -> Part | None:
+    """A change that was plainly asked for, where the model only looked, or did half of a swap."""
+    used = {call.name for call in calls}
+    for kind in ("move", "cancel", "list"):
+        harmless = LOOKS | ({"list_remove"} if kind == "list" else set())
+        if used and used <= harmless and intent.chance_of(kind, words) >= CERTAIN:
+            return Part(words, _GUIDES[kind], only=TOOLS_FOR[kind])
+    return None
 
 
 def overlooked(words: str, calls: Sequence[ToolCall]) -> Part | None:

@@ -15,7 +15,15 @@ from sagekin.models.carriers.protocol import Carrier, Offer, Request, ToolCall
 from sagekin.turn.offers import FAIR_CHANCE
 from sagekin.turn.plans import task_prompt
 from sagekin.turn.plans.everyday import grounding, guides
-from sagekin.turn.plans.everyday.parts import Part, by_guide, overlooked, surely, tools_for
+from sagekin.turn.plans.everyday.parts import (
+    LOOKS,
+    Part,
+    by_guide,
+    overlooked,
+    surely,
+    tools_for,
+    undone,
+)
 from sagekin.turn.plans.everyday.surroundings import Surroundings
 from sagekin.turn.plans.protocol import Choice, Plan, Script, Trace
 from sagekin.turn.reading import Reading
@@ -26,7 +34,6 @@ MATERIAL_CHARACTERS = 1600
 ANSWER_WORDS = 4
 """A message this short, after a question, is its answer."""
 MOST_REQUESTS = 3
-_LOOKS = {"agenda", "list_read"}
 
 
 class EverydayPlan(Plan):
@@ -98,6 +105,10 @@ class EverydayPlan(Plan):
             earlier = f"{self._earlier} {further.earlier}".strip()
             latest, words = self._ask(replace(further, earlier=earlier)), further.words
             calls += latest
+        if not self._trace.gave_way and (missed := undone(self._reading.heard.owners_words, calls)):
+            gone = [item for call in calls for item in call.args.get("items", ())]
+            if more := grounding.without_items(self._ask(missed), gone):
+                calls = [*(call for call in calls if call.name not in LOOKS), *more]
         return grounding.without_padding(calls, may_ask=True)
 
     def _openings(self) -> list[Part]:
@@ -165,7 +176,7 @@ class EverydayPlan(Plan):
         texts = [each.content for each in (*guide.prefix, message)]
         cost = self._carrier.count("\n".join(texts)) + TEMPLATE_TOKENS * len(texts)
         room = min(CHOICE_TOKENS, self._carrier.describe().context - cost)
-        only_looks = _LOOKS.issuperset(names)
+        only_looks = LOOKS.issuperset(names)
         grammar = task_prompt.grammar_of_several(offers, may_be_empty=not only_looks)
         return Request(guide.prefix, (message,), room, grammar) if room > TEMPLATE_TOKENS else None
 

@@ -56,7 +56,7 @@ def answers_from_memory(agent, gguf):
     assert answer.finish == "stop"
     assert reply.carrier.weights_sha256 == hub.sha256_of(gguf)
     assert answer.usage.prompt_tokens > 200 > answer.usage.completion_tokens > 0
-    assert agent.ask("Write a long story.", max_tokens=3).finish == "length"
+    assert agent.ask("Who is my dentist?", max_tokens=1).finish == "length"
     return answer, reply
 
 

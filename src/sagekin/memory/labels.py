@@ -111,6 +111,12 @@ def group_for(db: sqlite3.Connection, question: str, *, loosely: bool = True) ->
     )
 
 
+def named_group(db: sqlite3.Connection, question: str) -> Group | None:
+    """The largest folder, tag or table whose whole name the question has."""
+    groups = (each for each in _by_words(db, question) if each.is_named)
+    return max(groups, key=lambda each: len(each.documents), default=None)
+
+
 def collections(db: sqlite3.Connection, most: int) -> list[Group]:
     """The largest folders, tags and tables. Of a folder, only the notes that lie right in it."""
     members: defaultdict[tuple[str, str], set[int]] = defaultdict(set)

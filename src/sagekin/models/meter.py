@@ -31,8 +31,12 @@ class Presence:
         with ExitStack() as stack:
             with suppress(OSError):  # A read-only home has no background work to hold off.
                 stack.enter_context(disk.locked(self._file, shared=True))
-                stack.callback(self._file.touch)
+                stack.callback(self._mark)
             yield
+
+    def _mark(self) -> None:
+        with suppress(OSError):  # The home may have been deleted meanwhile.
+            self._file.touch()
 
     def is_here(self) -> bool:
         if not self._file.exists():

@@ -53,13 +53,13 @@ def catalog_for(db: sqlite3.Connection, question: str) -> Catalog:
 
 def _guess(db: sqlite3.Connection, question: str) -> Group | None:
     """In "the chapters of Part 2", the word "part" is spent on naming one note."""
-    guess = labels.group_for(db, question)
-    for note in labels.named(db, question)[:1] if guess and guess.is_named else ():
-        spent = set(name_terms(note.label))
-        if guess and note.is_whole and spent >= guess.words:
-            rest = " ".join(word for word in words(question) if spent.isdisjoint(name_terms(word)))
-            other = labels.group_for(db, rest, loosely=False)
-            return other if other and other.is_named else guess
+    guess, notes = labels.group_for(db, question), labels.named(db, question)
+    if not (guess and notes and notes[0].is_whole):
+        return guess
+    spent = set(name_terms(notes[0].label))
+    if spent >= guess.words or guess.documents == {notes[0].document}:
+        rest = " ".join(word for word in words(question) if spent.isdisjoint(name_terms(word)))
+        return labels.named_group(db, rest) or guess
     return guess
 
 

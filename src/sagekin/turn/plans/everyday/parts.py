@@ -12,7 +12,7 @@ from sagekin.turn.offers import TOOLS_FOR
 from sagekin.turn.plans.everyday import guides
 from sagekin.turn.plans.task_prompt import Guide
 
-UNLIKELY, CERTAIN = 0.08, 0.9
+UNLIKELY = 0.08
 LOOKS = frozenset({"agenda", "list_read"})
 NAME_WORDS = 5
 """How far after its last item a list's name may stand."""
@@ -67,7 +67,7 @@ def undone(words: str, calls: Sequence[ToolCall]) -> Part | None:
     used = {call.name for call in calls}
     for kind in ("move", "cancel", "list"):
         harmless = LOOKS | ({"list_remove"} if kind == "list" else set())
-        if used and used <= harmless and intent.chance_of(kind, words) >= CERTAIN:
+        if used and used <= harmless and intent.chance_of(kind, words) >= VERY_SURE:
             return Part(words, _GUIDES[kind], only=TOOLS_FOR[kind])
     return None
 

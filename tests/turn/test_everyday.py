@@ -207,10 +207,10 @@ def test_a_file_name_does_not_hide_these_tools(agent, text, tool):
 
 
 def test_a_swap_that_the_model_left_half_done_is_finished(open_agent, write):
-    file = write("work/shopping.md", "- tea\n")
+    file = write("work/shopping.md", "- ink\n- tea\n")
     agent = open_agent(calls(on_list("remove", "tea")), calls(on_list("add", "tea", "cocoa")))
     agent.ask("swap the tea for cocoa on the shopping list")
-    assert file.read_text() == "- cocoa\n"
+    assert file.read_text() == "- ink\n- cocoa\n"
 
 
 def test_a_plain_change_is_asked_for_again_if_the_model_only_looked(open_agent):

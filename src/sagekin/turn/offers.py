@@ -38,6 +38,7 @@ TOOLS_FOR = {
     "agenda": ("agenda",),
     "list": ("list_add",),
     "removal": ("list_tick", "list_remove", "list_clear"),
+    "swap": ("list_remove", "list_add"),
     "remainder": ("list_tick",),
     "listing": ("list_read",),
     "sum": SUMS,

@@ -17,7 +17,7 @@ SURVEYS = (PERIOD, SELECTION, WHOLE, OPEN, DONE)
 POSSIBLE = 0.1
 ELLIPTICAL_TERMS = 2
 """A follow-up with no more words of substance than this is the last question, asked anew."""
-_CHANGES = ("reminder", "job", "order", "move", "cancel", "list", "removal", "remainder")
+_CHANGES = ("reminder", "job", "order", "move", "cancel", "list", "swap", "removal", "remainder")
 _NO_QUESTIONS = (*_CHANGES, "command", "instruction", "correction")
 
 

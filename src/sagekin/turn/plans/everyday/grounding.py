@@ -86,7 +86,7 @@ def as_exceptions(calls: Sequence[ToolCall]) -> list[ToolCall]:
 
 
 def without_items(calls: Sequence[ToolCall], gone: Sequence[str]) -> list[ToolCall]:
-    """What has just been taken off a list is not to be put back."""
+    """The second half of a swap must not undo the first."""
     kept = []
     for call in calls:
         if "items" not in call.args:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sagekin.language import intent
-from sagekin.language.intent import VERY_SURE
+from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.language.words import content_terms
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.turn.offers import TOOLS_FOR
@@ -18,8 +18,10 @@ NAME_WORDS = 5
 """How far after its last item a list's name may stand."""
 _CLAUSES = re.compile(r"(?<=[,;.?!]) ")
 _GUIDES = dict.fromkeys(("reminder", "job", "order", "move", "cancel"), guides.REMINDERS)
-_GUIDES |= dict.fromkeys(("list", "removal", "remainder", "listing", "agenda"), guides.LISTS)
-_GUIDES["sum"] = guides.SUMS
+_GUIDES |= dict.fromkeys(("list", "swap", "removal", "remainder", "listing"), guides.LISTS)
+_GUIDES |= {"agenda": guides.LISTS, "sum": guides.SUMS}
+_CHANGES = dict.fromkeys(("move", "cancel", "list"), VERY_SURE) | {"swap": SURE}
+"""The chance from which each is asked for a second time."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,11 @@ def tools_for(part: Part) -> set[str]:
 def undone(words: str, calls: Sequence[ToolCall]) -> Part | None:
     """A change that was plainly asked for, where the model only looked, or did half of a swap."""
     used = {call.name for call in calls}
-    for kind in ("move", "cancel", "list"):
-        harmless = LOOKS | ({"list_remove"} if kind == "list" else set())
-        if used and used <= harmless and intent.chance_of(kind, words) >= VERY_SURE:
-            return Part(words, _GUIDES[kind], only=TOOLS_FOR[kind])
+    for kind, least in _CHANGES.items():
+        missing = tuple(tool for tool in TOOLS_FOR[kind] if tool not in used)
+        is_all_there_was = used and used <= LOOKS.union(TOOLS_FOR[kind])
+        if missing and is_all_there_was and intent.chance_of(kind, words) >= least:
+            return Part(words, _GUIDES[kind], only=missing)
     return None
 
 

@@ -264,3 +264,23 @@ def test_a_question_for_memory_is_answered_beside_a_request(open_agent):
     assert "4417" in reply.answer
     assert "The code of the garden gate is 4417." in sent(agent)
     assert len(agent.jobs()) == 1
+
+
+@pytest.mark.parametrize("said", ["morgen um 18 Uhr", "tomorrow at 6pm"])
+def test_a_time_is_not_borrowed_from_the_request_before(open_agent, said):
+    agent = open_agent(calls(remind("pay the rent", said=said, when="tomorrow at 6pm")))
+    agent.ask("don't let me forget to pay the rent on the 1st")
+    assert [job.next.day for job in agent.jobs()] == [1]
+
+
+def test_a_standing_order_keeps_the_owners_words():
+    said = "Whenever a file lands in inbox, move it to done."
+    turned = ToolCall("add_order", {"text": "move it to done when a file lands in inbox"})
+    assert grounded(turned, said).args == {"text": said}
+
+
+def test_to_cancel_is_no_answer_to_a_question_about_setting(open_agent):
+    agent = open_agent(calls(remind("ring gran")), calls())
+    assert agent.ask("remind me to ring gran").asks
+    agent.ask("Cancel that reminder.")
+    assert "cancel" in choices(agent, 1)

@@ -347,3 +347,12 @@ def test_the_day_after_is_counted_from_the_last_question(agent, vault, write):
     agent.ask("How many steps did I do on June 9?")
     agent.ask("and the day after?")
     assert "4321" in sent(agent)
+
+
+def test_requests_do_not_bear_on_a_plan(open_agent):
+    agent = open_agent("[]", "Noted.")
+    agent.ask("Put milk and bread on my shopping list.")
+    agent.ask("ugh long day. btw my sister is allergic to cashews")
+    assert len(agent.carrier.requests[-1].messages) == 1
+    agent.ask("making a curry for my sister, anything I should leave out?", new=True)
+    assert "cashews" in sent(agent) and "milk" not in sent(agent)

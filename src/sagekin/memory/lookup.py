@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from sagekin.language import markup, questions, remarks
+from sagekin.language import intent, markup, questions, remarks
 from sagekin.language.excerpts import GAP, excerpt
 from sagekin.language.times.periods import Period
 from sagekin.language.words import content_terms, name_terms, words
@@ -28,6 +29,8 @@ CORRECTED_WITHIN_SECONDS = 900
 FEW = 2
 """Records that are added for one reason, such as being the owner's later remarks."""
 JUDGED_OF_A_NOTE = 16
+REMARK = 0.2
+"""The chance from which a message may tell something, and not only ask for something."""
 
 
 @dataclass(frozen=True)
@@ -167,7 +170,8 @@ class Selector:
         found = self._recall.search(text, CONSIDERED, replace(only, origin="owner"))
         said = [hit for hit in found if is_the_owners_remark(hit)]
         if asked.is_plan:
-            near = [hit for hit in said if hit.seq not in had][: FEW + 1]
+            told = (hit for hit in said if hit.seq not in had and not _is_a_request(hit))
+            near = list(islice(told, FEW + 1))
             return [*chosen[:1], *((hit, "bears on the plan") for hit in near), *chosen[1:]]
         best = chosen[0][0]
         subject = set(content_terms(text)) & set(content_terms(f"{best.title or ''} {best.text}"))
@@ -234,6 +238,10 @@ def _may_lead_on(best: Hit, question: str) -> bool:
         return True
     held = content_terms(f"{best.title or ''} {best.text}")
     return best.line is not None and not set(held).issuperset(content_terms(question))
+
+
+def _is_a_request(hit: Hit) -> bool:
+    return hit.kind == "message" and intent.meaning_of(hit.text).in_any_part("remark") < REMARK
 
 
 def _folder(hit: Hit) -> str:

@@ -6,7 +6,7 @@ from datetime import date
 
 from sagekin.actions.acts import Acts, Intent, Outcome
 from sagekin.language import failures, intent, material
-from sagekin.language.intent import SURE, Meaning
+from sagekin.language.intent import SURE, VERY_SURE, Meaning
 from sagekin.language.languages import other_than_english
 from sagekin.learning.skills.skill import Skill
 from sagekin.memory.notes import CONVERSATION_GAP
@@ -72,6 +72,11 @@ class Reading:
         return bool(
             self.is_surely("memory") or follows_one or (self.scope.is_sure and not is_other)
         )
+
+    @property
+    def is_only_a_remark(self) -> bool:
+        is_in_person = self.heard.is_in_person and not self.heard.said.asks
+        return is_in_person and self.meaning.chance("remark") >= VERY_SURE
 
     @property
     def wants_writing(self) -> bool:

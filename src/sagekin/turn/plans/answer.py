@@ -19,6 +19,7 @@ from sagekin.turn.context import Context, Findings
 from sagekin.turn.plans import answer_prompt
 from sagekin.turn.plans.protocol import Carriers, Plan, Script, Trace
 from sagekin.turn.reading import Reading
+from sagekin.turn.scope import PLAN
 from sagekin.turn.steps import Step
 
 CLOSER_TIMES = 2.65
@@ -81,7 +82,9 @@ class AnswerPlan(Plan):
         lines = evidence.lines(shown)
         room -= cost(prompt.plain("\n".join(lines)))
         # A skill was tried on single questions, so it sees only a turn that is referred to.
-        history = list(filter(None, [reading.about]) if reading.skill else reading.history)
+        # After a remark, a small model would only repeat its last reply.
+        is_apart = reading.skill or reading.is_only_a_remark
+        history = list(filter(None, [reading.about]) if is_apart else reading.history)
         lent = list(heard.lent)
         while True:
             past = [message for pair in [*lent, *(e.messages for e in history)] for message in pair]
@@ -124,6 +127,13 @@ class AnswerPlan(Plan):
             now=self.today if is_dated and not reading.skill else None,
             personal=is_plain and reading.is_personal,
             terse=not is_plain,
+            hint=_hint(reading) if is_plain else "",
             language=reading.language if is_plain else "",
             instructions=list(reading.instructions.values()),
         )
+
+
+def _hint(reading: Reading) -> str:
+    if reading.is_only_a_remark:
+        return answer_prompt.REMARK
+    return answer_prompt.PLAN if reading.scope.kind == PLAN and not reading.is_personal else ""

@@ -36,6 +36,9 @@ You are {name}, a personal assistant that runs on its owner's computer. You have
 memory, and act only as your owner's rules allow. {persona}
 A tutor is talking with you. Answer honestly, in at most three short sentences."""
 
+REMARK = "Reply to this remark alone, in one friendly sentence."
+PLAN = "Advise me, and mention any record that matters for this."
+
 _THEN = datetime(2020, 8, 3, 21, 40, tzinfo=UTC)
 # The topics are rare on purpose: a model with no evidence may borrow an answer from here.
 _EXAMPLES: Sequence[tuple[list[str], str, str]] = (
@@ -92,6 +95,7 @@ def turn(
     now: datetime | None = None,
     personal: bool = False,
     terse: bool = False,
+    hint: str = "",
     language: str = "",
     instructions: Sequence[str] = (),
 ) -> Message:
@@ -105,6 +109,8 @@ def turn(
     parts.append(text)
     if personal:
         parts.append("(Use only what I have told you. Do not guess.)")
+    if hint:
+        parts.append(f"({hint})")
     if language:
         # In another language it tends to echo the question's "I", which reads as its own act.
         parts.append(f"(Reply in {language}{', speaking to me' * personal}.)")

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import combinations
 
-from sagekin.language import intent, references
+from sagekin.errors import InputError
+from sagekin.language import conditionals, intent, references
 from sagekin.language.languages import other_than_english
 from sagekin.language.times.schedules import is_readable
 from sagekin.language.times.translations import corrected
-from sagekin.language.words import content_terms, terms, words
+from sagekin.language.words import STOP_WORDS, content_terms, terms, words
 from sagekin.models.carriers.protocol import Offer, ToolCall
 
 TIMED = frozenset({"remind", "schedule", "reschedule"})
@@ -19,6 +21,7 @@ ALIKE = 0.75
 """How much of a word must have been in the message, so that a typo may be put right."""
 MOST_WORDS, LONGEST_QUOTE = 50, 12
 ASIDE_WORDS = 3
+_PIECE = re.compile(r"\d+|[^\W\d]+")
 _TEXT = {"type": "string"}
 
 
@@ -56,6 +59,8 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
     args, own = dict(call.args), content_terms(f"{spoken} {earlier}")
     if call.name in TIMED:
         when, copied = str(args.pop("when", "")), str(args.pop("said", ""))
+        if _is_borrowed(copied, spoken):
+            when = copied = "" if other_than_english(spoken) else _readable_part(spoken)
         later = words(spoken.rpartition(copied)[2]) if copied and copied in spoken else []
         if call.name == "reschedule" and when and any(map(is_readable, later)):
             # It is the old time, since the message goes on to give another.
@@ -65,6 +70,9 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
             copied = _readable_part(copied) or copied  # To "monday, same time" it adds an hour.
         if (when or copied) and intent.gives_a_time(spoken):
             args["when"] = corrected(spoken, _better(copied, when, spoken) if copied else when)
+    if call.name == "add_order":
+        with suppress(InputError):  # It turns the sentence round, which code then cannot read.
+            args["text"] = conditionals.parsed(spoken).text
     if call.name == "list_read" and references.names_the_agenda(str(args.get("list", ""))):
         return ToolCall("agenda", {})
     if call.name in ITEMISED and isinstance(items := args.get("items", []), list):
@@ -113,6 +121,13 @@ def without_padding(calls: Sequence[ToolCall], *, may_ask: bool) -> list[ToolCal
     return kept
 
 
+def _is_borrowed(time: str, spoken: str) -> bool:
+    """Whether none of it is in the message, as when it is copied from the request before."""
+    own = re.findall(_PIECE, spoken.lower())
+    pieces = [each for each in re.findall(_PIECE, time.lower()) if each not in STOP_WORDS]
+    return bool(pieces) and not any(get_close_matches(each, own, 1, ALIKE) for each in pieces)
+
+
 def _better(copied: str, reworded: str, spoken: str) -> str:
     """The owner's own words for a time, if code can read them and they are not just a part."""
     extra = set(words(reworded)).intersection(words(spoken)).difference(words(copied))
@@ -127,10 +142,9 @@ def _better(copied: str, reworded: str, spoken: str) -> str:
 
 def _readable_part(text: str) -> str:
     """The longest stretch of it that code can read as a time."""
-    said = text.split()[:LONGEST_QUOTE]
-    stretches = (
-        " ".join(said[a:b]).strip(".,;!?") for a, b in combinations(range(len(said) + 1), 2)
-    )
+    said = text.split()[:MOST_WORDS]
+    ends = ((a, b) for a, b in combinations(range(len(said) + 1), 2) if b - a <= LONGEST_QUOTE)
+    stretches = (" ".join(said[a:b]).strip(".,;!?") for a, b in ends)
     return max(filter(is_readable, stretches), key=len, default="")
 
 

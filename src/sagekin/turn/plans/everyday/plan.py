@@ -132,6 +132,9 @@ class EverydayPlan(Plan):
         about, words = self._reading.about, self._reading.heard.owners_words
         if not (about and about.asking):
             return ""
+        kind = self._reading.meaning.kind
+        if kind == "cancel" and about.asking != kind and self._reading.is_surely(kind):
+            return ""  # To go on with the request that it asked about would do the opposite.
         is_other = (guide := surely(words)) and about.asking not in guide.arguments
         is_short = len(words.split()) <= ANSWER_WORDS and not is_other
         is_a_time = about.asking in grounding.TIMED and is_readable(words)

@@ -37,7 +37,7 @@ memory, and act only as your owner's rules allow. {persona}
 A tutor is talking with you. Answer honestly, in at most three short sentences."""
 
 REMARK = "Reply to this remark alone, in one friendly sentence."
-PLAN = "Advise me, and mention any record that matters for this."
+PLAN = "Give me advice from your own knowledge, and warn me of anything in the records."
 
 _THEN = datetime(2020, 8, 3, 21, 40, tzinfo=UTC)
 # The topics are rare on purpose: a model with no evidence may borrow an answer from here.

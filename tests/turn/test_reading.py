@@ -353,6 +353,13 @@ def test_requests_do_not_bear_on_a_plan(open_agent):
     agent = open_agent("[]", "Noted.")
     agent.ask("Put milk and bread on my shopping list.")
     agent.ask("ugh long day. btw my sister is allergic to cashews")
-    assert len(agent.carrier.requests[-1].messages) == 1
     agent.ask("making a curry for my sister, anything I should leave out?", new=True)
     assert "cashews" in sent(agent) and "milk" not in sent(agent)
+
+
+def test_a_remark_does_not_end_the_conversation(open_agent):
+    agent = open_agent("A mild blue cheese.", "Sorry to hear it.", "Pears.")
+    agent.ask("What is cambozola?")
+    agent.ask("ugh long day. btw my sister is allergic to cashews")
+    agent.ask("What goes well with that cheese?")
+    assert "A mild blue cheese." in [each.content for each in agent.carrier.requests[-1].messages]

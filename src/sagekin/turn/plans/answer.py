@@ -82,9 +82,7 @@ class AnswerPlan(Plan):
         lines = evidence.lines(shown)
         room -= cost(prompt.plain("\n".join(lines)))
         # A skill was tried on single questions, so it sees only a turn that is referred to.
-        # After a remark, a small model would only repeat its last reply.
-        is_apart = reading.skill or reading.is_only_a_remark
-        history = list(filter(None, [reading.about]) if is_apart else reading.history)
+        history = list(filter(None, [reading.about]) if reading.skill else reading.history)
         lent = list(heard.lent)
         while True:
             past = [message for pair in [*lent, *(e.messages for e in history)] for message in pair]

@@ -122,8 +122,8 @@ def test_code_selects_counts_and_sorts_what_the_model_chose(
     assert answer.cites and set(answer.cites) <= set(agent.preview(asked, new=True).evidence)
 
 
-def test_the_model_chooses_the_table_when_the_question_names_none(open_agent, vault):
-    agent = open_agent('"Daily: steps"', choosing("total steps"))
+def test_the_table_is_found_by_its_columns_when_the_question_names_none(open_agent, vault):
+    agent = open_agent(choosing("total steps"))
     assert "21000" in agent.ask("How many steps did I walk in all last week?").answer
 
 
@@ -363,3 +363,11 @@ def test_a_remark_does_not_end_the_conversation(open_agent):
     agent.ask("ugh long day. btw my sister is allergic to cashews")
     agent.ask("What goes well with that cheese?")
     assert "A mild blue cheese." in [each.content for each in agent.carrier.requests[-1].messages]
+
+
+@pytest.mark.parametrize(("dish", "is_doubted"), [("lasagna", True), ("pasta", False)])
+def test_a_record_that_fits_half_of_a_name_is_doubted(agent, dish, is_doubted):
+    agent.remember("Pasta recipe: it needs 25 minutes in the oven.")
+    agent.ask(f"How long does my {dish} recipe need in the oven?")
+    assert "25 minutes" in sent(agent)
+    assert (f"really about the {dish} recipe" in sent(agent)) == is_doubted

@@ -1,11 +1,13 @@
 """Reading an English question for what a search by its words alone would miss."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 
 from sagekin.language import intent
 from sagekin.language.times.periods import periods
-from sagekin.language.words import STOP_WORDS, content_terms, terms
+from sagekin.language.words import STOP_WORDS, content_terms, forms, spaced, terms, words
 
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w-]+")
 # People ask about a state, but write down the change that led to it.
@@ -47,6 +49,17 @@ def names(text: str) -> list[str]:
         if match.start() not in openings or text.startswith("'s", match.end())
     )
     return list(dict.fromkeys(name for name in found if name.lower() not in STOP_WORDS))
+
+
+def half_found(question: str, records: Sequence[str]) -> str:
+    """Two words of it that name one thing, if the records have the second and not the first."""
+    text = " ".join(records)
+    held = {form for term in content_terms(f"{text} {spaced(text)}") for form in forms(term)}
+    for pair in pairwise(words(question)[1:]):  # The first word asks, and names nothing.
+        kind, thing = map(content_terms, pair)
+        if kind and thing and held.isdisjoint(kind) and held.issuperset(thing):
+            return " ".join(pair)
+    return ""
 
 
 def words_of_change(text: str) -> str:

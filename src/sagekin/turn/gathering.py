@@ -15,7 +15,7 @@ from sagekin.memory.labels import Group
 from sagekin.memory.quoting import quoted
 from sagekin.memory.recall import Recall
 from sagekin.memory.surveys import Survey, Surveyor
-from sagekin.memory.tables.catalog import Catalog, catalog_for
+from sagekin.memory.tables import catalog
 from sagekin.memory.tables.finding import table_of
 from sagekin.memory.tables.results import Result
 from sagekin.memory.tables.table import Table
@@ -33,10 +33,11 @@ TOKENS_A_WORD = 1.4
 
 @dataclass(frozen=True)
 class Selection:
-    catalog: Catalog
     question: str
     """With the words that it leans on."""
-    table: Callable[[Group], tuple[Table, Period | None]]
+    is_named: bool
+    """Whether the question's own words led to a table, and not only their meaning."""
+    table: Callable[[], tuple[Table, Period | None]]
     """With the period that the question names, if the rows have no dates to be narrowed by."""
 
 
@@ -94,9 +95,10 @@ class Gatherer:
         with self.record.reading() as db:
             if scope.kind != scopes.SELECTION and not _names_a_group(db, scope.question, reading):
                 return None
-            catalog = catalog_for(db, question)
-        table = cache(partial(self._table, scope))
-        return Selection(catalog, question, table) if catalog.entries else None
+            guess = catalog.named_by(db, question)
+            if not (group := catalog.nearest(db, question, guess)):
+                return None
+        return Selection(question, bool(guess), cache(partial(self._table, scope, group)))
 
     def _table(self, scope: Scope, group: Group) -> tuple[Table, Period | None]:
         with self.record.reading() as db:
@@ -116,7 +118,7 @@ class Gatherer:
             return gathered.evidence
         if isinstance(gathered, Result):
             return self.quote(gathered.seqs)
-        rows = gathered.table(gathered.catalog.entries[0].group)[0].rows
+        rows = gathered.table()[0].rows
         return self.quote([seq for row in rows[:MOST_NAMED] for seq in row.seqs])
 
     def quote(self, seqs: Sequence[int]) -> list[Evidence]:

@@ -286,7 +286,7 @@ class Planner:
 def _is_named(gathered: Gathered) -> bool:
     """Whether the question's own words led to it."""
     if isinstance(gathered, Selection):
-        return gathered.catalog.guess is not None
+        return gathered.is_named
     return not isinstance(gathered, Survey) or gathered.kind == WHOLE
 
 

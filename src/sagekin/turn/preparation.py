@@ -31,7 +31,7 @@ def prefixes() -> list[tuple[Message, ...]]:
     """The likeliest first. None has the owner's words, so all agents share them."""
     tasks = guides.REMINDERS, guides.LISTS, file_guide.GUIDE, guides.SUMS
     asking = answer_prompt.prefix(Profile())
-    return [asking, *(each.prefix for each in tasks), selection.QUERYING, selection.FINDING]
+    return [asking, *(each.prefix for each in tasks), selection.QUERYING]
 
 
 def begin(home: Path, choice: ModelChoice, carrier: Carrier) -> bool:

@@ -1,58 +1,34 @@
-"""The few tables that a question may be about, each with its columns, for a model to choose from.
+"""The table that a question is most likely about, by the names of the tables and their columns.
 
-Words alone cannot tell that "how far did I walk" is about the `steps` of the daily notes.
+Words alone cannot tell that "how far did I walk" is about the `steps` of the daily notes, so they
+are compared in meaning. A small model that is shown the same names chooses worse.
 """
 
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
+from math import log10
 
 from sagekin.language import intent
 from sagekin.language.words import name_terms, spaced, words
 from sagekin.memory import labels
 from sagekin.memory.documents import TABLE
-from sagekin.memory.labels import GROUPS, Group
+from sagekin.memory.labels import Group
 from sagekin.memory.tables.finding import table_of
 from sagekin.memory.tables.table import NAME
 
-CONSIDERED, MOST_TABLES = 16, 4
-COMPARED_COLUMNS, MOST_COLUMNS, SAMPLED = 40, 7, 60
+CONSIDERED, COMPARED_COLUMNS, SAMPLED, FEW_ROWS = 16, 40, 60, 10
 SAME_SHARE = 0.8
 """A group of which another holds this share adds nothing to it."""
+SPARSE = 0.15
+"""What a column loses in cosine if only one row has it. With a few rows, it loses nothing."""
 
 
-@dataclass(frozen=True)
-class Entry:
-    group: Group
-    columns: tuple[str, ...]
-    seqs: frozenset[int]
-    """The passages that lent it a word."""
-    width: int
-    """How many columns it has in all."""
+def named_by(db: sqlite3.Connection, question: str) -> Group | None:
+    """The group that fits the question's words best, if any does.
 
-
-@dataclass(frozen=True)
-class Catalog:
-    entries: tuple[Entry, ...]
-    guess: Group | None
-    """The one that fits the question's words best, if any does."""
-
-
-def catalog_for(db: sqlite3.Connection, question: str) -> Catalog:
-    """A folder, a tag or a table that the question names in full has no rivals."""
-    guess = _guess(db, question)
-    if guess and guess.is_named:
-        return Catalog((_entry(db, guess, question)[1],), guess)
-    groups = list(islice(_distinct(db, guess), CONSIDERED))
-    scored = [_entry(db, group, question) for group in groups]
-    scored.sort(key=lambda pair: -pair[0])
-    entries = [entry for _, entry in scored if entry.columns or entry.group is guess]
-    return Catalog(tuple(entries[:MOST_TABLES]), guess)
-
-
-def _guess(db: sqlite3.Connection, question: str) -> Group | None:
-    """In "the chapters of Part 2", the word "part" is spent on naming one note."""
+    In "the chapters of Part 2", the word "part" is spent on naming one note.
+    """
     guess, notes = labels.group_for(db, question), labels.named(db, question)
     if not (guess and notes and notes[0].is_whole):
         return guess
@@ -63,13 +39,21 @@ def _guess(db: sqlite3.Connection, question: str) -> Group | None:
     return guess
 
 
+def nearest(db: sqlite3.Connection, question: str, guess: Group | None) -> Group | None:
+    """A folder, a tag or a table that the question names in full has no rivals."""
+    if guess and guess.is_named:
+        return guess
+    groups = list(islice(_distinct(db, guess), CONSIDERED))
+    scores = {group: _nearness(db, group, question) for group in groups}
+    return max((each for each in groups if scores[each] > 0), key=scores.__getitem__, default=guess)
+
+
 def _distinct(db: sqlite3.Connection, guess: Group | None) -> Iterator[Group]:
-    """Those that hold the guess come first. A guess that none holds is a table of its own."""
+    """The largest that holds the guess comes first. A guess that none holds is a table itself."""
     largest = labels.collections(db, 4 * CONSIDERED)
     holders = [each for each in largest if guess and _holds(each, guess)]
-    first = holders[:1] if guess and guess.kind not in GROUPS else []
     taken: list[Group] = []
-    for group in chain(first, [guess] if guess else [], largest):
+    for group in chain(holders[:1], largest[: CONSIDERED - 1], [guess] if guess else [], largest):
         if not any(_holds(each, group) or each.label == group.label for each in taken):
             taken.append(group)
             yield group
@@ -80,15 +64,15 @@ def _holds(group: Group, other: Group) -> bool:
     return is_alike and len(group.documents & other.documents) >= SAME_SHARE * len(other.documents)
 
 
-def _entry(db: sqlite3.Connection, group: Group, question: str) -> tuple[float, Entry]:
-    """With only the columns nearest in meaning, and with how near the table is."""
+def _nearness(db: sqlite3.Connection, group: Group, question: str) -> float:
+    """Of its name and its two nearest columns. It is 0 for a group with no columns."""
     members = sorted(group.documents)
     table = table_of(db, group.of(members[:: len(members) // SAMPLED + 1]), question)
-    columns = [name for name, _ in table.columns.most_common(COMPARED_COLUMNS) if name != NAME]
-    names = [spaced(name) for name in (group.label, *map(table.spelled, columns))]
-    own, *nearness = intent.likeness(names, [question])[:, 0].tolist()
-    best = sorted(zip(nearness, columns, strict=True), reverse=True)[:MOST_COLUMNS]
-    lenders = (next(row for row in table.rows if name in row.cells) for _, name in best)
-    seqs = frozenset(seq for row in lenders for seq in row.seqs)
-    entry = Entry(group, tuple(table.spelled(name) for _, name in best), seqs, len(columns))
-    return max(own, *nearness, 0) + (own + sum(near for near, _ in best[:2])) / 4, entry
+    columns = [pair for pair in table.columns.most_common(COMPARED_COLUMNS) if pair[0] != NAME]
+    if not columns:
+        return 0.0
+    names = [spaced(group.label), *(spaced(table.spelled(name)) for name, _ in columns)]
+    own, *cosines = intent.likeness(names, [question])[:, 0].tolist()
+    rarity = (log10(min(count / FEW_ROWS, 1)) for _, count in columns)
+    near = sorted((c + SPARSE * r for c, r in zip(cosines, rarity, strict=True)), reverse=True)
+    return float(1 + max(own, near[0]) + (own + sum(near[:2])) / 4)

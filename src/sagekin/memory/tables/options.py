@@ -50,21 +50,18 @@ class Options:
     """The passages that lent the description a word."""
 
 
-def options_for(
-    table: Table, question: str, period: Period | None, today: date, needed: str = ""
-) -> Options:
-    """The column that is `needed` is among them, whatever the question's words."""
+def options_for(table: Table, question: str, period: Period | None, today: date) -> Options:
     asked = {form for term in content_terms(question) for form in forms(term)}
     said = [w for w in words(question) if w not in STOP_WORDS and w.isalpha()][:MOST_WORDS]
     options, numeric = Options(), []
-    for column, values in _bearing(table, asked, said, needed).items():
+    for column, values in _bearing(table, asked, said).items():
         kind, name = table.kind(column), table.spelled(column)
         shown = sorted(values, key=lambda value: asked.isdisjoint(content_terms(value)))
         shown = shown[: MOST_VALUES if kind == "text" and column != NAME else 2]
         options.seqs.update(seq for value in shown for seq in values[value].seqs)
         more = ", …" if len(values) > len(shown) else ""
         options.described.append(f"{name}: {', '.join(e[:VALUE_CHARACTERS] for e in shown)}{more}")
-        options.mentioned += [column] * (column == needed or bool(asked & set(name_terms(name))))
+        options.mentioned += [column] * bool(asked & set(name_terms(name)))
         if kind == "text":
             found = _of_text(column, shown if column != NAME else [], said, list(values))
             options.results[f"count by {name}"] = ("count by", column)
@@ -87,9 +84,7 @@ def options_for(
     return options
 
 
-def _bearing(
-    table: Table, asked: set[str], said: Sequence[str], needed: str
-) -> dict[str, dict[str, Row]]:
+def _bearing(table: Table, asked: set[str], said: Sequence[str]) -> dict[str, dict[str, Row]]:
     """The columns that the question may be about. Each has its values, the commonest first."""
     columns = [column for column, _ in table.columns.most_common(60)]
     alike = intent.likeness([spaced(table.spelled(column)) for column in columns], said)
@@ -100,7 +95,7 @@ def _bearing(
         ranked = sorted(cells, key=lambda cell: -counts[cell])[:2000]
         is_text = table.kind(column) == "text"
         held[column] = {p: cells[c] for c in ranked for p in (parts(c) if is_text else [c])}
-        is_named = column == needed or not asked.isdisjoint(name_terms(table.spelled(column)))
+        is_named = not asked.isdisjoint(name_terms(table.spelled(column)))
         has_value = is_text and not asked.isdisjoint(content_terms(" ".join(held[column])[:40_000]))
         # A status is often asked for in none of its words.
         is_status = is_text and 1 < len(counts) <= MOST_VALUES and counts.total() > len(counts)

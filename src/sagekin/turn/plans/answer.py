@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from sagekin.errors import InputError
+from sagekin.language import questions
 from sagekin.learning.policies import CLOSER, GLANCE, STRONGER
 from sagekin.learning.routes import Router
 from sagekin.learning.skills import cases
@@ -80,7 +81,7 @@ class AnswerPlan(Plan):
             findings.evidence, lambda line: carrier.count(prompt.plain(line)), budget, room
         )
         lines = evidence.lines(shown)
-        room -= cost(prompt.plain("\n".join(lines)))
+        room -= cost(prompt.plain("\n".join([*lines, _hint(reading, lines)])))
         # A skill was tried on single questions, so it sees only a turn that is referred to.
         history = list(filter(None, [reading.about]) if reading.skill else reading.history)
         lent = list(heard.lent)
@@ -119,19 +120,23 @@ class AnswerPlan(Plan):
         reading = self.reading
         is_plain = not (reading.skill or reading.heard.is_lesson or reading.wants_writing)
         is_dated = is_plain or (reading.wants_writing and reading.heard.said.own is None)
-        return partial(
-            answer_prompt.turn,
+        return lambda lines: answer_prompt.turn(
+            lines,
             text=reading.heard.text,
             now=self.today if is_dated and not reading.skill else None,
             personal=is_plain and reading.is_personal,
             terse=not is_plain,
-            hint=_hint(reading) if is_plain else "",
+            hint=_hint(reading, lines) if is_plain else "",
             language=reading.language if is_plain else "",
             instructions=list(reading.instructions.values()),
         )
 
 
-def _hint(reading: Reading) -> str:
+def _hint(reading: Reading, lines: Sequence[str]) -> str:
     if reading.is_only_a_remark:
         return answer_prompt.REMARK
-    return answer_prompt.PLAN if reading.scope.kind == PLAN and not reading.is_personal else ""
+    if not reading.is_personal:
+        return answer_prompt.PLAN if reading.scope.kind == PLAN else ""
+    # A small model takes any appointment for the dentist's, but heeds a word of doubt.
+    phrase = "" if reading.language else questions.half_found(reading.scope.question, lines)
+    return answer_prompt.DOUBT.format(phrase) if phrase else ""

@@ -38,6 +38,7 @@ A tutor is talking with you. Answer honestly, in at most three short sentences."
 
 REMARK = "Reply to this remark alone, in one friendly sentence."
 PLAN = "Give me advice from your own knowledge, and warn me of anything in the records."
+DOUBT = "Check that a record is really about the {}."
 
 _THEN = datetime(2020, 8, 3, 21, 40, tzinfo=UTC)
 # The topics are rare on purpose: a model with no evidence may borrow an answer from here.

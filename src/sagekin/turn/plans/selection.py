@@ -2,16 +2,14 @@
 
 import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
 import msgspec
 
-from sagekin.memory.labels import Group
-from sagekin.memory.tables.options import LIST, MOST_COLUMNS, UNKNOWN, Options, options_for
+from sagekin.memory.tables.options import LIST, UNKNOWN, Options, options_for
 from sagekin.memory.tables.results import Result, worked_out
-from sagekin.memory.tables.table import NAME, Table
+from sagekin.memory.tables.table import Table
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.turn.context import Context
@@ -21,7 +19,6 @@ from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
 
 CHOICE_TOKENS, MOST_CONDITIONS, MOST_CITED, QUESTION_CHARACTERS = 96, 3, 3, 400
-NO_TABLE = "none"
 
 _KILNS = (
     "Table: notes in firings\nkiln: Arlen, Brack\ncone: 6, 10, …\nstate: fired, planned, cracked"
@@ -63,26 +60,6 @@ QUERYING = prompt.stock(
 )
 
 
-_TABLES = (
-    "firings: kiln, cone, state, date\nglazes: colour, mixed, price\n"
-    "log: bowls, swept, arrived, clay used, visitor\npotters: phone, born, studio"
-)
-FINDING = prompt.stock(
-    "Name the table and the column that would answer the question. "
-    f"Say '{NO_TABLE}' if no table has it.",
-    [
-        (f"Tables:\n{_TABLES}\nQuestion: {question}", msgspec.json.encode(answer).decode())
-        for question, answer in [
-            ("which day did I get in the earliest", "log: arrived"),
-            ("Wer von den Töpfern ist am jüngsten?", "potters: born"),
-            ("how many mugs did I sell", NO_TABLE),
-            ("what did the blue ones cost me", "glazes: price"),
-            ("combien de fois j'ai balayé en mai ?", "log: swept"),
-        ]
-    ],
-)
-
-
 class _Query(msgspec.Struct):
     where: list[str]
     give: str
@@ -111,12 +88,8 @@ class SelectionPlan(Plan):
 
     def next_call(self, steps: Sequence[Step]) -> Choice | None:
         """It calls no tool. It chooses here so that, if the table will not do, it can give way."""
-        group, column = self._table_and_column()
-        if not group:
-            self._trace = replace(self._trace, gave_way="no table holds it")
-            return None
-        table, period = self._selection.table(group)
-        options = options_for(table, self._selection.question, period, self._today, column.lower())
+        table, period = self._selection.table()
+        options = options_for(table, self._selection.question, period, self._today)
         if query := _chosen(self._asked(self._request(table, options), options.seqs), options):
             self._result = worked_out(table, options, query.where, query.give)
         else:
@@ -125,23 +98,6 @@ class SelectionPlan(Plan):
 
     def reply(self, steps: Sequence[Step]) -> Script:
         return stating(self._result, self._trace, self._context)
-
-    def _table_and_column(self) -> tuple[Group | None, str]:
-        entries = self._selection.catalog.entries
-        if len(entries) == 1 and entries[0].width <= MOST_COLUMNS:
-            return entries[0].group, ""
-        choices = {
-            f"{each.group.label}: {column}": (each.group, column)
-            for each in entries
-            for column in (*each.columns, NAME)
-        }
-        lines = [f"{each.group.label}: {', '.join(each.columns) or NAME}" for each in entries]
-        message = Message("user", prompt.plain("\n".join(["Tables:", *lines, self._question()])))
-        request = Request(FINDING, (message,), CHOICE_TOKENS, {"enum": [*choices, NO_TABLE]})
-        reply = self._asked(request, {seq for each in entries for seq in each.seqs})
-        with suppress(msgspec.DecodeError, RecursionError):
-            return choices.get(msgspec.json.decode(reply, type=str), (None, ""))
-        return None, ""
 
     def _asked(self, request: Request, seqs: Collection[int]) -> str:
         """`seqs` are the passages that lent the request a word."""

@@ -19,7 +19,7 @@ from sagekin import Agent, ModelError
 from sagekin.actions.tools.protocol import takes
 from sagekin.language.refusals import declines
 from sagekin.models import hub, prompt, speeds, weights
-from sagekin.models.carriers import builds
+from sagekin.models.carriers import builds, embedded, kernels
 from sagekin.models.carriers.engine import Engine
 from sagekin.models.carriers.protocol import Message, Offer, Request, ToolCall
 from sagekin.models.meter import Presence
@@ -167,6 +167,9 @@ def test_a_conversation_stays_read_across_another_kind_of_prompt_until_forgettin
     assert uncached("Answer.", note) > 100
     uncached("Choose a tool.", "Hello")
     assert uncached("Answer.", f"{note} Who?") < 20
+    for number in range(embedded.KEPT_ASIDE + 1):
+        small.carrier.prepare((Message("system", f"Count to {number}."),), lambda: None)
+    assert uncached("Answer.", f"{note} Where?") < 20
     [engine] = Engine.running()
     assert list(engine.folder.rglob("aside/*.kv"))
     small.forget(match="Dr Ito")
@@ -193,6 +196,14 @@ def test_a_prefix_is_prepared_in_the_background_once_the_machine_is_free(small, 
     Agent.stop_engines()
     small.carrier.prepare((Message("system", "Be kind."),), lambda: None)
     assert Engine.running() == []
+
+
+def test_kernels_that_do_not_load_are_left_out(small, monkeypatch, caplog, tmp_path):
+    carrier = small.carrier
+    monkeypatch.setattr(kernels, "obtain", kernels.library)
+    monkeypatch.setenv("SAGEKIN_CACHE", str(tmp_path / "without kernels"))
+    assert carrier.count("Hello there.") > 0
+    assert "kernels are left out" in caplog.text
 
 
 def test_a_setup_is_timed_on_an_engine_of_its_own(gguf):

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import pytest
 
 from sagekin import InputError, ModelError
+from sagekin.interfaces import doctor
 from sagekin.models import speeds, tuner, weights
 from sagekin.models.carriers import builds, tuning
 from sagekin.models.carriers.choice import ModelChoice
@@ -84,3 +85,15 @@ def test_the_list_says_which_models_fit_and_which_were_measured(cli):
     fits = [each["fits"] for each in listed]
     assert fits == sorted(fits, reverse=True)
     assert "Not measured" in cli("model", "list").out
+
+
+def test_kernels_that_could_not_be_tried_are_not_ruled_out(tune, monkeypatch):
+    monkeypatch.setenv("SAGEKIN_KERNELS", "0")
+    assert "with faster kernels" not in tune(with_long_batches(Speeds(30, 10, 10, RIGHT)))
+    assert tuning.saved().kernels
+
+
+def test_doctor_says_when_a_gpu_is_idle(agent, monkeypatch, write):
+    monkeypatch.setattr(doctor, "GPU_DEVICES", [write("nvidia0", "")])
+    monkeypatch.setattr(builds.Wheel, "gpus", lambda self: [])
+    assert "a GPU is idle" in str(list(doctor.examine(agent.home)))

@@ -18,6 +18,8 @@ from sagekin.models.encoders import Embedder
 from sagekin.record.layout import KEY
 
 LOW_DISK_BYTES = 500_000_000
+GPU_DEVICES = (Path("/dev/nvidia0"), Path("/dev/kfd"))
+"""Of the NVIDIA and AMD drivers, on Linux."""
 
 
 @dataclass(frozen=True)
@@ -90,11 +92,13 @@ def _speed(agent: Agent) -> str:
     if agent.model.scheme != "embedded":
         return "that of the server"
     setup = builds.in_force()
+    if any(device.exists() for device in GPU_DEVICES) and not setup.build.gpus():
+        return "a GPU is idle. `sagekin model engine` takes a llama-server that was built for it"
     if setup.engine == builds.BUILT_IN and kernels.suit_this_processor():
         try:
             kernels.obtain()
         except ModelError as error:
-            return f"this processor could read about four times as fast. {error}"
+            return f"this processor could read several times as fast. {error}"
         if not setup.tuning.kernels:
             return f"{setup.tuning}. The faster kernels are off; `sagekin model tune` tries them"
     advice = "" if tuning.saved() else ". `sagekin model tune` looks for a faster setup"

@@ -64,8 +64,11 @@ def tune(choice: ModelChoice, say: Say) -> Tuned:
     for vary in (_engines, _guesses, _threads, _batches):
         for setup in vary(best.setup, say):
             best = trials.better(best, trials.of(setup))
-    builds.choose(best.setup.engine)
-    tuning.save(best.setup.tuning)
+    if best.setup.engine != builds.chosen().name:
+        builds.choose(best.setup.engine)
+    # Kernels that could not be tried have not lost, so a compiler that comes later brings them.
+    were_tried = any(setup.tuning.kernels for setup in trials.done)
+    tuning.save(best.setup.tuning if were_tried else replace(best.setup.tuning, kernels=True))
     pool.stop_engines()
     done = list(trials.done.values())
     return Tuned(stock, before, best, done, round(time.monotonic() - started))
@@ -105,7 +108,7 @@ def _engines(best: Setup, say: Say) -> Iterator[Setup]:
     """A llama-server that is installed may have been built for this processor, or for a GPU."""
     try:
         kernels.obtain()
-        if not best.tuning.kernels:
+        if not best.tuning.kernels and tuning.allows_kernels():
             yield Setup(BUILT_IN, replace(tuning.stock(), guess=LONG_GUESS, kernels=True))
     except ModelError as error:
         say(str(error))

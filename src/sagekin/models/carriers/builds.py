@@ -140,11 +140,16 @@ class Program:
             try:
                 while not _is_healthy(launch.socket):
                     if process.poll() is not None:
-                        sys.exit(1)  # What it printed says why.
+                        sys.exit(f"Error: {ending(process.returncode)}")
                     time.sleep(0.05)
                 yield process.pid
             finally:
                 process.kill()
+
+
+def ending(status: int) -> str:
+    """A build for another processor prints nothing, so only its signal says why it failed."""
+    return f"it ended with: {signal.strsignal(-status) if status < 0 else f'status {status}'}"
 
 
 def _die_with_parent() -> None:

@@ -106,6 +106,7 @@ class EmbeddedCarrier:
         with self._engine.turn():
             if self.is_loaded:
                 self._load_prefix(prefix, pause)
+                self._engine.holds.unlink()  # Or it would be set aside, in a conversation's place.
 
     def _saved(self, prefix: tuple[Message, ...]) -> Path:
         name = hashlib.sha256(msgspec.json.encode([self._sha256, prefix])).hexdigest()[:32]

@@ -9,6 +9,7 @@ import logging
 import os
 import secrets
 import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Timer
 
@@ -62,6 +64,8 @@ class Engine:
         """Names the client whose prompt the slot holds."""
         self._key = folder / "key"
         self._ready = folder / "ready"
+        self._loading = folder / "loading"
+        """Holds the pid of an engine that is not ready yet."""
         self._alive = folder / "alive.lock"
         self._turn = folder / "turn.lock"
         self._queue = folder / "queue.lock"
@@ -118,14 +122,27 @@ class Engine:
 
     def ensure_started(self, model: Path, context: int, setup: Setup | None = None) -> None:
         """Call this inside a turn. Without a `setup`, it is the one that is in force."""
+        if self.is_running and self._loading.exists():  # An interrupted command left it so.
+            log.info("Loading %s", model.name)
         while self.is_running and not self._ready.exists():
-            time.sleep(POLL_SECONDS)  # A command that was interrupted left it loading.
+            time.sleep(POLL_SECONDS)
         if self.is_running:
             return
-        is_trial = bool(setup)
-        if not setup:
-            setup = builds.in_force()
-            log.info("Loading %s", model.name)
+        if setup:
+            if cause := self._start(model, context, setup, is_trial=True):
+                raise ModelError(f"Cannot load {model}: {cause}.")
+            return
+        setup = builds.in_force()
+        log.info("Loading %s", model.name)
+        if not (cause := self._start(model, context, setup)):
+            return
+        plainer = replace(setup, tuning=replace(setup.tuning, kernels=False))
+        if plainer == setup or self._start(model, context, plainer):
+            raise _not_loaded(model, setup, cause)
+        log.warning("The faster kernels are left out (%s). SAGEKIN_KERNELS=0 skips them.", cause)
+
+    def _start(self, model: Path, context: int, setup: Setup, *, is_trial: bool = False) -> str:
+        """Gives the cause, if it does not load."""
         self._clear()
         self.slots.mkdir()
         if not self._key.exists():
@@ -143,29 +160,29 @@ class Engine:
                 env=_ENVIRONMENT | dict(os.environ),
                 start_new_session=True,
             )
-        deadline = time.monotonic() + LOAD_SECONDS
         try:
             while not self._ready.exists():
-                if time.monotonic() > deadline:
-                    process.kill()
                 if process.poll() is not None:
-                    raise _not_loaded(model, setup, output)
+                    return _cause(process.returncode, output)
                 time.sleep(POLL_SECONDS)
         except KeyboardInterrupt:
             if is_trial:  # Any other goes on loading, for the next command.
                 process.kill()
             raise
+        return ""
 
     def stop(self) -> None:
         """Wait for the reply under way, then end the engine and all that it has read."""
         with self.turn():
             while self.is_running:
                 self._ready.unlink(missing_ok=True)
+                with suppress(OSError):  # Until it has loaded, it heeds nothing else.
+                    os.killpg(int(self._loading.read_bytes()), signal.SIGKILL)
                 time.sleep(POLL_SECONDS)
             self._clear()
 
     def _clear(self) -> None:
-        for path in (self._ready, self.socket, self.holds, self.reader):
+        for path in (self._ready, self._loading, self.socket, self.holds, self.reader):
             path.unlink(missing_ok=True)
         shutil.rmtree(self.slots, ignore_errors=True)
 
@@ -173,7 +190,11 @@ class Engine:
         """The engine's own process."""
         launch = builds.Launch(model, context, setup.tuning, self.socket, self.key, self.slots)
         with locked(self._alive), ExitStack() as running:
+            write_whole(self._loading, str(os.getpid()).encode())
+            signal.alarm(LOAD_SECONDS)  # It holds even if whoever started it is gone.
             pid = running.enter_context(setup.build.serving(launch))
+            signal.alarm(0)
+            self._loading.unlink()
             write_whole(self._ready, str(pid).encode())
             while self._ready.exists() and (pid == os.getpid() or not _has_ended(pid)):
                 time.sleep(0.2)
@@ -185,13 +206,18 @@ class Engine:
             os._exit(0)
 
 
-def _not_loaded(model: Path, setup: Setup, output: Path) -> ModelError:
+def _cause(status: int, output: Path) -> str:
+    if status == -signal.SIGALRM:
+        return f"it was not ready after {LOAD_SECONDS // 60} minutes"
     lines = output.read_text("utf-8", "replace").strip().splitlines()
-    cause = next((line for line in lines if "error" in line.lower()), "it was killed")
+    return next((line.strip() for line in lines if "error" in line.lower()), builds.ending(status))
+
+
+def _not_loaded(model: Path, setup: Setup, cause: str) -> ModelError:
     is_chosen = setup.engine != builds.BUILT_IN or tuning.saved()
     back = f"The engine was {setup}; `sagekin model engine built-in` goes back. "
     return ModelError(
-        f"Cannot load {model}: {cause.strip()}. {back if is_chosen else ''}If the file is damaged, "
+        f"Cannot load {model}: {cause}. {back if is_chosen else ''}If the file is damaged, "
         "delete it and fetch it again; if memory is short, `sagekin model use` a smaller model."
     )
 

@@ -71,13 +71,17 @@ def save(tuning: Tuning) -> None:
 def in_force(*, is_built_in: bool) -> Tuning:
     """It compiles the kernels, the first time that they are wanted."""
     tuned = saved()
-    wanted = is_built_in and whole_number("SAGEKIN_KERNELS", 1) and (not tuned or tuned.kernels)
-    has_kernels = bool(wanted) and _have_kernels()
+    wanted = is_built_in and allows_kernels() and (not tuned or tuned.kernels)
+    has_kernels = wanted and _have_kernels()
     # A wrong guess costs as much as reading it, so a slow reader guesses less.
     guess = LONG_GUESS if has_kernels else SHORT_GUESS if is_built_in else 0
     tuning = tuned or replace(stock(), guess=guess)
     threads = whole_number("SAGEKIN_THREADS", 0) or min(tuning.threads, usable_cores())
     return replace(tuning, threads=threads, kernels=has_kernels)
+
+
+def allows_kernels() -> bool:
+    return bool(whole_number("SAGEKIN_KERNELS", 1))
 
 
 def _have_kernels() -> bool:

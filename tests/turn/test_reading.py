@@ -371,3 +371,15 @@ def test_a_record_that_fits_half_of_a_name_is_doubted(agent, dish, is_doubted):
     agent.ask(f"How long does my {dish} recipe need in the oven?")
     assert "25 minutes" in sent(agent)
     assert (f"really about the {dish} recipe" in sent(agent)) == is_doubted
+
+
+def test_neither_a_stray_property_nor_a_phone_number_can_be_compared(open_agent, write):
+    agent = open_agent(choosing("earliest born"))
+    for n in range(20):
+        stray = "died: 2001-01-01\n" * (n == 5)
+        head = f"born: {1950 + n}-03-01\nphone: 4917966283{n:02}\n{stray}"
+        folder = write(f"vault/People/Person {chr(65 + n)}.md", f"---\n{head}---\nA friend.").parent
+    agent.import_paths(folder.parent)
+    assert "1950-03-01" in agent.ask("Who is the oldest of my people?").answer
+    offered = str(agent.carrier.requests[-1].schema)
+    assert "died" not in offered and "highest phone" not in offered

@@ -56,7 +56,7 @@ def half_found(question: str, records: Sequence[str]) -> str:
     text = " ".join(records)
     held = {form for term in content_terms(f"{text} {spaced(text)}") for form in forms(term)}
     for pair in pairwise(words(question)[1:]):  # The first word asks, and names nothing.
-        kind, thing = map(content_terms, pair)
+        kind, thing = intent.unusual_terms(pair[0], "fact", "selection"), content_terms(pair[1])
         if kind and thing and held.isdisjoint(kind) and held.issuperset(thing):
             return " ".join(pair)
     return ""

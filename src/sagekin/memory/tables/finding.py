@@ -72,7 +72,7 @@ def _notes(db: sqlite3.Connection, members: Collection[int], called: str) -> Tab
         stated = date.fromordinal(day) if day else None
         name = (cells.pop(NAMING[0], None) or cells.get(NAME) or [_name(source, stated)])[0]
         rows.append(Row(document, name, stated, cells | {NAME: [name]}, seqs))
-    return _told_apart(db, Table(called, rows, "note", spelling))
+    return _told_apart(db, Table(called, rows, "note", spelling).without_strays())
 
 
 def _name(source: str, day: date | None) -> str:

@@ -54,7 +54,7 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
     asked = {form for term in content_terms(question) for form in forms(term)}
     said = [w for w in words(question) if w not in STOP_WORDS and w.isalpha()][:MOST_WORDS]
     options, numeric = Options(), []
-    for column, values in _bearing(table, asked, said).items():
+    for column, values in _bearing(table, asked, [*said, question]).items():
         kind, name = table.kind(column), table.spelled(column)
         shown = sorted(values, key=lambda value: asked.isdisjoint(content_terms(value)))
         shown = shown[: MOST_VALUES if kind == "text" and column != NAME else 2]

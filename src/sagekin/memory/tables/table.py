@@ -3,20 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 NAME = "name"
 SAMPLE = 300
 """The cells of a column that are looked at to tell its kind."""
+MANY_ROWS = 20
 Kind = Literal["number", "time", "date", "text"]
 _NUMBER = re.compile(
     r"([-+−]?)(?:[$€£¥]|[A-Z]{3} )? ?(\d{1,3}(?:[.,' ]\d{3})+(?:[.,]\d+)?|\d{1,15}(?:[.,]\d+)?)"
     r"(?: ?/ ?\d+| ?([^\W\d]{0,8})| ?[$€£¥%])"
 )
+_IDENTIFIER = re.compile(r"0\d{6,}|\+?\d{11,}")
+"""Such as a phone number, which is no quantity."""
 _TIME = re.compile(r"(\d{1,3}):([0-5]\d)")
 _LASTING = re.compile(
     r"(?=\d)(?:(\d{1,4}(?:\.\d+)?) ?h(?:rs?|ours?)?)? ?(?:(\d{1,4}) ?m(?:ins?|inutes?)?)?"
@@ -49,6 +52,17 @@ class Table:
         """With the number of rows that fill each."""
         return Counter(column for row in self.rows for column in row.cells)
 
+    def without_strays(self) -> Self:
+        """A property that one of many notes has is no column of theirs, and misleads a model."""
+        strays = {column for column, count in self.columns.items() if count == 1}
+        if len(self.rows) < MANY_ROWS or not strays:
+            return self
+        rows = [
+            row._replace(cells={name: row.cells[name] for name in row.cells if name not in strays})
+            for row in self.rows
+        ]
+        return replace(self, rows=rows)
+
     def spelled(self, column: str) -> str:
         return (self.spelling or {}).get(column, column)
 
@@ -77,6 +91,8 @@ def figures(cell: str, kind: Kind) -> tuple[float, ...]:
 
 def _figure(text: str, kind: Kind) -> float | None:
     if kind == "number" and (number := _NUMBER.fullmatch(text)):
+        if _IDENTIFIER.fullmatch(text):
+            return None
         return _unsigned(number[2]) * (-1 if number[1] in {"-", "−"} else 1)
     if kind == "time" and (time := _TIME.fullmatch(text)):
         return 60 * int(time[1]) + int(time[2])

@@ -40,6 +40,8 @@ REMARK = "Reply to this remark alone, in one friendly sentence."
 PLAN = "Give me advice from your own knowledge, and warn me of anything in the records."
 DOUBT = "Check that a record is really about the {}."
 
+_YOU = ", and call me by its word for 'you'"
+
 _THEN = datetime(2020, 8, 3, 21, 40, tzinfo=UTC)
 # The topics are rare on purpose: a model with no evidence may borrow an answer from here.
 _EXAMPLES: Sequence[tuple[list[str], str, str]] = (
@@ -114,7 +116,7 @@ def turn(
         parts.append(f"({hint})")
     if language:
         # In another language it tends to echo the question's "I", which reads as its own act.
-        parts.append(f"(Reply in {language}{', speaking to me' * personal}.)")
+        parts.append(f"(Reply in {language}{_YOU * personal}.)")
     if instructions:
         parts.append(f"(In your reply, follow my standing instructions: {' '.join(instructions)})")
     return Message("user", plain("\n\n".join(parts)))

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, Self
 NAME = "name"
 SAMPLE = 300
 """The cells of a column that are looked at to tell its kind."""
-MANY_ROWS = 20
+ROWS_TO_A_STRAY, MOST_STRAYS = 20, 3
 Kind = Literal["number", "time", "date", "text"]
 _NUMBER = re.compile(
     r"([-+−]?)(?:[$€£¥]|[A-Z]{3} )? ?(\d{1,3}(?:[.,' ]\d{3})+(?:[.,]\d+)?|\d{1,15}(?:[.,]\d+)?)"
@@ -53,9 +53,9 @@ class Table:
         return Counter(column for row in self.rows for column in row.cells)
 
     def without_strays(self) -> Self:
-        """A property that one of many notes has is no column of theirs, and misleads a model."""
-        strays = {column for column, count in self.columns.items() if count == 1}
-        if len(self.rows) < MANY_ROWS or not strays:
+        """A property that a few of many notes have is no column of theirs, and misleads a model."""
+        few = min(MOST_STRAYS, len(self.rows) // ROWS_TO_A_STRAY)
+        if not (strays := {column for column, count in self.columns.items() if count <= few}):
             return self
         rows = [
             row._replace(cells={name: row.cells[name] for name in row.cells if name not in strays})

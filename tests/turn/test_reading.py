@@ -383,3 +383,25 @@ def test_neither_a_stray_property_nor_a_phone_number_can_be_compared(open_agent,
     assert "1950-03-01" in agent.ask("Who is the oldest of my people?").answer
     offered = str(agent.carrier.requests[-1].schema)
     assert "died" not in offered and "highest phone" not in offered
+
+
+def test_the_column_is_found_from_another_language(open_agent, write):
+    agent = open_agent(choosing("highest price"), "El más caro es Chess.")
+    others = [
+        "name",
+        "publisher",
+        "developer",
+        "genre",
+        "languages",
+        "series",
+        "engine",
+        "platform",
+        "mode",
+        "shop",
+    ]
+    for name, price in {"Chess": 60, "Go": 20, "Ludo": 5}.items():
+        head = "".join(f"{column}: {name} {column}\n" for column in others)
+        folder = write(f"vault/Games/{name}.md", f"---\n{head}price: {price}\n---\nFun.").parent
+    agent.import_paths(folder.parent)
+    agent.ask("¿cuál es el juego más caro que tengo?")
+    assert "highest price" in str(agent.carrier.requests[0].schema)

@@ -19,7 +19,7 @@ from sagekin.language.words import STOP_WORDS, content_terms, forms, name_terms,
 from sagekin.memory.tables.table import NAME, Kind, Row, Table, figures, kind_of, parts
 
 MOST_COLUMNS, FEWEST_COLUMNS, MOST_VALUES, VALUE_CHARACTERS = 9, 5, 7, 30
-MOST_WORDS = 24
+MOST_WORDS, NEAREST = 24, 2
 RELATED = 0.45
 LIST, UNKNOWN = "list", "not in this table"
 _SIGNS = {"=": operator.eq, ">": operator.gt, "<": operator.lt}
@@ -54,7 +54,7 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
     asked = {form for term in content_terms(question) for form in forms(term)}
     said = [w for w in words(question) if w not in STOP_WORDS and w.isalpha()][:MOST_WORDS]
     options, numeric = Options(), []
-    for column, values in _bearing(table, asked, [*said, question]).items():
+    for column, values in _bearing(table, question, asked, said).items():
         kind, name = table.kind(column), table.spelled(column)
         shown = sorted(values, key=lambda value: asked.isdisjoint(content_terms(value)))
         shown = shown[: MOST_VALUES if kind == "text" and column != NAME else 2]
@@ -84,10 +84,15 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
     return options
 
 
-def _bearing(table: Table, asked: set[str], said: Sequence[str]) -> dict[str, dict[str, Row]]:
+def _bearing(
+    table: Table, question: str, asked: set[str], said: Sequence[str]
+) -> dict[str, dict[str, Row]]:
     """The columns that the question may be about. Each has its values, the commonest first."""
     columns = [column for column, _ in table.columns.most_common(60)]
-    alike = intent.likeness([spaced(table.spelled(column)) for column in columns], said)
+    names = [spaced(table.spelled(column)) for column in columns]
+    alike = intent.likeness(names, said)
+    # Another language's small words are somewhat like every name, so the whole is compared too.
+    nearest = {columns[at] for at in intent.likeness(names, [question])[:, 0].argsort()[-NEAREST:]}
     scores, held = {}, {}
     for column, cosines in zip(columns, alike, strict=True):
         cells = {cell: row for row in table.rows for cell in row.cells.get(column, ())}
@@ -95,7 +100,7 @@ def _bearing(table: Table, asked: set[str], said: Sequence[str]) -> dict[str, di
         ranked = sorted(cells, key=lambda cell: -counts[cell])[:2000]
         is_text = table.kind(column) == "text"
         held[column] = {p: cells[c] for c in ranked for p in (parts(c) if is_text else [c])}
-        is_named = not asked.isdisjoint(name_terms(table.spelled(column)))
+        is_named = column in nearest or not asked.isdisjoint(name_terms(table.spelled(column)))
         has_value = is_text and not asked.isdisjoint(content_terms(" ".join(held[column])[:40_000]))
         # A status is often asked for in none of its words.
         is_status = is_text and 1 < len(counts) <= MOST_VALUES and counts.total() > len(counts)

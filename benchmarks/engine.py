@@ -2,6 +2,7 @@
 
     python benchmarks/engine.py [LLAMA_SERVER ...]
     python benchmarks/engine.py look-ups
+    python benchmarks/engine.py FILE.gguf
 
 Each speed is the median of three runs of the check that `model tune` makes. The ceiling is the rate
 of ONNX Runtime's 8-bit matrix product, counting only the products in the model's layers. `look-ups`
@@ -23,10 +24,10 @@ DATA = Path(__file__).parent / "data"
 PRODUCTS_A_TOKEN = 36 * 2048 * (2 * 2048 + 2 * 512 + 3 * 11008)
 
 
-def speeds_of(setup):
+def speeds_of(setup, model="smollm3"):
     from sagekin.models import speeds, weights
 
-    with speeds.running(weights.obtain("smollm3"), setup) as client:
+    with speeds.running(weights.obtain(model), setup) as client:
         runs = [speeds.measured(client) for _ in range(3)]
     found = {
         part: statistics.median(getattr(run, part) for run in runs)
@@ -74,14 +75,21 @@ def look_ups(most=None):
     return statistics.median(times[1:])
 
 
+def beside_stock(model="smollm3"):
+    from sagekin.models.carriers import builds, tuning
+
+    Agent.stop_engines()
+    stock = speeds_of(builds.Setup(builds.BUILT_IN, tuning.stock()), model)
+    ours = speeds_of(builds.in_force(), model)
+    print(", ".join(f"{part} {ours[part] / stock[part]:.2f} times stock" for part in ours))
+    return ours
+
+
 def main(*programs):
     from sagekin.models.carriers import builds, tuning
     from sagekin.models.carriers.engine import Engine
 
-    Agent.stop_engines()
-    stock = speeds_of(builds.Setup(builds.BUILT_IN, tuning.stock()))
-    ours = speeds_of(builds.in_force())
-    print(", ".join(f"{part} {ours[part] / stock[part]:.2f} times stock" for part in ours))
+    ours = beside_stock()
     for program in programs:
         theirs = speeds_of(builds.Setup(program, tuning.stock()))
         print(f"reading {ours['reading'] / theirs['reading']:.2f} times that")
@@ -104,5 +112,7 @@ if __name__ == "__main__":
         Agent.stop_engines()
         print(f"a warm look-up: a median of {look_ups(17):.2f} s")
         Agent.stop_engines()
+    elif sys.argv[-1].endswith(".gguf"):
+        beside_stock(sys.argv[-1])
     else:
         main(*sys.argv[1:])

@@ -92,8 +92,12 @@ def _speed(agent: Agent) -> str:
     if agent.model.scheme != "embedded":
         return "that of the server"
     setup = builds.in_force()
-    if any(device.exists() for device in GPU_DEVICES) and not setup.build.gpus():
-        return "a GPU is idle. `sagekin model engine` takes a llama-server that was built for it"
+    is_idle = any(device.exists() for device in GPU_DEVICES) and not setup.build.gpus()
+    gpu = "a GPU is idle: give `sagekin model engine` a llama-server built for it. On the CPU, "
+    return gpu * is_idle + _speed_of(setup)
+
+
+def _speed_of(setup: builds.Setup) -> str:
     if setup.engine == builds.BUILT_IN and kernels.suit_this_processor():
         try:
             kernels.obtain()

@@ -43,9 +43,9 @@ def nearest(db: sqlite3.Connection, question: str, guess: Group | None) -> Group
     """A folder, a tag or a table that the question names in full has no rivals."""
     if guess and guess.is_named:
         return guess
-    groups = list(islice(_distinct(db, guess), CONSIDERED))
-    scores = {group: _nearness(db, group, question) for group in groups}
-    return max((each for each in groups if scores[each] > 0), key=scores.__getitem__, default=guess)
+    groups = islice(_distinct(db, guess), CONSIDERED)
+    scores = {g: score for g in groups if (score := _nearness(db, g, question)) is not None}
+    return max(scores, key=scores.__getitem__, default=guess)
 
 
 def _distinct(db: sqlite3.Connection, guess: Group | None) -> Iterator[Group]:
@@ -64,15 +64,15 @@ def _holds(group: Group, other: Group) -> bool:
     return is_alike and len(group.documents & other.documents) >= SAME_SHARE * len(other.documents)
 
 
-def _nearness(db: sqlite3.Connection, group: Group, question: str) -> float:
-    """Of its name and its two nearest columns. It is 0 for a group with no columns."""
+def _nearness(db: sqlite3.Connection, group: Group, question: str) -> float | None:
+    """Of its name and its two nearest columns, if it has any."""
     members = sorted(group.documents)
     table = table_of(db, group.of(members[:: len(members) // SAMPLED + 1]), question)
     columns = [pair for pair in table.columns.most_common(COMPARED_COLUMNS) if pair[0] != NAME]
     if not columns:
-        return 0.0
+        return None
     names = [spaced(group.label), *(spaced(table.spelled(name)) for name, _ in columns)]
     own, *cosines = intent.likeness(names, [question])[:, 0].tolist()
     rarity = (log10(min(count / FEW_ROWS, 1)) for _, count in columns)
     near = sorted((c + SPARSE * r for c, r in zip(cosines, rarity, strict=True)), reverse=True)
-    return float(1 + max(own, near[0]) + (own + sum(near[:2])) / 4)
+    return float(max(own, near[0]) + (own + sum(near[:2])) / 4)

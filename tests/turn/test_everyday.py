@@ -284,3 +284,11 @@ def test_to_cancel_is_no_answer_to_a_question_about_setting(open_agent):
     assert agent.ask("remind me to ring gran").asks
     agent.ask("Cancel that reminder.")
     assert "cancel" in choices(agent, 1)
+
+
+def test_an_edit_that_reads_as_moving_a_reminder_still_reaches_its_file(open_agent):
+    edit = {"edit_file": {"path": "invite.txt", "old": "Saturday", "new": "Sunday"}}
+    agent = open_agent(calls(), json.dumps(edit), '{"done": {}}', "")
+    (invite := agent.workspace / "invite.txt").write_text("Saturday at 3pm.\n")
+    agent.ask("The party's moved. In invite.txt change Saturday to Sunday.")
+    assert invite.read_text() == "Sunday at 3pm.\n"

@@ -189,7 +189,8 @@ class Planner:
         plan = EverydayPlan(trace, self.carriers(trace.route), specs, reading, around)
 
         def afterwards(ended: Trace, steps: Sequence[Step]) -> Plan | None:
-            if ended.gave_way:
+            # A message that names a file, and sets nothing, is about that file after all.
+            if ended.gave_way or (not steps and marks.has_path(reading.heard.owners_words)):
                 return self._task(reading, context, replace(ended, gave_way=""))
             is_done = steps and not any(step.asks for step in steps)
             if is_done and (_also_asks(reading, context) or self._notes_add_to(reading, steps)):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import sent
+from support import DONE, call, sent
 
 from sagekin.language.times.translations import corrected
 from sagekin.models.carriers.protocol import ToolCall
@@ -287,8 +287,8 @@ def test_to_cancel_is_no_answer_to_a_question_about_setting(open_agent):
 
 
 def test_an_edit_that_reads_as_moving_a_reminder_still_reaches_its_file(open_agent):
-    edit = {"edit_file": {"path": "invite.txt", "old": "Saturday", "new": "Sunday"}}
-    agent = open_agent(calls(), json.dumps(edit), '{"done": {}}', "")
+    edit = call("edit_file", path="invite.txt", old="Saturday", new="Sunday")
+    agent = open_agent(calls(), call("read_file", path="invite.txt"), edit, DONE, "")
     (invite := agent.workspace / "invite.txt").write_text("Saturday at 3pm.\n")
     agent.ask("The party's moved. In invite.txt change Saturday to Sunday.")
     assert invite.read_text() == "Sunday at 3pm.\n"

@@ -1,5 +1,6 @@
 """Small things that several test files need."""
 
+import io
 import json
 import os
 import signal
@@ -145,3 +146,20 @@ def serving(home, **env):
             assert process.wait(30) == 0
         finally:
             process.kill()
+
+
+def pdf_saying(text):
+    from pypdf import PdfWriter
+    from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
+    def named(**entries):
+        return DictionaryObject({NameObject(f"/{key}"): it for key, it in entries.items()})
+
+    writer, data = PdfWriter(), io.BytesIO()
+    page, content = writer.add_blank_page(300, 300), ContentStream(None, writer)
+    font = named(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    page[NameObject("/Resources")] = named(Font=named(F=font))
+    content.set_data(f"BT /F 9 Tf 9 200 Td ({text}) Tj ET".encode())
+    page.replace_contents(content)
+    writer.write(data)
+    return data.getvalue()

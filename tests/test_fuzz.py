@@ -21,10 +21,11 @@ import pytest
 
 from sagekin.actions.law import evaluator, rules
 from sagekin.actions.toolbox import check_args
-from sagekin.actions.tools import paths, web
+from sagekin.actions.tools import web
 from sagekin.actions.tools.broker import Broker
 from sagekin.actions.tools.calculator import calculated
 from sagekin.actions.tools.command import Run
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Place
 from sagekin.actions.warden import wire as warden_wire
 from sagekin.background.attention import observations

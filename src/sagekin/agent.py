@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
-from sagekin.actions import retention
+from sagekin.actions import recovery, retention
 from sagekin.actions.acts import Act, ActsView, Ruling
 from sagekin.actions.gateway import Gateway
 from sagekin.actions.memory_handlers import MemoryHandlers
@@ -39,7 +39,7 @@ from sagekin.learning.procedures.repertoire import LearnedProcedure, Repertoire
 from sagekin.learning.skills import shelf
 from sagekin.learning.skills.shelf import Named
 from sagekin.learning.trust import Reputation, Trust, TrustView
-from sagekin.memory import backlog, instructions, salience
+from sagekin.memory import backlog, instructions, notes, salience
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import ConsolidationView
 from sagekin.memory.documents import Document, DocumentsView
@@ -134,7 +134,7 @@ class Agent:
             prints,
             spared=retention.spared,
             elsewhere=[retention.beyond_the_gate, shelf.holding],
-            clear_caches=models.clear_caches,
+            clear_caches=self._clear_caches,
         )
         self._gateway = gateway = Gateway(
             home,
@@ -176,7 +176,12 @@ class Agent:
                     return cls(path, carrier, clock)
             agent = cls(path, carrier, clock)
             agent._eraser.finish()
+            recovery.recover(agent.record)
             return agent
+
+    def _clear_caches(self) -> None:
+        self._models.clear_caches()
+        recovery.recover(self.record)  # The trash lets go of what was forgotten.
 
     def close(self) -> None:
         """Stop any tool servers, and close the models and the record."""
@@ -395,6 +400,10 @@ class Agent:
     def digests(self, count: int = 20) -> list[tuple[Hit, tuple[int, ...]]]:
         """The newest summaries of conversations, each with the seqs of its turns."""
         return self._memories.digests(count)
+
+    def imported_from(self, path: PathLike) -> list[int]:
+        """The records from a file or a folder, in any letter case. A * matches anything."""
+        return notes.imported_from(self.record, Path(path).expanduser().absolute())
 
     def forget(
         self, seqs: Sequence[int] = (), *, match: str | None = None, dry_run: bool = False

@@ -232,14 +232,14 @@ def test_a_double_star_also_stands_for_no_folder(agent, says, workspace, write):
 
 
 def test_a_stored_rule_means_what_its_cedar_says(agent, says, workspace, write):
-    write("work/a.pem", ""), write("work/d/a.pem", "")
-    target = f"{workspace}/**/*.pem"
+    write("work/a.tax", ""), write("work/d/a.tax", "")
+    target = f"{workspace}/**/*.tax"
     cedar = f'forbid (principal, action, resource) when {{ resource.path like "{target}" }};'
     seq = agent.law._add(Rule("forbid", "read", target, cedar))
-    verdicts = [says("read_file", path=path) for path in ("d/a.pem", "a.pem", "../d/a.pem")]
-    assert (verdicts, hidden(agent, workspace)) == (["deny", "allow", "ask"], {"d/a.pem"})
+    verdicts = [says("read_file", path=path) for path in ("d/a.tax", "a.tax", "../d/a.tax")]
+    assert (verdicts, hidden(agent, workspace)) == (["deny", "allow", "ask"], {"d/a.tax"})
     agent.law.remove(seq)
-    assert says("read_file", path="d/a.pem") == "allow"
+    assert says("read_file", path="d/a.tax") == "allow"
 
 
 @pytest.mark.parametrize("pattern", ["*.{pem,key}", "secret.pe?", "{a,b}/key"])

@@ -48,7 +48,7 @@ def world(cli):
         for folder, uid in {"warden": WARDEN, "work": WARDEN, "agent": AGENT}.items():
             (root / folder).mkdir(0o755)
             os.chown(root / folder, uid, uid)
-        socket, home = root / "warden/socket", root / "agent/home"
+        socket, home = root / "warden/run/socket", root / "agent/home"
         shared = {"SAGEKIN_CACHE": str(root / "cache"), "HOME": "/nonexistent", "TMPDIR": "/tmp"}
         shared["HF_ENDPOINT"] = "none"  # Keywords are enough here, so no embedder is fetched.
         serve = ["warden", "serve", "--home", root / "warden/home", "--socket", socket]
@@ -143,6 +143,33 @@ def test_a_rewritten_history_is_noticed_though_the_agent_holds_its_key(world):
     assert "another history" in world.agent("verify").err
     assert act(world, "write_file", path="a.txt", text="").code == 1
     assert not (world.work / "a.txt").exists()
+
+
+def test_the_set_up_is_not_taken_for_more_than_it_is(world):
+    assert "There is no agent" in world.owner("status", "--home", "/nonexistent").err
+    assert "/nonexistent/a" in world.owner("law", "forbid", "read", "~/a").out
+    world.work.chmod(0o777)
+    status = world.agent("status", "--json").json
+    assert status["assurance"] == "A2"
+    assert "can write in" in status["warden"]
+
+
+def test_a_warden_applies_the_law_of_its_agents_society(world):
+    def society(rules):
+        code = (
+            "import sys; from sagekin import Agent; from sagekin.record import Draft;"
+            "from sagekin.actions.law.rules import *; from datetime import datetime;"
+            "ban = plain('forbid', 'write_file', '', Terms(), None, datetime.now());"
+            f"Agent.open(sys.argv[1]).record.add(Draft(SocietyLaw('club', {rules}), 'peer'))"
+        )
+        words = [*becoming(AGENT), sys.executable, "-c", code, world.home]
+        subprocess.run(words, check=True, env=os.environ | {"HOME": "/nonexistent"})
+
+    society("{1: ban}")
+    assert "society" in act(world, "write_file", path="a.txt", text="").out
+    assert world.owner("law", "show", "--json").json["society"] == ["forbid write_file"]
+    society("{}")
+    assert act(world, "write_file", path="a.txt", text="").code == 0
 
 
 def test_nothing_acts_while_the_warden_is_down(world):

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, ClassVar, Literal, TypeVar
 
 import msgspec
@@ -22,6 +22,8 @@ PEER, MEMBER = "peer", "member"
 TRUST_WINDOW = 50
 MAX_RATE = 1000
 """Uses are counted up to this."""
+CLOCK_SLACK = timedelta(hours=1)
+"""An act from further in the future was made while the clock was wrong, and counts as long past."""
 _B = TypeVar("_B", bound=Body)
 
 
@@ -252,6 +254,17 @@ class Acts:
             row = db.execute("SELECT state FROM acts WHERE act = ?", (seq,)).fetchone()
         return row[0] if row else None
 
+    def state_of(self, number: int) -> Status | None:
+        """As it was last written. None if it has been forgotten."""
+        with self._record.reading() as db:
+            row = db.execute("SELECT state FROM acts WHERE number = ?", (number,)).fetchone()
+        return row[0] if row else None
+
+    def done_since(self, time: datetime, numbers: Sequence[int]) -> set[int]:
+        query = f"SELECT number FROM acts WHERE number IN {EACH} AND state = 'done' AND time >= ?"
+        with self._record.reading() as db:
+            return {number for (number,) in db.execute(query, (each(numbers), time.timestamp()))}
+
     def last_event(self, act: Act) -> int:
         """The seq of its outcome, if it has one. Whatever read its result derives from this."""
         return self.seq_of(act.seq, Outcome) or act.seq
@@ -282,13 +295,13 @@ class Acts:
         with self._record.reading() as db:
             minute, hour = db.execute(
                 f"SELECT total(time > ?), count(*) FROM (SELECT time {ran} AND time > ?"
-                f" ORDER BY time DESC LIMIT {MAX_RATE})",
-                (now - 60, tool, now - 3600),
+                f" AND time < ? ORDER BY time DESC LIMIT {MAX_RATE})",
+                (now - 60, tool, now - 3600, now + CLOCK_SLACK.total_seconds()),
             ).fetchone()
             good, tried = db.execute(
                 f"SELECT total(state = 'done'), count(*) FROM (SELECT state {ran}"
-                f" ORDER BY time DESC LIMIT {TRUST_WINDOW})",
-                (tool,),
+                f" AND time < ? ORDER BY time DESC LIMIT {TRUST_WINDOW})",
+                (tool, now + CLOCK_SLACK.total_seconds()),
             ).fetchone()
         return ToolUsage(round(100 * (good + 1) / (tried + 2)), int(minute), hour)
 
@@ -304,7 +317,12 @@ class Acts:
             return events[kind.KIND].read(kind) if kind.KIND in events else None
 
         first, decision = events[Intent.KIND], read(Decision)
-        if state == "pending" and decision and decision.expires <= self._record.clock():
+        now = self._record.clock()
+        if (
+            state == "pending"
+            and decision
+            and not first.when - CLOCK_SLACK < now < decision.expires
+        ):
             state = "denied"
         return Act(state, first.time, first.read(Intent), decision, read(Approval), read(Outcome))
 

@@ -1,14 +1,19 @@
 """The only code that runs a tool. It trusts no caller: it wants a signed decision first."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from sagekin.actions import seals
 from sagekin.actions.acts import Act, Acts, Decision, Outcome
+from sagekin.actions.recovery import changing_files
 from sagekin.actions.secrets import in_command, in_request
 from sagekin.actions.toolbox import Toolbox
+from sagekin.actions.tools.command import REWRITTEN
+from sagekin.actions.tools.files.planning import Planned
 from sagekin.actions.tools.memory import Handlers
 from sagekin.actions.tools.protocol import (
+    CHANGED_SINCE,
     MAX_RESULT,
     Aimed,
     Args,
@@ -19,7 +24,7 @@ from sagekin.actions.tools.protocol import (
     ToolError,
 )
 from sagekin.errors import SagekinError, UnclearError, VerificationError
-from sagekin.record import Record
+from sagekin.record import Record, disk
 from sagekin.record.identity.vault import Vault
 
 
@@ -62,8 +67,11 @@ class Effector:
         try:
             if self._acts.get(act.seq).status != "unknown":
                 raise VerificationError(f"The decision on #{act.seq} has been used.")
-            place = replace(place, origin=act.intent.origin, act=act.seq)
-            self._run_and_record(act, decision, place, stand_ins or {})
+            place = replace(place, origin=act.intent.origin, act=act.seq, allowed=decision.targets)
+            place = replace(place, home=self._record.path.parent.resolve())
+            is_change = any(t.path and t.effect in {"write", "delete"} for t in decision.targets)
+            with disk.explained(), changing_files(self._record) if is_change else nullcontext():
+                self._run_and_record(act, decision, place, stand_ins or {})
         finally:
             del self._running[act.seq]
 
@@ -111,8 +119,9 @@ class Effector:
             place = replace(place, secrets=self._vault.lent_to([tool.name, source], hosts))
         if tool.effect == "outward":
             args = in_request(args, place.secrets, tool.name)
-        if targets_of(tool, args, place) != decision.targets:
-            raise ToolError("What it would touch has changed since the decision. Ask again.")
+        # One that plans compares the very plan that it carries out.
+        if not isinstance(tool, Planned) and targets_of(tool, args, place) != decision.targets:
+            raise ToolError(REWRITTEN if tool.name == "run" else CHANGED_SINCE)
         if tool.name == "run":
             args = {"command": in_command(args["command"], place.secrets, tool.name)}
         if tool.effect not in {"memory", "compute"}:

@@ -1,24 +1,25 @@
 """The gate. Every act is written down, ruled on, and then run, refused or put to the owner."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
 
-from sagekin.actions import seals
+from sagekin.actions import recovery, seals
 from sagekin.actions.acts import Act, Acts, Approval, Decision, Intent, Ruling, Undo, Undone
 from sagekin.actions.effector import Effector, Keys, targets_of
 from sagekin.actions.law.evaluator import Situation
 from sagekin.actions.law.lawbook import Lawbook
 from sagekin.actions.seals import Owner
 from sagekin.actions.toolbox import Toolbox, check_args
-from sagekin.actions.tools import changes, paths
-from sagekin.actions.tools.changes import Kept
+from sagekin.actions.tools.files import changes, paths, steps, transaction, trash
+from sagekin.actions.tools.files.changes import Kept
 from sagekin.actions.tools.memory import Handlers
-from sagekin.actions.tools.protocol import Change, Place, Previewed, Target
+from sagekin.actions.tools.protocol import Place, Previewed, Target
 from sagekin.errors import InputError, SagekinError
 from sagekin.record import Record, disk
 from sagekin.record.identity.vault import Vault
@@ -64,9 +65,12 @@ class Gate:
     def keys(self) -> Keys:
         return Keys(self._record.name, self._record.signer.public_key, self._parts.owner.public_key)
 
+    def workspace(self) -> str:
+        return str(self._place().workspace)
+
     def check(self, intent: Intent) -> Ruling:
         """What would be decided now. Nothing is written or run."""
-        intent, targets = self._aim(intent)
+        intent, targets = self._aim(intent, is_trial=True)
         return self._rule(self._situation(intent), targets)[0]
 
     def submit(
@@ -117,8 +121,8 @@ class Gate:
         return self.act(number)
 
     def undo(self, number: int) -> Act:
-        with disk.explained(), disk.locked(self._record.path.with_name("undo.lock")):
-            act = self.act(number)
+        with disk.explained(), recovery.changing_files(self._record):
+            act, home = self.act(number), self._record.path.parent.resolve()
             if act.status == "undone":
                 raise InputError(f"#{number} has been undone already.")
             if not (act.decision and act.outcome and act.outcome.changes):
@@ -126,18 +130,25 @@ class Gate:
                     f"#{number} ({act.tool}, {act.status}) has no change to take back."
                 )
             kept = {copy.path: copy for copy in self._acts.parts(number, Kept)}
-            for target in act.decision.targets:
-                if changes.would_lose(target) and target.path not in kept:
+            in_trash, left = partial(trash.spot, home, number), list(act.outcome.changes)
+            for target in filter(changes.would_lose, act.decision.targets):
+                if not (target.path in kept or os.path.lexists(in_trash(Path(target.path)))):
                     raise InputError(f"No copy of {target.path} is kept, so #{number} must stand.")
-            left: Sequence[Change] = act.outcome.changes
             if self._acts.parts(number, Undo):
                 left = changes.unreversed(left, kept)
             changes.check_unchanged(left)
+            back = [changes.reversal(each, kept.get(each.path), in_trash) for each in left]
+            steps.check(back)
             signer, about = self._parts.owner.signer(), self.keys().about(number)
             self._acts.add(number, seals.seal(Undo(act.decision.digest), about, signer))
-            changes.reverse(left, kept)
+            made = (Path(each) for change in reversed(left) for each in change.folders)
+            transaction.apply(back, paths.journal_of(home, number).with_suffix(recovery.UNDO), made)
             self._acts.add(number, Undone())
         return self.act(number)
+
+    def trash(self, empty: bool = False) -> recovery.Trash:
+        """What deletions keep for `undo` outside the record. With `empty`, it is let go."""
+        return recovery.in_the_trash(self._record, empty=empty)
 
     def _answer(self, number: int, *, granted: bool) -> tuple[Act, Decision]:
         act = self.act(number)
@@ -156,20 +167,25 @@ class Gate:
         try:
             tool, place = self._parts.tools.find(act.tool)[0], self._place_for(act.intent)
             if act.decision and targets_of(tool, act.args, place) != act.decision.targets:
-                return "(What it would touch has changed since it was asked, so it would fail.)"
+                what = "A file that it names" if act.tool == "run" else "What it would touch"
+                return f"({what} has changed since it was asked, so it would fail.)"
             preview = tool.preview(act.args, place) if isinstance(tool, Previewed) else ""
+            targets = act.decision.targets if act.decision else ()
+            if any(changes.would_lose(each) and not each.undoable for each in targets):
+                preview = f"{preview}\n(This cannot be undone.)"
             return str(self._parts.vault.redact(preview))
         except (SagekinError, OSError) as error:
             return f"(It would fail: {error})"
 
     # Deciding
 
-    def _aim(self, intent: Intent) -> tuple[Intent, tuple[Target, ...]]:
+    def _aim(self, intent: Intent, *, is_trial: bool = False) -> tuple[Intent, tuple[Target, ...]]:
         tool, _ = self._parts.tools.find(intent.tool)
         check_args(tool.name, tool.parameters, intent.args)
         args = self._parts.vault.redact(msgspec.json.decode(msgspec.json.encode(intent.args)))
         with disk.explained():
-            return replace(intent, args=args), targets_of(tool, args, self._place_for(intent))
+            place = replace(self._place_for(intent), is_trial=is_trial)
+            return replace(intent, args=args), targets_of(tool, args, place)
 
     def _place_for(self, intent: Intent) -> Place:
         return self._reading(self._place(), cache(lambda: self._situation(intent)), approved=False)
@@ -179,11 +195,16 @@ class Gate:
     ) -> Place:
         """With the law's word on each file that a listing or a search comes upon."""
 
-        def may_read(path: Path) -> bool:
-            ruling = self._rule(situation(), [paths.aim("read", path, place)])[0]
-            return ruling.verdict == "allow" or (approved and ruling.verdict == "ask")
+        aim = paths.Aimer(place)
+        judge = cache(lambda: self._parts.law.judge_of(situation()))
 
-        return replace(place, may_read=may_read)
+        def verdict_on(path: Path | str) -> str:
+            return judge()(aim("read", path)).verdict
+
+        def may_read(path: Path) -> bool:
+            return verdict_on(path) in (("allow", "ask") if approved else ("allow",))
+
+        return replace(place, may_read=may_read, verdict_on=verdict_on)
 
     def _situation(self, intent: Intent) -> Situation:
         now = self._record.clock()

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from sagekin.actions import r7
 from sagekin.actions.acts import MEMBER, PEER, Act, Intent
-from sagekin.actions.law.rules import SocietyLaw
 from sagekin.actions.tools.broker import Broker
 from sagekin.actions.tools.memory import Handlers
 from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.actions.tools.servers import Server
 from sagekin.actions.warden.choice import WardenChoice
-from sagekin.errors import InputError, SagekinError, WardenError
+from sagekin.errors import SagekinError, WardenError
 from sagekin.plugins import plugins
 from sagekin.record import Draft, Origin, audit
 from sagekin.record.checkpoint import Checkpoint
@@ -105,8 +104,6 @@ class Gateway:
     def use_warden(self, socket: PathLike | None) -> None:
         from sagekin.actions.warden.relay import meet
 
-        if socket is not None and (self._record.latest(SocietyLaw) or SocietyLaw()).name:
-            raise InputError("A warden does not apply a society's law. Leave the society first.")
         choice = WardenChoice() if socket is None else meet(Path(socket).absolute())
         self._record.add(Draft(choice, "owner"))
 

@@ -15,9 +15,10 @@ from sagekin.actions import guests
 from sagekin.actions.acts import PEER, Intent, Ruling
 from sagekin.actions.guests import GuestAct, GuestOutcome
 from sagekin.actions.law.lawbook import Lawbook
+from sagekin.actions.law.paths_in_law import folded
 from sagekin.actions.law.rules import FILE_VERBS
 from sagekin.actions.seals import Owner
-from sagekin.actions.tools import paths
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Place, Target
 from sagekin.actions.warden.choice import WardenChoice
 from sagekin.record import Draft, Record, disk
@@ -81,11 +82,12 @@ class Oversight:
         law, verbs = self._law.show(), ("read",) if roaming.effect == "read" else FILE_VERBS
         rules = [*law.rules.values(), *law.society.rules.values()]
         starts = (
-            r.target.partition("*")[0] for r in rules if r.stance != "allow" and r.what in verbs
+            folded(r.target).partition("*")[0]
+            for r in rules
+            if r.stance != "allow" and r.what in verbs
         )
-        return any(
-            start.startswith(roaming.path) or roaming.path.startswith(start) for start in starts
-        )
+        path = folded(roaming.path)
+        return any(start.startswith(path) or path.startswith(start) for start in starts)
 
     def _keep(self, act: GuestAct) -> int:
         kept = replace(act, args=rewritten(act.args, self._cut, keys=True))

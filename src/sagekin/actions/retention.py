@@ -7,6 +7,7 @@ from sagekin.actions.law.rules import Repeal, SocietyLaw, unrepealed
 from sagekin.actions.seals import OwnerKey
 from sagekin.actions.warden.choice import WardenChoice
 from sagekin.record import Event, Record
+from sagekin.record.layout import TRASH
 
 
 def spared(record: Record) -> dict[int, str]:
@@ -19,8 +20,10 @@ def spared(record: Record) -> dict[int, str]:
     }
 
 
-def beyond_the_gate(record: Record, events: Sequence[Event], _: str | None) -> tuple[str, ...]:
+def beyond_the_gate(record: Record, events: Sequence[Event], match: str | None) -> tuple[str, ...]:
+    is_unsearched = match is not None and any(record.path.with_name(TRASH).glob("*"))
+    trash = ("deleted files in the trash, until `sagekin trash --empty`",) * is_unsearched
     if not any(event.kind == Intent.KIND or event.kind == Outcome.KIND for event in events):
-        return ()
+        return trash
     warden = ("the warden's own record",) if record.last(1, WardenChoice.KIND) else ()
-    return ("the files and services that those acts read or wrote", *warden)
+    return ("the files and services that those acts read or wrote", *warden, *trash)

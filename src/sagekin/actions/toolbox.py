@@ -17,12 +17,20 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from sagekin.actions.secrets import filled
-from sagekin.actions.tools import broker, paths
+from sagekin.actions.tools import broker
 from sagekin.actions.tools.broker import Broker, Publish
 from sagekin.actions.tools.calculator import Calculate
 from sagekin.actions.tools.command import Run
+from sagekin.actions.tools.files import paths
+from sagekin.actions.tools.files.archives import Pack, Unpack
+from sagekin.actions.tools.files.arrangers import MakeFolder, RenameFiles, SortFiles
+from sagekin.actions.tools.files.finder import FindFiles
+from sagekin.actions.tools.files.movers import CopyFile, DeleteFile, MoveFile
+from sagekin.actions.tools.files.readers import ListFiles, ReadFile, SearchFiles
+from sagekin.actions.tools.files.writers import AppendFile, EditFile, ReplaceText, WriteFile
 from sagekin.actions.tools.lists.tools import list_tools
-from sagekin.actions.tools.movers import CopyFile, DeleteFile, MoveFile
+from sagekin.actions.tools.machine import Machine
+from sagekin.actions.tools.outline import OutlineTool
 from sagekin.actions.tools.protocol import (
     BUILT_IN,
     MAX_RESULT,
@@ -35,10 +43,10 @@ from sagekin.actions.tools.protocol import (
     ToolSpec,
 )
 from sagekin.actions.tools.python import Python
-from sagekin.actions.tools.readers import ListFiles, ReadFile, SearchFiles
 from sagekin.actions.tools.servers import Connection, Server, ServerTool
+from sagekin.actions.tools.settings.tool import SetValues
+from sagekin.actions.tools.tables.tool import Table
 from sagekin.actions.tools.web import Fetch
-from sagekin.actions.tools.writers import AppendFile, EditFile, WriteFile
 from sagekin.errors import InputError
 from sagekin.plugins import plugins
 from sagekin.record import Draft, Record
@@ -61,6 +69,11 @@ def _page_text(html: str) -> str:
     return page_text(html)
 
 
+def _for_many_files() -> list[Tool]:
+    tools: list[Tool] = [OutlineTool(), FindFiles(), RenameFiles(), SortFiles(), ReplaceText()]
+    return [*tools, MakeFolder(), Pack(), Unpack(), Table(), SetValues(), Machine()]
+
+
 class Toolbox:
     def __init__(
         self, record: Record, vault: Vault, memory_tools: Sequence[Tool], place: Callable[[], Place]
@@ -70,7 +83,7 @@ class Toolbox:
         self._place = place
         files: list[Tool] = [ReadFile(), ListFiles(), SearchFiles(), WriteFile(), AppendFile()]
         files += [EditFile(), MoveFile(), CopyFile(), DeleteFile()]
-        files += list_tools()
+        files += [*list_tools(), *_for_many_files()]
         tools: list[Tool] = [*files, Calculate(), Python(), Run(), Fetch(_page_text), *memory_tools]
         self._built_in = {tool.name: tool for tool in tools}
         self._connections: dict[str, Connection] = {}

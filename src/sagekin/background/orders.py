@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from sagekin.actions.gateway import Gateway
-from sagekin.actions.tools import paths
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Place
 from sagekin.background.attention.observations import Observation
 from sagekin.background.sensors.registry import SensorRegistry

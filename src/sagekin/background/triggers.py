@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sagekin.actions.tools import paths
+from sagekin.actions.tools.files import paths
 from sagekin.background import errands, file_orders, inbox
 from sagekin.background.attention.allowance import Allowance
 from sagekin.background.attention.observations import Observation
@@ -168,7 +168,7 @@ class Triggers:
     def _is_own_work(self, file: Path, name: str) -> bool:
         """Or an order that renames a file, or writes one beside it, would never end."""
         states = errands.states_written(self._record, name)
-        return bool(states) and paths.state_of(file) in states
+        return any(paths.has_state(file, state) for state in states)
 
     def _queue(self, errand: Errand, order: Order, parents: tuple[int, ...], news: str) -> None:
         with self._record.writing():

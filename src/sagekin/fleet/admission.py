@@ -97,8 +97,6 @@ def leave(agent: Agent) -> None:
 def _check_free(agent: Agent) -> None:
     if membership.of(agent.record):
         raise InputError("This agent is in a society already. Run `sagekin society leave` first.")
-    if agent.warden.socket:
-        raise InputError("A warden does not apply a society's law. See `sagekin warden leave`.")
 
 
 @contextmanager

@@ -13,7 +13,8 @@ import msgspec
 
 from sagekin.actions.guests import GuestAct
 from sagekin.actions.oversight import Oversight
-from sagekin.actions.tools import paths, web
+from sagekin.actions.tools import web
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Effect, Place, Target
 from sagekin.errors import InputError
 from sagekin.record import Record

@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 
 REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
 REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
-FOLDERS = REQUESTS, CONTEXT, TIMES, REPEATS, LISTS, REPLIES, SCOPES, PERIODS, WRITING
+CHORES = "chores"
+FOLDERS = REQUESTS, CONTEXT, TIMES, REPEATS, LISTS, REPLIES, SCOPES, PERIODS, WRITING, CHORES
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
 MOST_SENTENCES = 4
@@ -130,6 +131,11 @@ def scopes_of(question: str) -> dict[str, float]:
     return _named(_chances(SCOPES, question[:READ_CHARACTERS].strip()))
 
 
+def chores_of(request: str) -> dict[str, float]:
+    """If it is a chore, which kind: the chance of each label in `examples/chores`."""
+    return _named(_chances(CHORES, request[:READ_CHARACTERS].strip()))
+
+
 def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]:
     """Its subject: the terms that are not the usual wording of such questions, as "still" is."""
     return [term for term in content_terms(question) if term not in _usual_terms(folder, kinds)]
@@ -200,13 +206,13 @@ def _chances(folder: str, text: str) -> dict[str, float]:
     return _judged(encoder, folder, text) if (encoder := model.encoder()) else {}
 
 
-@lru_cache(8 * MOST_SENTENCES)  # Several steps of a turn ask about the same words.
+@lru_cache(32 * MOST_SENTENCES)  # Several steps of a turn ask about the same words.
 def _judged(encoder: SentenceEncoder, folder: str, text: str) -> dict[str, float]:
     labels, trained = classifier(folder, encoder)
     return dict(zip(labels, trained.chances(_layers(encoder, text)), strict=True))
 
 
-@lru_cache(4 * MOST_SENTENCES)
+@lru_cache(8 * MOST_SENTENCES)
 def _layers(encoder: SentenceEncoder, text: str) -> Floats:
     return encoder.layers(text)
 

@@ -78,6 +78,7 @@ class Selector:
         chosen = [(hit, "match") for hit in bearing[: asked.most]]
         if chosen and (context or _may_lead_on(bearing[0], text)):
             again = self._look_again(f"{context} {text}".strip(), bearing[0], only)
+            again = [hit for hit in again if not _is_of_another_day(hit, asked, bearing[0])]
             chosen[1:1] = [(hit, "second look") for hit in again if hit not in bearing[:2]]
         chosen = self._with_remarks(asked, chosen, only)
         chosen = self._with_next_turns(chosen, asked.seq)
@@ -238,6 +239,11 @@ def _may_lead_on(best: Hit, question: str) -> bool:
         return True
     held = content_terms(f"{best.title or ''} {best.text}")
     return best.line is not None and not set(held).issuperset(content_terms(question))
+
+
+def _is_of_another_day(hit: Hit, asked: Asked, best: Hit) -> bool:
+    is_daily = asked.period and all(each.dated and each.line for each in (hit, best))
+    return bool(is_daily) and hit.time[:10] != best.time[:10]
 
 
 def _is_a_request(hit: Hit) -> bool:

@@ -1,9 +1,13 @@
 """Words kept verbatim, and the view that lists them by thread, speaker and time."""
 
+import glob
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import PurePath
 from typing import ClassVar
 
 import msgspec
@@ -213,3 +217,13 @@ def holding(
             if len(found := found + [seq for (seq,) in rows]) >= most:
                 break
     return found
+
+
+def imported_from(record: Record, path: PurePath) -> list[int]:
+    """From the log, so that a note's earlier versions are among them."""
+    pattern = glob.escape(str(path).casefold().rstrip("/")).replace("[*]", "*")
+    is_there = cache(lambda source: fnmatchcase(f"{source.casefold()}/", f"{pattern}/*"))
+    events = (event for page in record.pages(Note.KIND) for event in page)
+    return [
+        e.seq for e in events if (note := note_in(e)) and note.key and is_there(note.source or "")
+    ]

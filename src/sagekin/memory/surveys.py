@@ -25,8 +25,10 @@ MOST_PASSAGES = 600
 """That are fetched for a period or a subject. The model's budget mostly ends well before."""
 SEARCHED, MENTIONS, SHORT_NOTE_WORDS = 40, 6, 400
 SECTIONS_NAMED, LONGEST_DIARISED = 8, 14
-ROUTINE_DAYS = 3
-"""Words that come back on this many days, figures apart, are a template's."""
+ROUTINE_DAYS, ROUTINE_SHARE, NEARBY = 3, 1 / 3, timedelta(14)
+"""Words that come back on this many of the nearby days, and this share, are a template's."""
+FILLED_IN = 5
+"""A passage that is mostly a template's is still routine with this many other words."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Survey:
     words: int = 0
     sections: dict[str, int] = field(default_factory=dict)
     """The first few of a note's headings, each with a passage under it."""
+    routine: int = 0
+    """How many of the `passages` were left out, since every day has much the same."""
 
     def with_look_up(self, found: Sequence[Evidence]) -> list[Evidence]:
         """A look-up also brings facts and later remarks. They are needed most, and read last."""
@@ -63,15 +67,29 @@ class Surveyor:
             wanted = wanted[:: -(-len(seqs) // MOST_PASSAGES) or 1]
         hits = self.index.hits(dict.fromkeys(wanted[:MOST_PASSAGES], 0.0))
         hits.sort(key=lambda hit: (hit.time[:10], hit.source or "", hit.line or 0, hit.seq))
-        days = {(_template(hit), hit.time[:10]) for hit in hits}
-        routine, taken = Counter(template for template, _ in days), Counter[tuple[str, bool]]()
+        usual, taken = self._usual_terms(period, before_seq), Counter[tuple[str, bool]]()
+        routine = {hit.seq for hit in hits if hit.line and _is_routine(hit, usual)}
+        # What sets a day apart comes last in it, where a small model heeds it.
+        hits.sort(key=lambda hit: (hit.time[:10], hit.seq not in routine))
+        is_brief = not (topic or period.first == period.last or len(routine) == len(hits))
+        hits = [hit for hit in hits if not (is_brief and hit.seq in routine)]
         ranked = []
         for item, hit in zip(_quoted(hits, PERIOD), hits, strict=True):
-            is_routine = routine[_template(hit)] >= ROUTINE_DAYS
-            taken[turn := (hit.time[:10], is_routine)] += 1
-            ranked.append(((-matches.get(hit.seq, 0), is_routine, taken[turn]), item))
+            taken[turn := (hit.time[:10], hit.seq in routine)] += 1
+            ranked.append(((-matches.get(hit.seq, 0), turn[1], taken[turn]), item))
         evidence = tuple(item for _, item in sorted(ranked, key=lambda pair: pair[0]))
-        return Survey(PERIOD, str(period), evidence, len(seqs))
+        return Survey(PERIOD, str(period), evidence, len(seqs), routine=len(routine) * is_brief)
+
+    def _usual_terms(self, period: Period, before_seq: int) -> set[str]:
+        """Those that come back on many of the days around its end, as a template's do."""
+        last = min(period.last, self.record.clock().date())
+        around = replace(period, first=last - NEARBY, last=last + NEARBY)
+        with self.record.reading() as db:
+            seqs = documents.during(db, around, before_seq)[:MOST_PASSAGES]
+        hits = [hit for hit in self.index.hits(dict.fromkeys(seqs, 0.0)) if hit.line and hit.dated]
+        used = {(term, hit.time[:10]) for hit in hits for term in _own_terms(hit)}
+        least = max(ROUTINE_DAYS, ROUTINE_SHARE * len({day for _, day in used}))
+        return {term for term, days in Counter(term for term, _ in used).items() if days >= least}
 
     def is_diarised(self, period: Period) -> bool:
         """Whether it is short, and has so many daily notes that a look-up would miss some."""
@@ -143,8 +161,15 @@ def _is_the_subject(named: labels.Named, question: str) -> bool:
     return 2 * len(set(name_terms(named.label)).intersection(subject)) >= len(subject)
 
 
-def _template(hit: Hit) -> str:
-    return re.sub(r"[\d\W]+", "", hit.text[:60])
+def _own_terms(hit: Hit) -> list[str]:
+    return [term for term in content_terms(hit.text[:2000]) if term.isalpha()]
+
+
+def _is_routine(hit: Hit, usual: set[str]) -> bool:
+    terms = _own_terms(hit)
+    return (
+        2 * len(usual.intersection(terms)) > len(terms) > 0 and len(set(terms) - usual) <= FILLED_IN
+    )
 
 
 def _quoted(hits: Sequence[Hit], how: str) -> tuple[Evidence, ...]:

@@ -92,8 +92,12 @@ def _unnamed_in(folder: Path, mode: int) -> int | None:
 def _rename(scratch: Path, path: Path) -> None:
     """The new name reaches the disk before the record can speak of it, as of a new key."""
     scratch.replace(path)
-    with suppress(OSError), _opened(path.parent) as folder:  # Not every folder can be synced.
-        os.fsync(folder)
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    with suppress(OSError), _opened(path) as descriptor:  # Not every folder can be synced.
+        os.fsync(descriptor)
 
 
 @contextmanager

@@ -11,6 +11,9 @@ VAULT = "vault"
 OWNER_KEY = "owner.key"
 PREFIXES = "prefixes"
 """The folder of saved KV caches."""
+JOURNALS = "journals"
+"""A file for each change to the owner's files that is under way."""
+TRASH = "trash"
 SERVING = "serve.lock"
 
 

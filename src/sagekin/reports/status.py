@@ -1,11 +1,13 @@
 """How the agent stands at this moment."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sagekin.actions.acts import Acts
 from sagekin.actions.gateway import Gateway
 from sagekin.background import errands, inbox, modes
-from sagekin.errors import WardenError
+from sagekin.errors import DeniedError, WardenError
 from sagekin.memory import notes
 from sagekin.memory.recall import Recall
 from sagekin.models.energy import energy
@@ -70,6 +72,9 @@ def _assurance(gateway: Gateway) -> tuple[str, str | None]:
             return "A2", socket
         relay.keys()
         relay.catch_up()
+        with suppress(DeniedError):  # An older warden does not say.
+            if os.access(workspace := relay.workspace(), os.W_OK):
+                return "A2", f"{socket} (but the agent's user can write in {workspace} without it)"
     except WardenError:
         return "none", f"{socket} (not answering, so nothing acts)"
     return "A3", socket

@@ -8,6 +8,7 @@ from functools import cache, partial
 from sagekin.language import intent
 from sagekin.language.excerpts import excerpt
 from sagekin.language.times.periods import Period
+from sagekin.language.times.spans import compared_with
 from sagekin.language.words import name_terms
 from sagekin.memory import labels, tasks
 from sagekin.memory.evidence import Evidence
@@ -39,6 +40,8 @@ class Selection:
     """Whether the question's own words led to a table, and not only their meaning."""
     table: Callable[[], tuple[Table, Period | None]]
     """With the period that the question names, if the rows have no dates to be narrowed by."""
+    rivals: Callable[[], list[Table]] = list
+    """The same table for another period, which the question compares with the first."""
 
 
 Gathered = Survey | Selection | Result
@@ -98,7 +101,15 @@ class Gatherer:
             guess = catalog.named_by(db, question)
             if not (group := catalog.nearest(db, question, guess)):
                 return None
-        return Selection(question, bool(guess), cache(partial(self._table, scope, group)))
+        table = cache(partial(self._table, scope, group))
+        return Selection(question, bool(guess), table, partial(self._rivals, reading, group))
+
+    def _rivals(self, reading: Reading, group: Group) -> list[Table]:
+        scope, today = reading.scope, self.record.clock().date()
+        if not (scope.period and (other := compared_with(scope.period, scope.question, today))):
+            return []
+        table, left = self._table(replace(scope, period=other), group)
+        return [] if left else [table]
 
     def _table(self, scope: Scope, group: Group) -> tuple[Table, Period | None]:
         with self.record.reading() as db:

@@ -12,6 +12,7 @@ from sagekin.learning.trust import Mark, Trust
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after
 from sagekin.turn import verdicts
+from sagekin.turn.offers import OUTLINE
 from sagekin.turn.reading import Reading
 from sagekin.turn.recorder import Turn
 from sagekin.turn.replies import WAITING, Answer, Reply
@@ -57,12 +58,13 @@ class Learner:
         origins = [heard.event.origin, *(act.intent.origin for act in turn.acts)]
         if trace.is_task(turn.reading, steps):
             cause = _cause_of_failure(turn)
+            made = [step for step in steps if step.act and step.call.name != OUTLINE]
             origins += [act.outcome.origin for act in turn.acts if cause and act.outcome]
             episode = replace(
                 episode,
                 ok=None if answer.finish == WAITING else not cause,
                 request=heard.text[:REQUEST_CHARACTERS] if turn.reading.stands_alone else "",
-                deeds=tuple(_kept(step, is_last=step is steps[-1]) for step in steps if step.act),
+                deeds=tuple(_kept(step, is_last=step is steps[-1]) for step in made),
                 cause=cause,
                 procedure=trace.procedure if route.name == PROCEDURE else None,
             )
@@ -81,6 +83,8 @@ def _cause_of_failure(turn: Turn) -> str:
     idle = verbs.changes_asked(turn.reading.heard.owners_words) and not any(
         step.changed for step in steps
     )
+    if turn.script.not_done:
+        return f"this was not done: {turn.script.not_done[0]}"
     return trace.stopped or ("nothing was changed" if idle else "")
 
 

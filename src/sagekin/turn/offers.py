@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sagekin.actions.tools.protocol import ToolSpec
-from sagekin.language import marks, pronouns, verbs
+from sagekin.language import chores, marks, pronouns, verbs
 from sagekin.language.intent import SURE, VERY_SURE, Meaning
 from sagekin.learning import equivalents
 from sagekin.learning.trust import Trust
@@ -44,6 +44,25 @@ TOOLS_FOR = {
     "sum": SUMS,
 }
 """The tools for each everyday kind of request."""
+OUTLINE = "outline"
+CHORE_TOOLS = {
+    "find": ("find_files",),
+    "rename": ("rename_files", "move_file"),
+    "sort": ("sort_files",),
+    "move": ("move_file",),
+    "copy": ("copy_file",),
+    "delete": ("delete_file",),
+    "replace": ("replace_text",),
+    "folder": ("make_folder",),
+    "pack": ("pack",),
+    "unpack": ("unpack",),
+    "table": ("table",),
+    "setting": ("set_values",),
+    "machine": ("machine",),
+}
+"""The tools for each kind of chore."""
+OPERATIONS = {OUTLINE, *(name for names in CHORE_TOOLS.values() for name in names)} - set(FILES)
+"""Those that a small model is shown only by the plan for chores."""
 TIMED_KINDS = ("reminder", "job", "move", "cancel", "agenda")
 TALK = ("memory", "remark", "general", "clock", "compose", "instruction")
 
@@ -100,7 +119,7 @@ def built_in(request: str, meaning: Meaning) -> list[str]:
     """By the kinds of request that it may be, and by what it plainly holds, such as a path."""
     has_path, names = marks.has_path(request), list[str]()
     if has_path or meaning.in_any_part("files") >= FAIR_CHANCE:
-        names += [*FILES, "remember"]
+        names += [*FILES, "remember", *for_chores(request)]
         names += ["recall"] if pronouns.speaks_of_the_owner(request, by_owner=True) else []
     is_everyday = meaning.in_any_part(*TOOLS_FOR) >= FAIR_CHANCE or marks.has_sum(request)
     # A small model takes anything with "order" in it for a standing order.
@@ -113,8 +132,13 @@ def built_in(request: str, meaning: Meaning) -> list[str]:
     elif not meaning.kinds:  # With no classifier, every message is the model's to judge.
         names += EVERYDAY
     if marks.has_command(request) or meaning.in_any_part("command") >= FAIR_CHANCE:
-        names.append("run")
+        names += ["run", *["machine"] * ("machine" in chores.Chore.of(request).chances)]
     return [*names, "fetch"] if marks.has_url(request) else names
+
+
+def for_chores(request: str) -> list[str]:
+    kinds = (kind for chore in chores.chores_in(request) for kind in chore.chances)
+    return [OUTLINE, *(name for kind in kinds for name in CHORE_TOOLS.get(kind, ()))]
 
 
 def _notebook_tools(request: str, *, has_pages: bool) -> list[str]:

@@ -6,6 +6,7 @@ from functools import partial
 
 from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
 from sagekin.language import intent, marks, verbs
+from sagekin.language.chores import Chore, chores_in
 from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.learning import demonstrations
 from sagekin.learning.demonstrations import Precedents
@@ -17,15 +18,26 @@ from sagekin.learning.skills.excerpt import fitted
 from sagekin.memory import documents
 from sagekin.memory.surveys import WHOLE, Survey
 from sagekin.memory.tables.results import Result
-from sagekin.models.carriers.protocol import Carrier, ToolCall
+from sagekin.models.carriers.protocol import DEFAULT_CONTEXT, Carrier, ToolCall
 from sagekin.models.encoders import Embedder
 from sagekin.record.events import is_foreign
 from sagekin.record.home import Home
 from sagekin.turn.context import Context
 from sagekin.turn.gathering import Gathered, Selection
-from sagekin.turn.offers import EVERYDAY, FILES, TALK, TIMED_KINDS, TOOLS_FOR
+from sagekin.turn.offers import (
+    EVERYDAY,
+    FILES,
+    OPERATIONS,
+    OUTLINE,
+    TALK,
+    TIMED_KINDS,
+    TOOLS_FOR,
+    for_chores,
+)
 from sagekin.turn.plans import statement
 from sagekin.turn.plans.answer import AnswerPlan
+from sagekin.turn.plans.chores import routing
+from sagekin.turn.plans.chores.plan import ChorePlan
 from sagekin.turn.plans.everyday.plan import EverydayPlan
 from sagekin.turn.plans.everyday.surroundings import surroundings
 from sagekin.turn.plans.fallback import Fallback
@@ -40,13 +52,13 @@ from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan, tokens_for
 from sagekin.turn.plans.task_prompt import Example
 from sagekin.turn.reading import Reading
 from sagekin.turn.scope import SELECTION
-from sagekin.turn.steps import Step, acts_in
+from sagekin.turn.steps import Step
 
 PLAINLY_TALK = 0.8
 TOOLS_SHARE = 0.4
 """Of a model's context."""
 COMMONEST = ("remind", "agenda", "cancel", "list_add", "list_read", "calculate")
-_GENERAL = {*FILES, "remember", "recall", "run", "fetch"}
+_GENERAL = {*FILES, *OPERATIONS, "remember", "recall", "run", "fetch"}
 _BUILT_IN = {*_GENERAL, *EVERYDAY}
 RESULT_CHARACTERS = 200
 """Of each result in an example."""
@@ -83,7 +95,9 @@ class Planner:
             inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
             return Fallback(inquiry, partial(self._answer_if_idle, reading, context))
         match, offered = self._procedure(reading), reading.offered.names
-        if not match and self._is_for_memory(reading, context):
+        if not match and self._is_for_a_file(reading, context):
+            offered = (*FILES, *for_chores(heard.owners_words))
+        elif not match and self._is_for_memory(reading, context):
             return self._answer(reading, context, Trace("answer"))
         if match:
             offered += tuple(step.tool for step in match[0].procedure.steps)
@@ -99,7 +113,7 @@ class Planner:
             return Fallback(procedure, partial(self._task_if_needed, reading, context))
         if _is_everyday(reading, trace) and not self._is_capable(route):
             return self._everyday(reading, context, trace)
-        return self._task(reading, context, trace)
+        return self._chores(reading, context, trace) or self._task(reading, context, trace)
 
     # Answers
 
@@ -148,11 +162,21 @@ class Planner:
         best = max((item.judgement or 0 for item in context.findings().evidence), default=0)
         return scope.is_sure and scope.chance > rival and (bool(gathered) or best > GOOD_MATCH)
 
+    def _is_for_a_file(self, reading: Reading, context: Context) -> bool:
+        """A question about the owner's life may be one for a file that was never imported."""
+        words = reading.heard.owners_words
+        if OUTLINE in reading.offered.names or not (reading.is_personal and reading.stands_alone):
+            return False
+        if not routing.may_be_in_a_file(Chore.of(words), self.home.workspace()):
+            return False
+        evidence = () if (gathered := context.gathered()) else context.findings().evidence
+        return not (gathered or any((item.judgement or 0) > 0 for item in evidence))
+
     def _answer_if_idle(
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
     ) -> Plan | None:
         """So that offering tools by mistake costs only time."""
-        if acts_in(steps) or any(step.asks for step in steps):
+        if any(step.asks or (step.act and _is_more_than_a_look(step)) for step in steps):
             return None
         if reading.meaning.kind == "unable" and _is_beyond_us(reading, context):
             return statement.unable(reading)
@@ -211,26 +235,67 @@ class Planner:
             seqs = documents.during(db, period, reading.heard.event.seq)
             return period.first > record.clock().date() and bool(documents.places(db, seqs))
 
+    def _chores(self, reading: Reading, context: Context, trace: Trace) -> Plan | None:
+        """None for a request that is better taken step by step, or for a model that can do so."""
+        heard, offered, carrier = reading.heard, set(trace.offered), self.carriers(trace.route)
+        if offered.isdisjoint(OPERATIONS) or offered - _BUILT_IN or "fetch" in offered:
+            return None
+        if reading.skill or not heard.is_all_the_owners or marks.has_command(heard.text):
+            return None
+        if self._is_capable(trace.route) or carrier.describe().context < DEFAULT_CONTEXT:
+            return None
+        chores = chores_in(heard.owners_words)
+        is_a_command = reading.meaning.kind == "command" and chores[0].kind != "machine"
+        is_begun = any(step.call.name in OPERATIONS for step in heard.steps)
+        if is_a_command and not (OUTLINE in offered and chores[0].chance >= SURE):
+            return None
+        if not (
+            is_begun if heard.steps else routing.needs_an_outline(chores, self.home.workspace())
+        ):
+            return None
+
+        def writer(trace: Trace, words: str, notes: Sequence[str]) -> Plan:
+            return self._by_steps(reading, trace, words, notes)
+
+        specs, today = (
+            [s for s in self.specs() if s.name in offered],
+            self.home.record.clock().date(),
+        )
+        plan = ChorePlan(trace, carrier, specs, reading, chores, writer, today)
+        if len(chores) > 1 or (reading.is_surely("files") and not heard.said.asks):
+            return plan
+        return Fallback(plan, partial(self._answer_if_idle, reading, context))
+
     def _task(self, reading: Reading, context: Context, trace: Trace) -> Plan:
+        task = self._by_steps(reading, trace)
+        return Fallback(task, partial(self._answer_if_idle, reading, context))
+
+    def _by_steps(
+        self, reading: Reading, trace: Trace, part: str = "", notes: Sequence[str] = ()
+    ) -> Plan:
+        """`part` is what it is to do of the request, if not all."""
         heard, about, carrier = reading.heard, reading.about, self.carriers(trace.route)
         every, is_unlikely = self.specs(), not trace.offered
         if self._is_capable(trace.route):
             trace = replace(trace, offered=self._widened(trace.offered, every, carrier))
         specs = [spec for spec in every if spec.name in {*trace.offered, SEARCH}]
+        if not self._is_capable(trace.route):
+            specs = [spec for spec in specs if spec.name not in OPERATIONS]
         found = self._precedents(reading, specs)
         opening = Opening(
-            text=heard.fenced,
-            orders=heard.owners_words,
+            text=part or heard.fenced,
+            orders=part or heard.owners_words,
             workspace=self.home.workspace(),
-            notes=self._notes(reading, specs, carrier, found.warning),
+            notes=list(
+                dict.fromkeys([*self._notes(reading, specs, carrier, found.warning), *notes])
+            ),
             instructions=list(reading.instructions.values()),
             example=_example(found.example) if found.example else None,
             max_tokens=heard.max_tokens,
             spoken=f"{about.asked} {about.answered} {heard.text}" if about else heard.text,
             is_unlikely=is_unlikely,
         )
-        task = TaskPlan(_going_by(found, trace), carrier, self.home.profile(), specs, opening)
-        return Fallback(task, partial(self._answer_if_idle, reading, context))
+        return TaskPlan(_going_by(found, trace), carrier, self.home.profile(), specs, opening)
 
     def _widened(
         self, offered: Sequence[str], specs: Sequence[ToolSpec], carrier: Carrier
@@ -282,6 +347,10 @@ class Planner:
             if each.seq < heard.event.seq and not (lasting and is_foreign(each.origin))
             if offered.issuperset(step.tool for step in each.episode.deeds)
         ]
+
+
+def _is_more_than_a_look(step: Step) -> bool:
+    return step.call.name != OUTLINE or step.status != "done"
 
 
 def _is_named(gathered: Gathered) -> bool:

@@ -21,6 +21,7 @@ from sagekin.models.meter import Presence, Yielded, detached
 from sagekin.record import disk
 from sagekin.record.identity.profile import Profile
 from sagekin.turn.plans import answer_prompt, file_guide, selection
+from sagekin.turn.plans.chores import guides as chore_guides
 from sagekin.turn.plans.everyday import guides
 
 POLL_SECONDS, SAMPLE_SECONDS = 0.5, 0.1
@@ -31,7 +32,13 @@ def prefixes() -> list[tuple[Message, ...]]:
     """The likeliest first. None has the owner's words, so all agents share them."""
     tasks = guides.REMINDERS, guides.LISTS, file_guide.GUIDE, guides.SUMS
     asking = answer_prompt.prefix(Profile())
-    return [asking, *(each.prefix for each in tasks), selection.QUERYING]
+    filling_in = (
+        chore_guides.FILING,
+        selection.QUERYING,
+        chore_guides.QUERYING,
+        chore_guides.SETTING,
+    )
+    return [asking, *(each.prefix for each in tasks), *filling_in]
 
 
 def begin(home: Path, choice: ModelChoice, carrier: Carrier) -> bool:

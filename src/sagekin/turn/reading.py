@@ -74,6 +74,14 @@ class Reading:
         )
 
     @property
+    def in_full(self) -> str:
+        """The message, or the whole question that it stands for."""
+        scope = self.scope
+        if not scope.is_asked_anew:
+            return self.heard.text
+        return f"{' '.join(scope.question.replace('?', '').split())} ({scope.period})?"
+
+    @property
     def is_only_a_remark(self) -> bool:
         is_in_person = self.heard.is_in_person and not self.heard.said.asks
         return is_in_person and self.meaning.chance("remark") >= VERY_SURE

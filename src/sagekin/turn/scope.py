@@ -29,6 +29,8 @@ class Scope:
     question: str = ""
     """Without its period, and with the question before it if it is only a turn of that one."""
     period: Period | None = None
+    is_asked_anew: bool = False
+    """Whether it only turns the last question to another period, as "and in May?" does."""
 
     @property
     def chance(self) -> float:
@@ -53,7 +55,7 @@ def scope_of(
 ) -> Scope:
     words = words[: intent.READ_CHARACTERS]
     period, question = asked_about(words, today, language)
-    chances = intent.scopes_of(words)
+    chances, is_anew = intent.scopes_of(words), False
     if about and not about.offered and len(content_terms(question)) <= ELLIPTICAL_TERMS:
         before = intent.scopes_of(about.asked)
         earlier, asked = asked_about(about.asked[: intent.READ_CHARACTERS], today, language)
@@ -61,12 +63,12 @@ def scope_of(
         period, was = moved or period, next(iter(before), "")
         if period or (was in SURVEYS and was != WHOLE):
             chances, question = before, asked if moved else f"{asked} {question}"
-            period = period or earlier
+            period, is_anew = period or earlier, bool(period and earlier)
     if not chances or meaning.chance(*_NO_QUESTIONS) >= max(SURE, chances.get(PERIOD, 0.0)):
         return Scope(question=question, period=period)
     # Code alone lists tasks, so nothing would catch it if the question were about something else.
     kinds = [kind for kind, chance in chances.items() if kind not in {OPEN, DONE} or chance >= SURE]
-    scope = Scope(kinds[0] if kinds else FACT, chances, question, period)
+    scope = Scope(kinds[0] if kinds else FACT, chances, question, period, is_anew)
     if scope.kind == OTHER and (scope.chance >= 0.5 or meaning.chance("memory") >= SURE):
         return replace(scope, kind=next((each for each in kinds if each != OTHER), FACT))
     return scope

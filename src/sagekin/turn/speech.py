@@ -95,7 +95,8 @@ class Speaker:
         done = report(steps, trace.stopped, expected=asked or claims.has_claimed)
         done = ONLY_TEXT if script.is_writing and done == NOTHING_DONE else done
         done = ONLY_KEPT if reading.is_surely("remark") and done == NOTHING_DONE else done
-        done = "\n".join(filter(None, [statement, review.warning, done]))
+        left = (f"Not done: {part}" for part in script.not_done)
+        done = "\n".join(filter(None, [statement, review.warning, done, *left]))
         translations: list[Ending] = []
         if done and reading.language and trace.needs_model and not halt:
             started = time.perf_counter()

@@ -11,6 +11,7 @@ BEYOND_FILES = {"command", "outward"}
 _CHANGE_THE_RECORD = {"remember", "notebook_write", PUBLISH}
 _CHANGE_THE_RECORD |= {"remind", "schedule", "add_order", "reschedule", "cancel"}
 _ANSWER_IN_WORDS = {"agenda", "list_read", "calculate", "count_days", "time_in"}
+_ANSWER_IN_WORDS |= {"find_files", "table", "machine"}
 
 
 @dataclass(frozen=True)

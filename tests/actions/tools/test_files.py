@@ -1,16 +1,15 @@
 """The file tools, and taking back what they did."""
 
 import os
-import tempfile
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import killed, tree
+from support import pdf_saying, tree
 
-from sagekin import Agent, InputError, ToolError
-from sagekin.actions.tools import paths
+from sagekin import InputError, ToolError
+from sagekin.actions.tools.files import paths
+from sagekin.memory.importers.decoding import decoded
 
 
 def test_an_edit_keeps_line_endings_and_the_mode(agent, workspace, write):
@@ -82,41 +81,6 @@ def test_undo_refuses_once_the_file_has_changed(agent, workspace, write):
         agent.undo(act.seq)
 
 
-@pytest.mark.parametrize(
-    ("tool", "args", "at", "nth"),
-    [
-        ("delete_file", {"path": "*.log"}, "sagekin.actions.tools.changes.write", 2),
-        ("move_file", {"source": "*.log", "target": "old/"}, "shutil.move", 2),
-        ("copy_file", {"source": "*.log", "target": "old/"}, "pathlib.Path.unlink", 2),
-        ("write_file", {"path": "a.log", "text": "new"}, "sagekin.actions.gate.Undone", 1),
-    ],
-)
-def test_an_undo_that_was_killed_is_finished_by_the_next(
-    agent, workspace, write, tool, args, at, nth
-):
-    for name in "abc":
-        write(f"work/{name}.log", name)
-    before = tree(workspace)
-    agent.law.enact("allow", "delete")
-    seq = agent.act(tool, args).seq
-    after = tree(workspace)
-    killed(agent.home, f"Agent.open(home).undo({seq})", at=at, nth=nth)
-    assert tree(workspace) != after
-    assert (agent.undo(seq).status, tree(workspace)) == ("undone", before)
-
-
-def test_finishing_an_undo_overwrites_nothing_that_has_changed_since(agent, workspace, write):
-    files = [write(f"work/{name}.log", name) for name in "ab"]
-    seq = agent.approve(agent.act("delete_file", {"path": "*.log"}).seq).seq
-    killed(
-        agent.home, f"Agent.open(home).undo({seq})", at="sagekin.actions.tools.changes.write", nth=2
-    )
-    files[1].write_text("mine")
-    with pytest.raises(ToolError, match="has changed since"):
-        agent.undo(seq)
-    assert tree(workspace) == {"b.log": b"mine"}
-
-
 def test_a_folders_move_is_undone_after_a_write_in_it_is(agent, workspace, write):
     file = write("work/f/a", "old")
     acts = [agent.act("move_file", {"source": "f", "target": "g"})]
@@ -136,36 +100,69 @@ def test_a_write_that_cannot_be_undone_asks_and_then_stands(agent, workspace, wr
     assert file.read_text() == "small"
 
 
-_PATHS = st.sampled_from(["a", "b.bin", "d", "d/", "d/c", "d/*", "e", "n/m/x", "*", "."])
-_ACTS = st.one_of(
-    st.tuples(
-        st.sampled_from(["write_file", "append_file"]),
-        st.fixed_dictionaries({"path": _PATHS, "text": st.text(max_size=5)}),
-    ),
-    st.tuples(
-        st.sampled_from(["move_file", "copy_file"]),
-        st.fixed_dictionaries({"source": _PATHS, "target": _PATHS}),
-    ),
-    st.tuples(st.just("delete_file"), st.fixed_dictionaries({"path": _PATHS})),
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("compose.yml", "a:\n  b: 1\n", "a:\n b: 1\n  c: [\n"),
+        ("a.json", '{"a": 1} // fine', '{"a": }'),
+        ("a.toml", "a = 1", "a = "),
+        ("a.py", "x = 1", "x = ("),
+    ],
 )
+def test_a_file_that_parsed_before_still_parses(agent, workspace, write, name, good, bad):
+    file = write(f"work/{name}", good)
+    act = agent.act("write_file", {"path": name, "text": bad})
+    assert (act.status, file.read_text()) == ("failed", good)
+    assert "no longer be valid" in act.result
+    assert agent.act("replace_text", {"path": ".", "old": good, "new": bad}).status == "failed"
+    file.write_text(bad + "]")
+    assert agent.act("write_file", {"path": name, "text": bad}).status == "done"
 
 
-@given(st.lists(_ACTS, min_size=1, max_size=6))
-def test_undoing_acts_in_reverse_gives_back_every_earlier_state(acts):
-    with tempfile.TemporaryDirectory() as folder, Agent.open(Path(folder, "home")) as agent:
-        work = agent.workspace
-        for name in ("d", "e"):
-            (work / name).mkdir(parents=True)
-        for name, data in {"a": b"text\r\n", "b.bin": b"\xff\0\xe9", "d/c": b""}.items():
-            (work / name).write_bytes(data)
-        agent.law.use_preset("trusting")
-        done = []
-        for tool, args in acts:
-            before, act = tree(work), agent.act(tool, args)
-            if act.outcome and act.outcome.changes:
-                done.append((act.seq, before))
-            else:
-                assert tree(work) == before
-        for seq, before in reversed(done):
-            agent.undo(seq)
-            assert tree(work) == before
+def test_an_edit_forgives_a_wrong_indent(agent, workspace, write):
+    file = write("work/a.yml", "web:\n    env:\n        TZ: UTC\n    port: 1\n")
+    agent.act(
+        "edit_file", {"path": "a.yml", "old": "env:\n  TZ: UTC", "new": "env:\n  TZ: CET\n  A: 1"}
+    )
+    assert file.read_text() == "web:\n    env:\n        TZ: CET\n        A: 1\n    port: 1\n"
+
+
+def test_a_write_keeps_the_owner_the_links_the_mark_and_the_line_ends(agent, workspace, write):
+    files = [write(f"work/{name}", "\ufeffa\r\nb\r\n") for name in ("one", "two")]
+    os.link(files[1], twin := workspace / "twin")
+    owner = (1234, 1234) if os.getuid() == 0 else (os.getuid(), os.getgid())
+    for file in files:
+        os.chown(file, *owner)
+        act = agent.act("write_file", {"path": file.name, "text": "c\nd\n"})
+        assert file.read_bytes() == "\ufeffc\r\nd\r\n".encode()
+        assert (file.stat().st_uid, file.stat().st_gid) == owner
+    assert twin.read_bytes() == files[1].read_bytes()
+    agent.undo(act.seq)
+    assert twin.read_bytes() == "\ufeffa\r\nb\r\n".encode()
+
+
+def test_a_pattern_fits_in_any_letter_case(agent, workspace, write):
+    write("work/photos/A.JPG", "")
+    assert agent.act("move_file", {"source": "photos/*.jpg", "target": "best"}).status == "done"
+    missed = agent.act("move_file", {"source": "photos/*.jpg", "target": "best"}).result
+    assert "Did you mean best/*.jpg?" in missed
+
+
+def test_deleting_what_is_not_there_fails_and_asks_nobody(agent, workspace):
+    act = agent.act("delete_file", {"path": "gone.txt"})
+    assert (act.status, agent.pending()) == ("failed", [])
+    assert "There is no file gone.txt" in act.result
+
+
+def test_a_document_is_read_as_import_reads_it(agent, workspace, write):
+    write("work/old.txt", "Café £3".encode("cp1252"))
+    write("work/wide.txt", "Café £3".encode("utf-16"))
+    write("work/a.pdf", pdf_saying("The boiler is due in May"))
+    read = [agent.act("read_file", {"path": n}).result for n in ("old.txt", "wide.txt", "a.pdf")]
+    assert read == ["Café £3", "Café £3", "The boiler is due in May"]
+    assert "a.pdf" in agent.act("find_files", {"containing": "BOILER"}).result
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert decoded(text.encode())[0] == text

@@ -4,15 +4,17 @@ import hashlib
 import json
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
 import cedarpy
 
 from sagekin.actions.acts import MEMBER, Intent, Ruling, ToolUsage
+from sagekin.actions.law.hazards import Hazards
+from sagekin.actions.law.paths_in_law import FOLDED, PathPatterns, folded
 from sagekin.actions.law.rules import SIMPLE
 from sagekin.actions.tools.protocol import Target
 from sagekin.errors import InputError
@@ -22,6 +24,7 @@ PRESETS = ("cautious", "standard", "trusting")
 MAX_LAW = 200_000
 MAX_OPERATORS = 200
 """In one policy. Cedar's parser recurses, and a deep enough policy ends the process."""
+Judge = Callable[[Target], Ruling]
 _STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
 _TAINTED = Ruling(
     "ask",
@@ -77,6 +80,7 @@ class Source:
     cedar: str
     seq: int | None = None
     says: str = ""
+    target: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,7 @@ class _Policy:
     advice: str
     even_tainted: bool
     for_members: bool
+    target: str
 
 
 class Law:
@@ -100,16 +105,41 @@ class Law:
         self.text = "\n".join(source.cedar for source in sources)
         self.digest = hashlib.sha256(self.text.encode()).hexdigest()
         self._set = cedarpy.PolicySet.from_str(self.text)
+        self._patterns = PathPatterns(self.text)
         self._policies = [policy for source in sources for policy in _described(source)]
 
-    def rule(self, situation: Situation, targets: Sequence[Target]) -> Ruling:
-        """The strictest ruling on any target. Among equals, the first."""
-        rulings = (self._rule(situation, target) for target in targets)
-        return strictest(rulings)
+    def judge_of(self, situation: Situation, hazards: Hazards | None = None) -> Judge:
+        """It rules once on targets that the law cannot tell apart."""
+        rulings: dict[object, Ruling] = {}
 
-    def _rule(self, situation: Situation, target: Target) -> Ruling:
-        unasked = self._evaluate(situation, target, approved=False)
-        asked = None if unasked.allowed else self._evaluate(situation, target, approved=True)
+        def judge(target: Target) -> Ruling:
+            hazard = hazards.of(target) if hazards else None
+            seen = [value for name, value in vars(target).items() if name not in {"path", "state"}]
+            key = (*seen, hazard, *self._patterns.fitted_by(target.path))
+            if key not in rulings:
+                # A grant is for the path as it is spelled, and a restriction for any spelling.
+                laws = [self._set, *[self._patterns.in_any_case] * bool(target.path)]
+                ask = partial(self._evaluate, situation, target)
+                found = [self._rule(situation, target, partial(ask, law)) for law in laws]
+                if hazard and hazards and not self._covers(ask(self._set, approved=False), hazards):
+                    found.append(hazard)
+                rulings[key] = strictest(found)
+            return rulings[key]
+
+        return judge
+
+    def _covers(self, answer: cedarpy.AuthzResult, hazards: Hazards) -> bool:
+        """Whether a grant is meant for such a file. One for a whole folder is not."""
+        return any(
+            grant.even_tainted or (grant.target and hazards.is_named_by(grant.target))
+            for grant in self._deciding(answer)
+        )
+
+    def _rule(
+        self, situation: Situation, target: Target, evaluate: Callable[..., cedarpy.AuthzResult]
+    ) -> Ruling:
+        unasked = evaluate(approved=False)
+        asked = None if unasked.allowed else evaluate(approved=True)
         # Cedar skips a forbid that errs, and may then allow.
         for answer in (unasked, asked):
             if answer is not None and answer.diagnostics.errors:
@@ -142,7 +172,7 @@ class Law:
         return [self._policies[number] for number in numbers]
 
     def _evaluate(
-        self, situation: Situation, target: Target, *, approved: bool
+        self, situation: Situation, target: Target, law: cedarpy.PolicySet, *, approved: bool
     ) -> cedarpy.AuthzResult:
         intent, now = situation.intent, situation.now
         context = vars(situation.standing) | {
@@ -163,7 +193,7 @@ class Law:
             "context": context,
         }
         entity = {"uid": resource, "attrs": _attributes(target), "parents": []}
-        return cedarpy.is_authorized(request, self._set, [entity])
+        return cedarpy.is_authorized(request, law, [entity])
 
 
 def strictest(rulings: Iterable[Ruling]) -> Ruling:
@@ -181,6 +211,7 @@ def _attributes(target: Target) -> Mapping[str, object]:
     words = re.findall(r"[\w.+/-]+", re.sub(r"""['"\\]""", "", target.command))
     return {
         "path": target.path,
+        FOLDED: folded(target.path),
         "place": target.place,
         "undoable": target.undoable,
         "removed": target.removed,
@@ -204,5 +235,6 @@ def _described(source: Source) -> list[_Policy]:
             name = f"#{source.seq} {name or source.says}"
             advice = advice or f"`sagekin law remove {source.seq}` lifts that rule."
         reason = notes.get("reason") or ("Your rule says so." if source.seq else "")
-        described.append(_Policy(name, reason, advice, "even_tainted" in notes, "members" in notes))
+        marks = "even_tainted" in notes, "members" in notes
+        described.append(_Policy(name, reason, advice, *marks, source.target))
     return described

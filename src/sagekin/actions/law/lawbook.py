@@ -1,6 +1,5 @@
 """The law in force: a preset and the owner's rules, each a signed event."""
 
-import glob
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,17 +9,22 @@ from pathlib import Path
 from typing import get_args
 
 from sagekin.actions import seals
-from sagekin.actions.acts import Intent, Ruling, ToolUsage
+from sagekin.actions.acts import PEER, Intent, Ruling, ToolUsage
 from sagekin.actions.law import evaluator, rules
-from sagekin.actions.law.evaluator import PRESETS, Law, Situation, Source
+from sagekin.actions.law.evaluator import PRESETS, Judge, Law, Situation, Source
+from sagekin.actions.law.fences import Fences
+from sagekin.actions.law.hazards import Hazards
 from sagekin.actions.law.rules import FILE_VERBS, Repeal, Rule, SocietyLaw, Stance, Terms
 from sagekin.actions.seals import Owner
 from sagekin.actions.tools.broker import PUBLISH
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Place, Target, ToolSpec
 from sagekin.errors import InputError, VerificationError
 from sagekin.record import Draft, Record
 
 DEFAULT_PRESET = "standard"
+NAMED_PATHS = 2
+"""Among more paths than this, a ruling says which one it is about."""
 _WITH_A_TARGET = {*FILE_VERBS, "run", "fetch", PUBLISH}
 _NOT_OUR_TOOLS = re.compile(r"mcp__.*|WebSearch|answer|lab|share")
 """Claude Code's tools, and the jobs of a fleet that are no tool."""
@@ -109,21 +113,46 @@ class Lawbook:
     # For the gate
 
     def rule(self, situation: Situation, targets: Sequence[Target]) -> tuple[Ruling, str]:
-        """With the hash of the law that gave it."""
+        """The strictest ruling on any target, with the hash of the law that gave it."""
+        judge, digest = self._judging(situation)
+        rulings = {judge(target): target for target in reversed(targets)}
+        ruling = evaluator.strictest(map(judge, targets))
+        if ruling.verdict != "allow" and len({target.path for target in targets}) > NAMED_PATHS:
+            first = paths.shown(Path(rulings[ruling].path), self._place())
+            ruling = replace(ruling, reason=f"{ruling.reason} ({first})")
+        return ruling, digest
+
+    def judge_of(self, situation: Situation) -> Judge:
+        """For the many files that a search comes upon."""
+        return self._judging(situation)[0]
+
+    def _judging(self, situation: Situation) -> tuple[Judge, str]:
         try:
             in_force = self.current()
         except VerificationError as error:
-            return Ruling("deny", "fails-closed", str(error), "Run `sagekin verify` too."), ""
-        ours, society = in_force.rule(situation, targets), self._society()
-        if not society.rules:
+            closed = Ruling("deny", "fails-closed", str(error), "Run `sagekin verify` too.")
+            return lambda target: closed, ""
+        ours = in_force.judge_of(situation, Hazards(self._place()))
+        if not (society := self._society()).rules:
             return ours, in_force.digest
         shared = _law_of(tuple(society.rules.items()))
-        theirs = shared.rule(situation, targets)
-        reason = f"The law of {society.name} says so."
-        theirs = Ruling(
-            theirs.verdict, f"society {theirs.rule}", reason, "See `sagekin society show`."
-        )
-        return evaluator.strictest([ours, theirs]), f"{in_force.digest} {shared.digest}"
+        theirs, reason = shared.judge_of(situation), f"The law of {society.name} says so."
+
+        def both(target: Target) -> Ruling:
+            said = theirs(target)
+            said = Ruling(
+                said.verdict, f"society {said.rule}", reason, "See `sagekin society show`."
+            )
+            return evaluator.strictest([ours(target), said])
+
+        return both, f"{in_force.digest} {shared.digest}"
+
+    def follow(self, society: SocietyLaw) -> None:
+        """A warden is told its agent's society's law. That can only add restrictions."""
+        if society != self._society():
+            for rule in society.rules.values():
+                evaluator.validate(rule.cedar, "The society's rule")
+            self._record.add(Draft(society, "peer", PEER))
 
     def _society(self) -> SocietyLaw:
         return self._record.latest(SocietyLaw) or SocietyLaw()
@@ -142,19 +171,16 @@ class Lawbook:
         every = [*self._in_force().values(), *self._society().rules.values()]
         bans = [rule for rule in every if rule.stance in stances]
 
-        def found(*verbs: str) -> tuple[Path, ...]:
-            targets = (each for rule in bans if rule.what in verbs for each in rule.patterns)
-            return tuple(path for target in targets for path in _matching(target, place))
+        def patterns(*verbs: str) -> list[str]:
+            return [each for rule in bans if rule.what in verbs for each in rule.patterns]
 
-        # Git runs what these hold, and with no sandbox.
-        hooks = (
-            () if approved else (place.workspace / ".git/hooks", place.workspace / ".git/config")
-        )
+        granted = [
+            rule.target for rule in every if rule.stance == "allow" and rule.what in FILE_VERBS
+        ]
+        fences = Fences(place, patterns("read"), patterns("write", "delete"))
+        unreadable, unwritable = fences.paths(granted, with_hazards=not approved)
         programs = (rule.target for rule in bans if (rule.stance, rule.what) == ("forbid", "run"))
-        unwritable = (*found("write", "delete"), *(path for path in hooks if not path.is_symlink()))
-        return replace(
-            place, unreadable=found("read"), unwritable=unwritable, banned=tuple(programs)
-        )
+        return replace(place, unreadable=unreadable, unwritable=unwritable, banned=tuple(programs))
 
     def _in_force(self) -> dict[int, Rule]:
         now = self._record.clock()
@@ -179,7 +205,7 @@ class Lawbook:
                         event.seq,
                     ) from None
         signed = {event.seq: event.read(Rule) for event in events}
-        sources = [Source(rule.cedar, seq, rule.says) for seq, rule in signed.items()]
+        sources = [Source(rule.cedar, seq, rule.says, rule.target) for seq, rule in signed.items()]
         self._loaded = (
             newest,
             signed,
@@ -195,12 +221,3 @@ def _law_of(society: tuple[tuple[int, Rule], ...]) -> Law:
 
 def _preset(enacted: dict[int, Rule]) -> str:
     return next((rule.what for rule in enacted.values() if rule.stance == "preset"), DEFAULT_PRESET)
-
-
-def _matching(target: str, place: Place) -> list[Path]:
-    """What a rule's path names in the workspace. As in Cedar, a * may span folders."""
-    if "*" not in target:
-        return [place.workspace if place.workspace.is_relative_to(target) else Path(target)]
-    pattern = glob.escape(target).replace("[*]", "*")
-    found = (path for path in place.workspace.rglob("*") if not path.is_symlink())
-    return [path for path in found if fnmatchcase(str(path), pattern)]

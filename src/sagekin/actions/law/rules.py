@@ -9,8 +9,9 @@ from pathlib import PurePath
 from typing import ClassVar, Literal
 
 from sagekin.actions.acts import MAX_RATE, MEMBER
-from sagekin.actions.tools import paths, web
+from sagekin.actions.tools import web
 from sagekin.actions.tools.broker import PUBLISH
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Place
 from sagekin.errors import InputError
 from sagekin.record import Record

@@ -1,5 +1,6 @@
 """The `run` tool: a shell command in the sandbox, with limits on its time and output."""
 
+import hashlib
 import os
 import re
 import select
@@ -8,14 +9,17 @@ import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from sagekin.actions.tools import sandbox
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Args, Effect, Place, Result, Target, takes
 from sagekin.errors import InputError
 
 SECONDS = 60
 OUTPUT_BYTES = 1_000_000
 MAX_COMMAND = 100_000
+REWRITTEN = "A file that the command names has changed since it was asked for. Ask again."
 _REFUSED = re.compile("Read-only file system|Permission denied|resource busy")
 
 
@@ -29,7 +33,8 @@ class Run:
         command = args["command"].strip()
         if not 0 < len(command.encode()) <= MAX_COMMAND or "\0" in command:
             raise InputError(f"A command is text of 1 to {MAX_COMMAND:,} bytes.")
-        return [Target("command", command=command, sandboxed=sandbox.is_available())]
+        state = _state_of_scripts(command, place)
+        return [Target("command", state=state, command=command, sandboxed=sandbox.is_available())]
 
     def run(self, args: Args, place: Place) -> Result:
         confined = sandbox.is_available()
@@ -60,6 +65,21 @@ class Run:
         return Result(
             f"{text.rstrip()}\n{trouble}".strip() if trouble else text, failed=bool(trouble)
         )
+
+
+def _state_of_scripts(command: str, place: Place) -> str:
+    """Of the files that it names, so that an approval is for what they held. A log may grow."""
+    words = sorted(set(re.findall(r"""[^\s;&|<>()'"=`]+|(?<=')[^']+|(?<=")[^"]+""", command)))
+    folders = [place.workspace / each for each in [".", *re.findall(r"\bcd +([\w./-]+)", command)]]
+    named = (os.path.realpath(folder / word) for folder in folders[:8] for word in words[:200])
+    files = [Path(each) for each in named if os.path.isfile(each)]  # noqa: PTH113
+    states = [
+        paths.state_of(file)
+        for file in files
+        if file.is_relative_to(place.workspace) and os.access(file, os.R_OK)
+        if ".log" not in file.suffixes
+    ]
+    return hashlib.sha256("".join(states).encode()).hexdigest() if states else ""
 
 
 def _watch(process: subprocess.Popen[bytes]) -> tuple[bytes, str]:

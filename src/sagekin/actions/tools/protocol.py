@@ -1,7 +1,9 @@
 """What the gate needs from any tool, and the data that passes between them."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -13,6 +15,7 @@ Args = Mapping[str, Any]
 BUILT_IN, PLUGIN = "built-in", "plugin"
 MAX_RESULT = 4_000_000
 """Characters of a result that are stored."""
+CHANGED_SINCE = "What it would touch has changed since the decision. Ask again."
 
 
 class ToolError(SagekinError):
@@ -58,6 +61,17 @@ class Place:
     origin: Origin = "agent"
     """Whose words led to the act."""
     act: int = 0
+    verdict_on: Callable[[Path | str], str] = lambda path: "allow"
+    """What the law says to reading a path unasked. An approval does not change it."""
+    home: Path | None = None
+    """Where the gate keeps its journals and its trash."""
+    today: date = field(default_factory=date.today)
+    allowed: tuple[Target, ...] = ()
+    """What the decision covers, while the act runs."""
+    is_trial: bool = False
+    """The law is only being asked, so the files that are named need not exist."""
+    users_home: Path = field(default_factory=lambda: Path(os.path.expanduser("~")))  # noqa: PTH111
+    """What ~ stands for. At a warden it is the owner's, and not the warden's own."""
 
     def holds_secret(self, text: str) -> bool:
         return self.redact(text) != text
@@ -77,7 +91,7 @@ class Change:
     state: str
     source: str | None = None
     folders: tuple[str, ...] = ()
-    """Those that were made to hold it, innermost first."""
+    """Those that the act made, innermost first."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from sagekin.actions.tools import paths
+from sagekin.actions.tools.files import paths
 from sagekin.actions.tools.protocol import Args, Effect, Place, Result, Target, takes
 
 SECONDS = 10

@@ -2,7 +2,8 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from sagekin.actions.tools.protocol import Place
 
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 SCRATCH_BYTES = 256 << 20
+MOST_MOUNTS = 400
+"""Of each kind. bubblewrap takes 9,000 arguments, and each mount is slower than the last."""
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"]
 _SYSTEM += [f"/etc/{name}" for name in ("alternatives", "ld.so.cache", "localtime", "fonts")]
 _SYSTEM += ["/etc/passwd", "/etc/group"]
@@ -43,9 +46,8 @@ def wrapper(place: Place) -> list[str]:
     """The words that go before a command."""
     workspace = str(place.workspace)
     hidden = [*place.own, *place.unreadable, *_programs(place.banned)]
-    hidden = [path for path in hidden if _is_visible(path, place)]
-    hidden = [path for path in hidden if not any(other in hidden for other in path.parents)]
-    frozen = [path for path in (*place.code, *place.unwritable) if _is_visible(path, place)]
+    hidden = _fewer([path for path in hidden if _is_visible(path, place)])
+    frozen = _fewer([path for path in (*place.code, *place.unwritable) if _is_visible(path, place)])
 
     words = [*_base(), "--bind", workspace, workspace]
     # A mount point cannot be renamed. Otherwise a command could carry a path out of its rule.
@@ -60,6 +62,20 @@ def wrapper(place: Place) -> list[str]:
         else:
             words += ["--ro-bind", "/dev/null", str(path)]
     return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workspace, "--"]
+
+
+def _fewer(paths: Sequence[Path]) -> list[Path]:
+    """Each takes a mount. Past the limit, the folders that hold the most stand in for them."""
+    kept = set(paths)
+    while True:
+        kept = {path for path in kept if kept.isdisjoint(path.parents)}
+        counts = Counter(folder for path in kept for folder in path.parents)
+        if (excess := len(kept) + len(counts) - MOST_MOUNTS) <= 0 or len(kept) == 1:
+            return sorted(kept)
+        # The deepest folders that each save a good share, so that little else is caught.
+        share = min(max(2, excess // 16), max(counts.values()))
+        full = {folder for folder, count in counts.items() if count >= share}
+        kept |= full - {folder.parent for folder in full if folder.parent != folder}
 
 
 def _is_visible(path: Path, place: Place) -> bool:

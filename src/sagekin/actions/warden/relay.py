@@ -11,6 +11,8 @@ from sagekin.actions.acts import Act, Acts, Intent, Ruling, Undone
 from sagekin.actions.effector import Effector, Keys
 from sagekin.actions.gate import Gate, Waiting
 from sagekin.actions.law.lawbook import Lawbook
+from sagekin.actions.law.rules import SocietyLaw
+from sagekin.actions.recovery import Trash
 from sagekin.actions.toolbox import Toolbox
 from sagekin.actions.tools import memory
 from sagekin.actions.tools.memory import Handlers
@@ -59,6 +61,7 @@ class Relay:
         self._acts = Acts(record)
         self._key = bytes.fromhex(choice.public_key)
         self._gate = line.to("gate", Gate)
+        self._law = line.to("law", Lawbook)
         self._witness = line.to("witness", Witness)
         self._effector = effector
         self._place = Place(workspace)
@@ -69,7 +72,12 @@ class Relay:
             raise VerificationError("Another warden is on that socket. See `sagekin warden use`.")
         return keys
 
+    def workspace(self) -> str:
+        return self._gate.workspace()
+
     def check(self, intent: Intent) -> Ruling:
+        if self._record.last(1, SocietyLaw.KIND):
+            self._law.follow(self._record.latest(SocietyLaw) or SocietyLaw())
         return self._gate.check(intent)
 
     def submit(
@@ -115,6 +123,9 @@ class Relay:
 
     def undo(self, number: int) -> Act:
         return self._gate.undo(number)
+
+    def trash(self, empty: bool = False) -> Trash:
+        return self._gate.trash(empty)
 
     def _copied(self, theirs: Act, stand_ins: Handlers | None = None) -> Act:
         keys, number = self.keys(), theirs.seq

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import get_type_hints
 
@@ -17,6 +18,7 @@ import msgspec
 
 from sagekin.actions.acts import Act, ActsView, Intent
 from sagekin.actions.authority import Authority
+from sagekin.actions.recovery import recover
 from sagekin.actions.warden.wire import MAX_LINE, Question, Reply, peer_uid
 from sagekin.actions.warden.witness import Witness
 from sagekin.errors import DeniedError, InputError, SagekinError
@@ -28,10 +30,10 @@ from sagekin.record.identity.vault import Vault
 log = logging.getLogger(__name__)
 
 _ANYONE = {"gate.keys", "gate.check", "gate.act", "gate.acts", "law.show", "tools.specs"}
-_ANYONE |= {"law.judge", "vault.scopes", "witness.last"}
-_AGENT = {"gate.submit", "witness.cosign"}
+_ANYONE |= {"law.judge", "vault.scopes", "witness.last", "gate.workspace"}
+_AGENT = {"gate.submit", "witness.cosign", "law.follow"}
 _OWNER = {"gate.pending", "gate.approve", "gate.deny", "gate.undo", "vault.keep", "vault.drop"}
-_OWNER |= {"law.enact", "law.use_preset", "law.load", "law.remove"}
+_OWNER |= {"law.enact", "law.use_preset", "law.load", "law.remove", "gate.trash"}
 _OWNER |= {"tools.add_server", "tools.remove_server", "tools.use_broker"}
 READ_SECONDS = 30
 
@@ -56,12 +58,28 @@ def _uid(user: str) -> int:
         raise InputError(f"There is no Unix user {user!r}. Create it with `useradd`.") from None
 
 
+def _home_of(uid: int) -> Path:
+    try:
+        return Path(pwd.getpwuid(uid).pw_dir)
+    except KeyError:
+        return Path("/nonexistent")
+
+
 class Warden:
     def __init__(self, home: Path, socket: Path, workspace: Path, users: Users) -> None:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.chmod(0o700)
+        try:
+            socket.parent.mkdir(mode=0o755, parents=True, exist_ok=True)
+        except PermissionError:
+            raise InputError(
+                f"{socket.parent} is gone, and this user cannot make it. A reboot empties /run, so "
+                "keep the socket in a folder that lasts, such as /srv/sagekin."
+            ) from None
         for folder in (*home.resolve().parents, home, socket.parent):
             _check_out_of_reach(folder, users.agent)
+        if workspace.is_dir() and workspace.stat().st_mode & stat.S_IWGRP:
+            os.umask(0o002)  # So that the owner, in its group, can change what is written there.
         path = home / "warden.key"
         key = FileKey(path) if path.exists() else FileKey.create(path)
         vault = Vault(home / "vault", key.secret("vault"))
@@ -69,7 +87,10 @@ class Warden:
             home / "warden.db", key, [ActsView()], lambda: datetime.now(UTC).astimezone()
         )
         self._record.censor = vault.censor
-        self._authority = Authority(self._record, vault, lambda: workspace, {}, (socket,))
+        self._authority = Authority(
+            self._record, vault, lambda: workspace, {}, (socket,), users_home=_home_of(users.owner)
+        )
+        recover(self._record)
         self._witness = Witness(self._record)
         self._socket = socket
         self._users = users
@@ -124,7 +145,7 @@ class Warden:
             inspect.signature(method).bind(*question.args)
         except TypeError as error:
             raise ValueError(error) from None
-        return method(*map(msgspec.convert, question.args, kinds))
+        return method(*map(partial(msgspec.convert, str_keys=True), question.args, kinds))
 
     def _submit(self, intent: Intent, _parents: Sequence[int] = ()) -> Act:
         """The agent's log must be cosigned up to the act, so that none can be left out of it.

@@ -166,6 +166,20 @@ def undo(call: Call, seq: int | None) -> None:
 
 
 @command()
+@click.option("--empty", is_flag=True, help="Free the space. Those deletions then stand.")
+def trash(call: Call, empty: bool) -> None:
+    """Show how much space deleted files take while they can be undone."""
+    from sagekin.language.sizes import in_units
+
+    held = governed(call).gate.trash(empty)
+    of = f"{in_units(held.size)}, deleted by {', '.join(f'#{act}' for act in held.acts)}"
+    line = (
+        f"{'Freed' if empty else 'The trash holds'} {of}." if held.acts else "The trash is empty."
+    )
+    call.show(vars(held) | {"emptied": empty}, line)
+
+
+@command()
 @click.argument("seq", type=int, required=False)
 @click.option("-n", "count", type=click.IntRange(1, 1 << 53), default=20, help="How many acts.")
 @click.option("--r7", is_flag=True, help="Print Web4 R7 documents instead.")

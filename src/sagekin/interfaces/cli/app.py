@@ -3,6 +3,7 @@
 import functools
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -26,7 +27,7 @@ SECTIONS = {
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
     "What it knows": ["dream", "facts", "correct", "retract", "instructions", "digests"],
     "Your data": ["forget", "export", "backup", "restore"],
-    "Acts": ["pending", "approve", "deny", "undo", "resume", "act", "acts"],
+    "Acts": ["pending", "approve", "deny", "undo", "trash", "resume", "act", "acts"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
     "Teaching it": ["feedback", "procedure", "skill", "raise"],
@@ -81,6 +82,11 @@ class Call:
         from sagekin.record.layout import RECORD
 
         new = not (self.home / RECORD).exists()
+        if new and (socket := os.environ.get("SAGEKIN_WARDEN")):
+            raise InputError(
+                f"There is no agent in {self.home}. SAGEKIN_WARDEN ({socket}) serves only pending, "
+                "approve, deny, undo, acts, trash, law, tools and vault. Run this as the agent."
+            )
         agent = self.resources.enter_context(Agent.open(self.home, create=create))
         if new:
             say(f"Created a new agent in {self.home}", dim=True, err=True)

@@ -1,13 +1,15 @@
 """Commands for the law."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces.cli.acts import ARGS, governed, parsed
-from sagekin.interfaces.cli.app import EXIT_CODES, Call, app, command
+from sagekin.interfaces.cli.acts import ARGS, governed, parsed, warden
+from sagekin.interfaces.cli.app import EXIT_CODES, Call, app, command, say
+from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
     from sagekin.actions.law.rules import Stance
@@ -102,6 +104,14 @@ def check(call: Call, what: str | None, args: str, tainted: bool) -> None:
             raise SystemExit(EXIT_CODES[code])
 
 
+def _warn_of_memories(call: Call, target: str) -> None:
+    remedy = f"`sagekin forget --from {shlex.quote(target)}` erases them."
+    if warden():
+        say(f"The rule does not reach records that were imported from there. {remedy}", err=True)
+    elif held := call.agent().imported_from(target):
+        say(f"Memory still has {counted(len(held), 'record')} from there. {remedy}", err=True)
+
+
 def _register(stance: "Stance") -> None:
     def enact(
         call: Call,
@@ -122,6 +132,8 @@ def _register(stance: "Stance") -> None:
         )
         says = rule.says if (rule := book.show().rules.get(seq)) else "(It has run out already.)"
         call.show({"seq": seq, "rule": says}, f"#{seq}  {says}")
+        if rule and stance != "allow" and rule.what == "read":
+            _warn_of_memories(call, rule.target)
 
     enact.__doc__ = _HELP[stance] + _WORDS
     options = [

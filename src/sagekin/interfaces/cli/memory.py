@@ -181,15 +181,25 @@ def digests(call: Call, count: int) -> None:
 @command()
 @click.argument("seqs", metavar="[SEQ]...", nargs=-1, type=int)
 @click.option("--match", metavar="TEXT", help="Everything that holds this text.")
+@click.option("--from", "source", metavar="PATH", help="All that was imported from there.")
 @click.option("--dry-run", is_flag=True, help="Only list what would go.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
-def forget(call: Call, seqs: tuple[int, ...], match: str | None, dry_run: bool, yes: bool) -> None:
+def forget(
+    call: Call,
+    seqs: tuple[int, ...],
+    match: str | None,
+    source: str | None,
+    dry_run: bool,
+    yes: bool,
+) -> None:
     """Erase records, and all that came from them.
 
-    This cannot be undone. With no terminal to ask at, --match needs --yes.
+    This cannot be undone. With no terminal to ask at, --match and --from need --yes.
     """
     agent = call.agent(create=False)
-    asking = not (dry_run or yes) and (sys.stdin.isatty() or match is not None)
+    if source and not (seqs := (*seqs, *agent.imported_from(source))):
+        raise InputError(f"Nothing in memory was imported from {source}.")
+    asking = not (dry_run or yes) and (sys.stdin.isatty() or match is not None or bool(source))
     result = agent.forget(seqs, match=match, dry_run=dry_run or asking)
     if result.dry_run and result.erased:
         for event in agent.record.get(result.erased[:LISTED]):

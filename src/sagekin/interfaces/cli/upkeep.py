@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sagekin.errors import InputError, SagekinError
-from sagekin.interfaces.cli.app import Call, command, text_from
+from sagekin.interfaces.cli.app import Call, command, say, text_from
 
 if TYPE_CHECKING:
     from sagekin.record.identity.profile import Identity
@@ -28,7 +28,14 @@ def _introduce(call: Call, identity: "Identity") -> None:
 @click.option("--tz", metavar="ZONE", help="Your time zone, if it is not this machine's.")
 def init(call: Call, name: str | None, workspace: Path | None, tz: str | None) -> None:
     """Create the agent, or rename it."""
-    _introduce(call, call.agent().set_profile(name=name, workspace=workspace, zone=tz))
+    agent = call.agent()
+    _introduce(call, agent.set_profile(name=name, workspace=workspace, zone=tz))
+    if workspace and Path.home().resolve().is_relative_to(agent.workspace):
+        say(
+            "That workspace holds your whole home folder, so the agent can read and change "
+            "nearly all your files unasked. Hidden files and keys still ask. Choose a smaller one.",
+            err=True,
+        )
 
 
 @command()

@@ -66,6 +66,17 @@ def beside(period: Period, text: str) -> Period | None:
     return Period(first, last, *step.span(), relative=True)
 
 
+def compared_with(period: Period, rest: str, today: date) -> Period | None:
+    """A second period in the `rest` of a question, as in "last week or the week before"."""
+    near = (beside(period, clause) for clause in re.split(r"[,;.?!]", rest))
+    other = next(filter(None, near), None) or asked_about(rest, today)[0]
+    if not other or period.first <= other.first <= period.last:
+        return None
+    # "Weeks start on Monday" names nothing to compare a week with.
+    days, own = (other.last - other.first).days + 1, (period.last - period.first).days + 1
+    return other if own <= 2 * days <= 4 * own else None
+
+
 def _loosely(said: str, today: date, *, is_english: bool) -> Iterator[Period]:
     """A question looks back, so "the 23rd" and "Tuesday" are the last ones."""
     if lately := _LATELY.search(said):

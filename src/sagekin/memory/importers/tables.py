@@ -33,23 +33,28 @@ class Csv:
         return source.suffix in {".csv", ".tsv"}
 
     def read(self, source: Source) -> Iterator[Entry | Skipped]:
-        csv.field_size_limit(MAX_LINE)
-        samples = {mark: _sample(source, mark) for mark in DELIMITERS}
-        delimiter = max(samples, key=lambda mark: _fit(samples[mark]))
-        sample = samples[delimiter]
-        start = _header_index(sample, b", " in source.head) if sample else 0
-        if sample and len(sample[start]) == 1 and name_of(sample[start][0]) in _KNOWN:
-            delimiter = NO_DELIMITER  # In a table of one column, a comma is part of the text.
-        rows = islice(_rows(source, delimiter), start, None)
+        _, sample, rows = from_the_header(source)
         if not (first := next(rows, None)):
             return
-        table = _Table.of(first[1], sample[start + 1 :])
+        table = _Table.of(first[1], sample)
         for number, cells in rows:
             if cells != table.header:
                 try:
                     yield table.entry(source, number, cells)
                 except InputError as error:
                     yield source.skip(str(number), error)
+
+
+def from_the_header(source: Source) -> tuple[str, Rows, Iterator[tuple[int, list[str]]]]:
+    """Its delimiter, a few rows under its header, and each row from the header on with its line."""
+    csv.field_size_limit(MAX_LINE)
+    samples = {mark: _sample(source, mark) for mark in DELIMITERS}
+    delimiter = max(samples, key=lambda mark: _fit(samples[mark]))
+    sample = samples[delimiter]
+    start = header_index(sample, b", " in source.head) if sample else 0
+    if sample and len(sample[start]) == 1 and name_of(sample[start][0]) in _KNOWN:
+        delimiter = NO_DELIMITER  # In a table of one column, a comma is part of the text.
+    return delimiter, sample[start + 1 :], islice(_rows(source, delimiter), start, None)
 
 
 def _rows(source: Source, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -104,7 +109,7 @@ def _has_figures(cells: list[str]) -> bool:
     return any(re.fullmatch(r"[-+]?\d[\d\s,./:-]*", cell) for cell in cells)
 
 
-def _header_index(rows: Rows, has_sentences: bool) -> int:
+def header_index(rows: Rows, has_sentences: bool) -> int:
     """The first row that is about as full as the table. A title above it has fewer cells."""
     filled = [sum(map(bool, cells)) for cells in rows]
     known = list(map(_known, rows))

@@ -20,7 +20,7 @@ from sagekin.memory.tables.table import NAME, Kind, Row, Table, figures, kind_of
 
 MOST_COLUMNS, FEWEST_COLUMNS, MOST_VALUES, VALUE_CHARACTERS = 9, 5, 7, 30
 MOST_WORDS, NEAREST = 24, 2
-RELATED = 0.45
+RELATED, SPOKEN_OF = 0.45, 0.75
 LIST, UNKNOWN = "list", "not in this table"
 _SIGNS = {"=": operator.eq, ">": operator.gt, "<": operator.lt}
 _SIGNS |= {">=": operator.ge, "<=": operator.le}
@@ -45,7 +45,7 @@ class Options:
     results: dict[str, tuple[str, str]] = field(default_factory=lambda: {LIST: (LIST, NAME)})
     """Each is an operation, and the column that it is done to."""
     mentioned: list[str] = field(default_factory=list)
-    """The columns that the question has a word of."""
+    """The columns that the question has a word of, in their names or in all their values."""
     seqs: set[int] = field(default_factory=set)
     """The passages that lent the description a word."""
 
@@ -54,17 +54,21 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
     asked = {form for term in content_terms(question) for form in forms(term)}
     said = [w for w in words(question) if w not in STOP_WORDS and w.isalpha()][:MOST_WORDS]
     options, numeric = Options(), []
-    for column, values in _bearing(table, question, asked, said).items():
+    bearing, meant = _bearing(table, question, asked, said)
+    for column, values in bearing.items():
         kind, name = table.kind(column), table.spelled(column)
         shown = sorted(values, key=lambda value: asked.isdisjoint(content_terms(value)))
         shown = shown[: MOST_VALUES if kind == "text" and column != NAME else 2]
         options.seqs.update(seq for value in shown for seq in values[value].seqs)
         more = ", …" if len(values) > len(shown) else ""
         options.described.append(f"{name}: {', '.join(e[:VALUE_CHARACTERS] for e in shown)}{more}")
-        options.mentioned += [column] * bool(asked & set(name_terms(name)))
+        in_all = [set(name_terms(spaced(value))) for value in shown if column != NAME] or [set()]
+        options.mentioned += [column] * bool(
+            asked & {*name_terms(name), *set.intersection(*in_all)}
+        )
         if kind == "text":
             found = _of_text(column, shown if column != NAME else [], said, list(values))
-            options.results[f"count by {name}"] = ("count by", column)
+            options.results |= {f"count by {name}": ("count by", column)} if column in meant else {}
         else:
             found = _of_figures(column, kind, question, list(values), period, today)
             numeric += [column] if kind == "number" else []
@@ -86,8 +90,8 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
 
 def _bearing(
     table: Table, question: str, asked: set[str], said: Sequence[str]
-) -> dict[str, dict[str, Row]]:
-    """The columns that the question may be about. Each has its values, the commonest first."""
+) -> tuple[dict[str, dict[str, Row]], set[str]]:
+    """The columns to show, with their values, commonest first, and those that it speaks of."""
     columns = [column for column, _ in table.columns.most_common(60)]
     names = [spaced(table.spelled(column)) for column in columns]
     alike = intent.likeness(names, said)
@@ -107,7 +111,8 @@ def _bearing(
         scores[column] = is_named + has_value + float(cosines.max(initial=0)) + 0.2 * is_status
     best = sorted(columns, key=lambda column: -scores[column])[:MOST_COLUMNS]
     kept = {c for at, c in enumerate(best) if at < FEWEST_COLUMNS or scores[c] >= RELATED}
-    return {column: held[column] for column in columns if column in kept}
+    meant = {column for column in kept if scores[column] >= SPOKEN_OF}
+    return {column: held[column] for column in columns if column in kept}, meant
 
 
 def _of_text(

@@ -84,6 +84,8 @@ class AnswerPlan(Plan):
         room -= cost(prompt.plain("\n".join([*lines, _hint(reading, lines)])))
         # A skill was tried on single questions, so it sees only a turn that is referred to.
         history = list(filter(None, [reading.about]) if reading.skill else reading.history)
+        if reading.scope.is_asked_anew:  # Or a small model repeats its last figure.
+            history = []
         lent = list(heard.lent)
         while True:
             past = [message for pair in [*lent, *(e.messages for e in history)] for message in pair]
@@ -122,7 +124,7 @@ class AnswerPlan(Plan):
         is_dated = is_plain or (reading.wants_writing and reading.heard.said.own is None)
         return lambda lines: answer_prompt.turn(
             lines,
-            text=reading.heard.text,
+            text=reading.in_full,
             now=self.today if is_dated and not reading.skill else None,
             personal=is_plain and reading.is_personal,
             terse=not is_plain,

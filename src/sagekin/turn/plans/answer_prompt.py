@@ -40,7 +40,7 @@ REMARK = "Reply to this remark alone, in one friendly sentence."
 PLAN = "Give me advice from your own knowledge, and warn me of anything in the records."
 DOUBT = "Check that a record is really about the {}."
 
-_YOU = ", and call me by its word for 'you'"
+_YOU = ", and call me by its word for 'you'. If no record gives the answer, say so"
 
 _THEN = datetime(2020, 8, 3, 21, 40, tzinfo=UTC)
 # The topics are rare on purpose: a model with no evidence may borrow an answer from here.

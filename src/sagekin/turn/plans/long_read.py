@@ -126,6 +126,8 @@ class SurveyPlan(_Reader):
     def _caveat(self, read: int) -> str:
         if self.survey.kind == SEARCH:
             return INCOMPLETE
+        if self.survey.routine and read + self.survey.routine >= self.survey.passages:
+            return f"(I left out {counted(self.survey.routine, 'routine passage')}.)"
         if read < self.survey.passages:
             there = counted(self.survey.passages, "passage")
             return f"(I read only {read:,} of the {there} from {self.survey.subject}.)"

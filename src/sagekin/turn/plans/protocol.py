@@ -89,6 +89,8 @@ class Script:
     """What the model has written already. It is checked for claims, as a reply is."""
     statement: str = ""
     """Words of the agent's own, which are put into the owner's language."""
+    not_done: tuple[str, ...] = ()
+    """The parts of the request that it did not carry out."""
     is_writing: bool = False
     """The reply is a piece of writing, whose "I" need not be the agent."""
     claim_limit: float = 0.5

@@ -21,7 +21,8 @@ from sagekin.turn.steps import Step
 CHOICE_TOKENS, MOST_CONDITIONS, MOST_CITED, QUESTION_CHARACTERS = 96, 3, 3, 400
 
 _KILNS = (
-    "Table: notes in firings\nkiln: Arlen, Brack\ncone: 6, 10, …\nstate: fired, planned, cracked"
+    "Table: notes in firings\nkiln: Arlen, Brack\ncone: 6, 10, …\n"
+    "state: fired, planned, firing, cracked"
 )
 _GLAZES = "Table: notes in glazes\ncolour: blue, rust\nmixed: 2019-03-02, …\nprice: 12, 0, …"
 QUERYING = prompt.stock(
@@ -42,7 +43,8 @@ QUERYING = prompt.stock(
             (_KILNS, "how many mugs did I sell", [], UNKNOWN),
             (_GLAZES, "what did the blue ones cost me", ["colour = blue"], "total price"),
             (_KILNS, "which kiln do I use most?", [], "count by kiln"),
-            (_GLAZES, "my oldest glaze", [], "earliest mixed"),
+            ("Table: notes in pupils\nborn: 2001-04-07, …", "who's oldest", [], "earliest born"),
+            (_KILNS, "what have I got on the go at the moment", ["state = firing"], LIST),
             (
                 "Table: notes with bowls\nbowls: 3, 0, …",
                 "how many bowls did I throw",
@@ -91,7 +93,12 @@ class SelectionPlan(Plan):
         table, period = self._selection.table()
         options = options_for(table, self._selection.question, period, self._today)
         if query := _chosen(self._asked(self._request(table, options), options.seqs), options):
-            self._result = worked_out(table, options, query.where, query.give)
+            results = [worked_out(table, options, query.where, query.give)]
+            results += [
+                worked_out(t, options, query.where, query.give) for t in self._selection.rivals()
+            ]
+            text, seqs = "\n".join(e.text for e in results), (s for e in results for s in e.seqs)
+            self._result = Result(text, tuple(seqs))
         else:
             self._trace = replace(self._trace, gave_way=f"the notes {table.name} do not hold it")
         return None

@@ -125,11 +125,11 @@ def grammar_of_several(offers: Sequence[Offer], *, may_be_empty: bool) -> dict[s
 
 def grammar(offers: Sequence[Offer], *, may_finish: bool) -> dict[str, object]:
     """A schema that only a call of one of these tools, or `done`, fits."""
-    calls = [_object({offer.name: _arguments(offer.parameters)}) for offer in offers]
-    return {"anyOf": [*calls, _object({DONE: {"const": {}}})] if may_finish else calls}
+    calls = [object_of({offer.name: _arguments(offer.parameters)}) for offer in offers]
+    return {"anyOf": [*calls, object_of({DONE: {"const": {}}})] if may_finish else calls}
 
 
-def _object(
+def object_of(
     properties: Mapping[str, object], required: Sequence[str] | None = None
 ) -> dict[str, object]:
     needed = list(properties if required is None else required)
@@ -160,7 +160,9 @@ def _arguments(schema: Mapping[str, Any]) -> dict[str, object]:
         return kept
 
     properties = {name: loosened(kind) for name, kind in _properties(schema).items()}
-    return _object(properties, [name for name in schema.get("required", []) if name in properties])
+    return object_of(
+        properties, [name for name in schema.get("required", []) if name in properties]
+    )
 
 
 def chosen(reply: str) -> ToolCall | None:

@@ -72,7 +72,12 @@ when { context.approved && resource.place == "workspace" && !resource.undoable }
 @id("deleting-asks")
 @reason("It deletes.")
 permit (principal, action == Action::"delete", resource)
-when { context.approved && resource.place == "workspace" };
+when { context.approved && resource.place == "workspace" && resource.undoable };
+
+@id("lasting-deletions-ask")
+@reason("It deletes, and that cannot be undone.")
+permit (principal, action == Action::"delete", resource)
+when { context.approved && resource.place == "workspace" && !resource.undoable };
 
 @id("commands-ask")
 @reason("It runs a command, which cannot be undone.")

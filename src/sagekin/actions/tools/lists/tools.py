@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sagekin.actions.tools import changes, paths
+from sagekin.actions.tools.files import changes, paths, planning, steps
 from sagekin.actions.tools.lists import edits, matching
 from sagekin.actions.tools.lists.catalog import SUFFIXES, Catalog, Found, lists_in
 from sagekin.actions.tools.lists.edits import MAX_CHOICES, Edit, listed
@@ -68,14 +68,17 @@ class ListTool:
             return [paths.aim("read", place.workspace, place)]
         if self.effect == "read":
             return [paths.aim("read", path, place)]
-        return changes.replacing("write", path, place)
+        return changes.losing("write", path, place)
 
     def run(self, args: Args, place: Place) -> Result:
         found, edit = self._planned(args, place)
         result = Result(edit.report, "document" if edit.quotes else "agent")
         if edit.text == found.note.text:
             return result
-        return replace(result, changes=(changes.write(found.path, edit.text.encode()),))
+        steps.check(written := [planning.writing(found.path, edit.text.encode())])
+        return planning.carried_out(
+            planning.Plan(result.text, written, origin=result.origin), place
+        )
 
     def preview(self, args: Args, place: Place) -> str:
         found, edit = self._planned(args, place)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import regex
 
-from sagekin.actions.tools import paths, patterns
+from sagekin.actions.tools import patterns
+from sagekin.actions.tools.files import paths, texts
 from sagekin.actions.tools.protocol import Args, Effect, Place, Result, Target, ToolError, takes
 from sagekin.language.plurals import counted
 
@@ -19,24 +20,23 @@ LINE_CHARACTERS = 300
 _CHUNK = 1 << 20
 
 
-class _Reading:
+class Reading:
     effect: Effect = "read"
 
     def targets(self, args: Args, place: Place) -> Sequence[Target]:
         return [paths.aim("read", paths.spelled(args.get("path", "."), place), place)]
 
 
-class ReadFile(_Reading):
+class ReadFile(Reading):
     name = "read_file"
-    description = "Read a text file."
+    description = "Read a text file, a PDF, a spreadsheet or another document."
     parameters = takes("path")
 
     def run(self, args: Args, place: Place) -> Result:
-        text = paths.read_text(paths.resolved(args["path"], place), place)
-        return Result(text.removeprefix("\ufeff"), "document")
+        return Result(texts.of_document(paths.resolved(args["path"], place), place), "document")
 
 
-class ListFiles(_Reading):
+class ListFiles(Reading):
     name = "list_files"
     description = "List a folder."
     parameters = takes(path="string")
@@ -47,7 +47,7 @@ class ListFiles(_Reading):
         names = [
             paths.shown(path, place) + "/" * path.is_dir()
             for path in found
-            if fnmatchcase(path.name, pattern) and place.may_read(path)
+            if paths.fits(path.name, pattern) and place.may_read(path)
         ]
         folders = sum(name.endswith("/") for name in names)
         total = counted(len(names) - folders, "file")
@@ -55,7 +55,7 @@ class ListFiles(_Reading):
         return Result("\n".join([f"{total}:" if names else total, *_capped(names)]), "document")
 
 
-class SearchFiles(_Reading):
+class SearchFiles(Reading):
     name = "search_files"
     description = "Find files whose name or text matches, in a folder and below it."
     parameters = takes("pattern", path="string")
@@ -73,7 +73,7 @@ class SearchFiles(_Reading):
                 left = deadline - time.monotonic()
                 if left <= 0:
                     raise TimeoutError
-                if not (fnmatchcase(file.name, names) and file.is_file() and place.may_read(file)):
+                if not (paths.fits(file.name, names) and file.is_file() and place.may_read(file)):
                     continue
                 name = paths.shown(file, place)
                 found = [

@@ -1,0 +1,108 @@
+"""The text of a file of any format that can be read, and whether a new text still parses."""
+
+import ast
+import configparser
+import json
+import re
+import tomllib
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from xml.parsers import expat
+
+import yaml
+
+from sagekin.actions.tools.files import paths
+from sagekin.actions.tools.protocol import Place, ToolError
+from sagekin.actions.tools.settings.jsons import without_comments
+from sagekin.errors import InputError
+from sagekin.memory.importers import sheets
+from sagekin.memory.importers.decoding import decoded
+from sagekin.memory.importers.protocol import Entry, Source
+
+HEAD, SEARCHED_BYTES = 8192, 200_000_000
+_UTF16 = (b"\xff\xfe", b"\xfe\xff")
+_PARSERS: dict[str, Callable[[str], object]] = {
+    ".json": lambda text: json.loads(without_comments(text)),
+    ".yaml": lambda text: list(yaml.compose_all(text, yaml.SafeLoader)),
+    ".toml": tomllib.loads,
+    ".ini": lambda text: configparser.RawConfigParser(strict=False).read_string(text),
+    ".xml": lambda text: expat.ParserCreate().Parse(text, True),
+    ".py": ast.parse,
+}
+_PARSERS |= {".yml": _PARSERS[".yaml"], ".cfg": _PARSERS[".ini"], ".svg": _PARSERS[".xml"]}
+
+
+def source_of(file: Path) -> Source:
+    status = file.stat()
+    modified = datetime.fromtimestamp(status.st_mtime, UTC)
+    return Source(str(file), status.st_size, modified, lambda: file.open("rb"))
+
+
+def is_plain(head: bytes) -> bool:
+    return head.startswith(_UTF16) or not (b"\0" in head or head.startswith((b"%PDF-", b"PK\3\4")))
+
+
+def of_document(file: Path, place: Place) -> str:
+    """Plain text as it stands, and anything else as `import` reads it."""
+    paths.check_is_file(file, place)
+    with file.open("rb") as opened:
+        head = opened.read(HEAD)
+    if is_plain(head):
+        return decoded(paths.read_bytes(file, place))[0]
+    try:
+        return _extracted(file)
+    except InputError as error:
+        raise ToolError(f"{paths.shown(file, place)} cannot be read: {error}.") from None
+
+
+def _extracted(file: Path) -> str:
+    from sagekin.memory.importers.sources import importer_for, sources
+
+    if sheets.is_workbook(source := source_of(file)):
+        return sheets.as_text(source)
+    found, inside = (
+        [],
+        [each for each in sources(file, Path("/dev/null")) if isinstance(each, Source)],
+    )
+    for each in inside:
+        with suppress(*[InputError] * (len(inside) > 1)):  # In a zip, the rest is still read.
+            entries = importer_for(each, named=True).read(each)
+            found += [f"{each.path.name}:"] * (each.name != source.name)
+            for entry in (e for e in entries if isinstance(e, Entry)):
+                found.append(f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text)
+    return "\n\n".join(found)
+
+
+def searchable(file: Path) -> str:
+    """Empty for a file with no text. Its encoding is not worked out, which would be slow."""
+    with suppress(OSError, InputError), file.open("rb") as opened:
+        if not is_plain(head := opened.read(HEAD)):
+            return "" if file.suffix.lower() == ".zip" else _extracted(file)
+        data = head + opened.read(SEARCHED_BYTES) if len(head) == HEAD else head
+        return data.decode("utf-16" if head.startswith(_UTF16) else "utf-8-sig", "replace")
+    return ""
+
+
+def holds(file: Path, sought: str) -> bool:
+    """`sought` is in lower case. A line may end at any space in it."""
+    text = searchable(file).casefold()
+    return sought in text or bool(re.search(r"\s+".join(map(re.escape, sought.split())), text))
+
+
+def check_still_parses(path: Path, old: str, new: str, place: Place) -> None:
+    if (fault := _fault_in(new, path)) and old.strip() and not _fault_in(old, path):
+        name, kind = paths.shown(path, place), path.suffix[1:].upper()
+        raise ToolError(f"{name} would no longer be valid {kind}, so it is unchanged: {fault}")
+
+
+def _fault_in(text: str, path: Path) -> str:
+    if parse := _PARSERS.get(path.suffix.lower()):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                parse(text.removeprefix("\ufeff"))
+        except Exception as error:  # Each parser has its own, and deep nesting yet others.
+            return " ".join(str(error).split())[:200] or type(error).__name__
+    return ""

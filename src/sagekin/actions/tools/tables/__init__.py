@@ -1,0 +1,1 @@
+"""Working on the rows of a CSV file or a spreadsheet. Start with `tool.py`."""

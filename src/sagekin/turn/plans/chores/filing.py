@@ -1,0 +1,193 @@
+"""The question put to a model about a folder: which call, on which of the real paths."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import PurePosixPath
+from typing import Any
+
+from sagekin.actions.tools.files import kinds
+from sagekin.actions.tools.files.selection import FILTERS
+from sagekin.actions.tools.outline import OUTSIDE, Outline
+from sagekin.actions.tools.protocol import ToolSpec, takes
+from sagekin.actions.tools.settings.tool import is_settings
+from sagekin.actions.tools.tables.sheet import SUFFIXES
+from sagekin.language import intent, marks
+from sagekin.language.chores import Chore
+from sagekin.language.times.spans import asked_about
+from sagekin.language.words import STOP_WORDS, content_terms, fold, name_terms, spaced, words
+from sagekin.models.carriers.protocol import Offer, ToolCall
+from sagekin.turn.offers import CHORE_TOOLS
+
+OPEN, TABLE, SETTING, READ, WRITE = "open", "table", "setting", "read", "write"
+FOLDERS_SHOWN, FILES_SHOWN, COMPARED = 7, 6, 24
+_SIZE = re.compile(
+    r"(?<![\w.])(\d+(?:[.,]\d+)?) ?([kmgt])(?:i?b|o|egs?|igs?|[a-z]{3}bytes?)?\b", re.I
+)
+_ORDER = ["path", "source", *FILTERS]
+_UNTAUGHT = {"subfolders", "whole"}
+
+
+def kind_of_file(path: str) -> str:
+    name = PurePosixPath(path).name
+    return TABLE if name.lower().endswith(SUFFIXES) else SETTING if is_settings(name) else READ
+
+
+@dataclass(frozen=True)
+class Filing:
+    chore: Chore
+    spoken: str
+    """The whole request, with any turn that it refers to."""
+    entries: Mapping[str, str]
+    """Those of the outline that bear most on it."""
+    today: date
+
+    @classmethod
+    def of(cls, chore: Chore, spoken: str, outline: Outline, today: date) -> "Filing":
+        inside = {_name(path).casefold() for path, it in outline.entries.items() if it != OUTSIDE}
+        entries = {
+            path: about
+            for path, about in outline.entries.items()
+            if about != OUTSIDE
+            or (_name(path).casefold() not in inside and _fit([path], spoken)[0] > 0.7)
+        }
+        wanted = {kind for kind in (TABLE, SETTING, READ, "unpack") if kind in chore.chances}
+        folders, files = ([p for p in entries if p.endswith("/") == it] for it in (True, False))
+        files.sort(key=lambda path: not _suits(path, wanted))
+        if chore.kind in {TABLE, SETTING} and chore.chance >= intent.SURE:
+            files = [path for path in files if _suits(path, wanted)] or files
+        shown = {
+            "./",
+            *_best(folders, chore, spoken, FOLDERS_SHOWN),
+            *_best(files, chore, spoken, FILES_SHOWN),
+        }
+        return cls(
+            chore, spoken, {path: entries[path] for path in sorted(shown) if path in entries}, today
+        )
+
+    @property
+    def listing(self) -> str:
+        lines = (f"{path}: {about}" if about else path for path, about in self.entries.items())
+        return "\n".join(" ".join(line.split())[:200] for line in lines if line != "./")
+
+    @property
+    def files(self) -> list[str]:
+        return [path for path in self.entries if not path.endswith("/")]
+
+    def only_file(self) -> str:
+        """The one that a chore on a single file must mean, if no other could be meant."""
+        kind = self.chore.kind
+        if kind not in {TABLE, SETTING, READ} or self.chore.chance < intent.SURE:
+            return ""
+        fitting = [path for path in self.files if _suits(path, {kind})]
+        named = [path for path in fitting if _name(path).casefold() in self.spoken.casefold()]
+        is_alone = len(named or fitting) == 1 and (
+            named or not marks.file_names(self.chore.words)[1:]
+        )
+        return (named or fitting)[0] if is_alone else ""
+
+    def offers(self, specs: Mapping[str, ToolSpec]) -> list[Offer]:
+        tools = [tool for kind in self.chore.chances for tool in CHORE_TOOLS.get(kind, ())]
+        tools = [
+            name
+            for name in dict.fromkeys(tools)
+            if name in specs and name not in {"table", "set_values"}
+        ]
+        offers = [Offer(name, "", self._narrowed(specs[name].parameters, name)) for name in tools]
+        wanted = {TABLE, SETTING, READ}.intersection(self.chore.chances)
+        if files := [path for path in self.files if _suits(path, wanted)]:
+            offers.append(Offer(OPEN, "", takes(path={"enum": files}) | {"required": ["path"]}))
+        return offers
+
+    def _narrowed(self, parameters: Mapping[str, Any], tool: str) -> dict[str, Any]:
+        """Paths, sizes and periods are limited to those that were shown or said."""
+        properties = parameters["properties"]
+        names = sorted(properties, key=lambda n: _ORDER.index(n) if n in _ORDER else len(_ORDER))
+        period = asked_about(self.chore.words, self.today)[0]
+        sizes = [f"{number} {unit.upper()}B" for number, unit in _SIZE.findall(self.chore.words)]
+        known = list(dict.fromkeys([*self.entries, *self._typed()]))
+        choices = {"source": known, "larger_than": sizes, "smaller_than": sizes}
+        choices |= {"during": [str(period)] * bool(period)} | (
+            {"path": known} if tool != "make_folder" else {}
+        )
+        kept = {
+            name: {"enum": choices[name]} if name in choices else properties[name]
+            for name in names
+            if choices.get(name, True) and name not in _UNTAUGHT
+        }
+        required = {*parameters["required"], *{"path", "show"} & kept.keys()}
+        return {"properties": kept, "required": [name for name in kept if name in required]}
+
+    def _typed(self) -> list[str]:
+        """The paths in the request that were not shown. One that is not there must fail."""
+        tokens = (token.strip("\"'`,;:?!()").rstrip(".") for token in self.chore.words.split())
+        shown = " ".join(self.entries).casefold()
+        typed = (each for each in tokens if marks.has_path(each) and each.casefold() not in shown)
+        return [each for each in typed if not each.startswith((".", "*")) or "/" in each]
+
+    def mended(self, call: ToolCall) -> ToolCall:
+        args = {name: it for name, it in call.args.items() if it not in ("", []) or name == "new"}
+        args = {name: it for name, it in args.items() if self._is_grounded(name, it)}
+        subject = str(args.get("source") or args.get("path") or "")
+        if subject and not subject.endswith("/") and "*" not in subject:
+            args = {
+                name: it for name, it in args.items() if name not in FILTERS or name == "containing"
+            }
+        for name in {"target", "into"} & args.keys():
+            args[name] = self._placed(str(args[name]), subject, call.name)
+        if call.name == "delete_file" and subject.endswith("/") and FILTERS.keys().isdisjoint(args):
+            args["whole"] = True
+        return replace(call, args=args)
+
+    def _is_grounded(self, name: str, value: object) -> bool:
+        """A small model also copies filters from its examples."""
+        if name in {"containing", "except"}:
+            return not set(content_terms(self.spoken)).isdisjoint(content_terms(str(value)))
+        if name == "name":
+            known = fold(f"{self.spoken} {self.listing}")
+            return any(piece in known for piece in re.findall(r"[^\W_]+", fold(str(value))))
+        if name == "top":
+            return value != 3 or bool(re.search(r"\b(?:3|three)\b", self.spoken))
+        return True
+
+    def _placed(self, target: str, source: str, tool: str) -> str:
+        """A folder that is called by its last name alone is the one that is there."""
+        if tool != "pack" and not kinds.split(_name(target))[1] and kinds.split(_name(source))[1]:
+            target = f"{target.rstrip('/')}/"
+        said = f"/{target.strip('/')}/".casefold()
+        there = [path for path in self.entries if f"/{path}".casefold().endswith(said)]
+        return min(there, key=len) if there and not target.startswith(("/", "~")) else target
+
+
+def _name(path: str) -> str:
+    return PurePosixPath(path).name
+
+
+def _suits(path: str, wanted: set[str]) -> bool:
+    kind = kinds.kind_of(path)
+    is_document = READ in wanted and kind in {"documents", "code", "spreadsheets", kinds.OTHER}
+    return (
+        is_document
+        or kind_of_file(path) in wanted - {READ}
+        or (kind, True) == ("archives", "unpack" in wanted)
+    )
+
+
+def _best(paths: Sequence[str], chore: Chore, spoken: str, most: int) -> list[str]:
+    """They come in order of the words that they share with the request, which settles a tie."""
+    if len(paths) <= most:
+        return list(paths)
+    scores = _fit(paths[:COMPARED], spoken)
+    ranked = sorted(range(len(scores)), key=lambda at: at / 50 - scores[at])
+    return [paths[at] for at in ranked[:most]]
+
+
+def _fit(paths: Sequence[str], spoken: str) -> list[float]:
+    """By meaning too, since "my pics" are in Photos."""
+    said = [word for word in words(spoken) if word not in STOP_WORDS and word.isalpha()][:COMPARED]
+    names = [spaced(kinds.split(_name(path))[0]) for path in paths]
+    alike, asked = intent.likeness(names, said).max(axis=1, initial=0), set(content_terms(spoken))
+    shared = (len(asked.intersection(name_terms(spaced(path)))) for path in paths)
+    named = (_name(path).casefold() in spoken.casefold() for path in paths)
+    return [float(a) + b / 2 + c for a, b, c in zip(alike, shared, named, strict=True)]

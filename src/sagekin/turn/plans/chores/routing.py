@@ -1,0 +1,51 @@
+"""Which requests go to the plan for chores. It only steers: files are read through the gate."""
+
+import os
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from sagekin.actions.tools.files import paths
+from sagekin.language import marks
+from sagekin.language.chores import Chore
+from sagekin.language.intent import VERY_SURE
+from sagekin.language.words import content_terms, name_terms, spaced
+from sagekin.turn.plans.chores.filing import READ, SETTING, TABLE, WRITE, kind_of_file
+
+_ON_NAMED_FILES = {"move", "copy", "delete", "rename", "replace"}
+
+
+def needs_an_outline(chores: Sequence[Chore], workspace: Path) -> bool:
+    """Not if it is only to read, write or move files that it names exactly."""
+    return not all(_is_exact(chore, workspace) for chore in chores)
+
+
+def _is_exact(chore: Chore, workspace: Path) -> bool:
+    tokens = (token.strip("\"'`,;:?!()").rstrip(".") for token in chore.words.split())
+    named = [token for token in tokens if marks.has_path(token)]
+    there = [name for name in named if os.path.isfile(workspace / name)]  # noqa: PTH113
+    if chore.kind in {WRITE, ""}:
+        return bool(named) or not chore.kind
+    if chore.kind in {TABLE, SETTING}:  # As in "how many lines has notes.txt?"
+        return bool(there) and all(name.endswith((".txt", ".md")) for name in there)
+    if chore.kind in {"move", "copy"}:  # A folder that is only described must be found.
+        return bool(there) and (
+            len(named) > 1 or not any(each.is_dir() for each in workspace.glob("[!.]*"))
+        )
+    return bool(there) and chore.kind in {READ, *_ON_NAMED_FILES}
+
+
+def may_be_in_a_file(chore: Chore, workspace: Path) -> bool:
+    """Whether a question that memory cannot answer seems to be about a file that is there."""
+    if chore.kind not in {TABLE, READ, "find"}:
+        return False
+    asked = set(content_terms(chore.words))
+    for file in islice(
+        paths.files_under(workspace, lambda folder: folder.name[0] != "."), paths.NEARBY
+    ):
+        if chore.kind == TABLE == kind_of_file(file.name) and chore.chance >= VERY_SURE:
+            return True
+        name = spaced(str(file.relative_to(workspace).with_suffix(""))) if file != workspace else ""
+        if any(len(term) > 2 for term in asked.intersection(name_terms(name))):
+            return True
+    return False

@@ -405,3 +405,28 @@ def test_the_column_is_found_from_another_language(open_agent, write):
     agent.import_paths(folder.parent)
     agent.ask("¿cuál es el juego más caro que tengo?")
     assert "highest price" in str(agent.carrier.requests[0].schema)
+
+
+def test_what_every_daily_note_repeats_is_left_out_of_a_week(agent, write):
+    for day, news in enumerate(["Swam.", "Baked rye.", "Met Wen.", "Sowed leeks."], 8):
+        folder = write(
+            f"d/2026-06-{day:02}.md", f"{news}\n\n# Habits\nwater:: {day}\nstretch:: yes\n"
+        ).parent
+    agent.import_paths(folder)
+    assert "I left out 4 routine passages" in agent.ask("What did I do last week?").answer
+    assert ("Baked rye" in sent(agent), "stretch" in sent(agent)) == (True, False)
+    agent.ask("What did I do on 9 June?", new=True)
+    assert sent(agent).index("stretch") < sent(agent).index("Baked rye")
+
+
+def test_two_periods_each_get_their_figure(open_agent, vault):
+    agent = open_agent(choosing("total steps"))
+    answer = agent.ask("How many steps did I take in total last week, and the week before?").answer
+    assert [line.split(",")[0][-5:] for line in answer.splitlines()] == ["21000", " 5000"]
+
+
+def test_a_question_that_is_turned_to_another_day_is_asked_in_full(agent, vault):
+    agent.ask("How many steps did I take on 12 June?")
+    agent.ask("and on 9 June?")
+    assert "how many steps did i take" in sent(agent).lower()
+    assert "12000" not in repr(agent.carrier.requests[-1].messages)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sagekin import Place
 from sagekin.actions.law.rules import Terms
 from sagekin.actions.tools import sandbox
 
@@ -113,3 +114,23 @@ def test_the_owner_is_told_what_a_rule_and_a_workspace_leave_open(cli, write, tm
     )
     cli("forget", "--from", folder, "--yes")
     assert "4471" not in cli("recall", "code").out
+
+
+def test_a_rule_on_a_plain_tool_binds_those_that_do_its_work(agent, workspace, write):
+    write("work/pay.csv", "a,b\n1,2\n")
+    agent.law.enact("forbid", "read_file", "pay.csv")
+    agent.law.enact("ask", "move_file")
+    assert agent.act("table", {"path": "pay.csv"}).status == "denied"
+    assert agent.act("sort_files", {"path": ".", "by": "kind"}).status == "pending"
+
+
+def test_a_grant_to_read_opens_nothing_to_a_commands_writing(agent, workspace, write):
+    file = write("work/.envrc", "")
+    agent.law.enact("allow", "read", ".envrc")
+    assert file in agent.law.confining(Place(workspace), approved=False).unwritable
+
+
+def test_a_folder_that_may_not_be_read_can_still_be_written_in(agent, workspace):
+    agent.law.enact("forbid", "read", "drop")
+    agent.act("write_file", {"path": "drop/a.txt", "text": "hello"})
+    assert (workspace / "drop/a.txt").read_text() == "hello"

@@ -124,3 +124,18 @@ def test_text_is_still_written_step_by_step(asked, workspace, write):
     )
     assert "misc/diary.txt" in sent(agent, 0)
     assert file.read_text() == "a\nb\n"
+
+
+def test_a_named_file_that_is_not_there_is_not_swapped_for_another(asked, write):
+    file = write("work/dev.yaml", "port: 80\n")
+    answer = asked("set the port to 81 in prod.yaml", [{"open": {"path": "prod.yaml"}}])[1]
+    assert "There is no file prod.yaml" in answer.answer
+    assert file.read_text() == "port: 80\n"
+
+
+def test_a_call_is_not_made_after_one_that_failed(asked, workspace, write):
+    write("work/old/a.pdf", ""), write("work/new/a.pdf", "")
+    calls = [{"move_file": {"source": "old/", "name": n, "target": "new/"}} for n in ("*.pdf", "*")]
+    answer = asked("move the pdfs from old to new", calls)[1]
+    assert [each.status for each in answer.actions] == ["done", "failed"]
+    assert "Not done: move_file" in answer.answer

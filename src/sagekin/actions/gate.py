@@ -16,8 +16,8 @@ from sagekin.actions.law.evaluator import Situation
 from sagekin.actions.law.lawbook import Lawbook
 from sagekin.actions.seals import Owner
 from sagekin.actions.toolbox import Toolbox, check_args
-from sagekin.actions.tools.files import changes, paths, steps, transaction, trash
-from sagekin.actions.tools.files.changes import Kept
+from sagekin.actions.tools.files import paths, steps, transaction, trash, undoing
+from sagekin.actions.tools.files.undoing import Kept
 from sagekin.actions.tools.memory import Handlers
 from sagekin.actions.tools.protocol import Place, Previewed, Target
 from sagekin.errors import InputError, SagekinError
@@ -131,13 +131,13 @@ class Gate:
                 )
             kept = {copy.path: copy for copy in self._acts.parts(number, Kept)}
             in_trash, left = partial(trash.spot, home, number), list(act.outcome.changes)
-            for target in filter(changes.would_lose, act.decision.targets):
+            for target in filter(undoing.would_lose, act.decision.targets):
                 if not (target.path in kept or os.path.lexists(in_trash(Path(target.path)))):
                     raise InputError(f"No copy of {target.path} is kept, so #{number} must stand.")
             if self._acts.parts(number, Undo):
-                left = changes.unreversed(left, kept)
-            changes.check_unchanged(left)
-            back = [changes.reversal(each, kept.get(each.path), in_trash) for each in left]
+                left = undoing.unreversed(left, kept)
+            undoing.check_unchanged(left)
+            back = [undoing.reversal(each, kept.get(each.path), in_trash) for each in left]
             steps.check(back)
             signer, about = self._parts.owner.signer(), self.keys().about(number)
             self._acts.add(number, seals.seal(Undo(act.decision.digest), about, signer))
@@ -171,7 +171,7 @@ class Gate:
                 return f"({what} has changed since it was asked, so it would fail.)"
             preview = tool.preview(act.args, place) if isinstance(tool, Previewed) else ""
             targets = act.decision.targets if act.decision else ()
-            if any(changes.would_lose(each) and not each.undoable for each in targets):
+            if any(undoing.would_lose(each) and not each.undoable for each in targets):
                 preview = f"{preview}\n(This cannot be undone.)"
             return str(self._parts.vault.redact(preview))
         except (SagekinError, OSError) as error:
@@ -234,7 +234,7 @@ class Gate:
         )
         sealed = seals.seal(decision, f"{self._record.name}#{intent.number}", self._record.signer)
         with disk.explained():
-            kept = changes.to_keep(targets) if ruling.verdict == "allow" else []
+            kept = undoing.to_keep(targets) if ruling.verdict == "allow" else []
         self._acts.add(intent.number, *kept, sealed)
 
     def _carry_out(self, situation: Situation, stand_ins: Handlers | None = None) -> Act:

@@ -201,3 +201,19 @@ def test_a_bad_archive_changes_nothing(agent, workspace, files, monkeypatch, dat
 def test_the_machine_is_reported_without_a_command(agent):
     lines = agent.act("machine").result.splitlines()
     assert {"Disk", "Memory:", "Load", "Up", "Most"} <= {line.split()[0] for line in lines}
+
+
+def test_nothing_is_passed_over_or_widened_in_silence(agent, workspace, files):
+    files("p/a.jpg", "p/b.JPG", "p/2023/c.jpg", text="10.0.0.15")
+    files("wide.txt", text="Ann".encode("utf-16"))
+
+    def said(tool, **args):
+        return agent.act(tool, args).result
+
+    assert "I left 1 more in subfolders" in said("pack", source="p", kind="images")
+    assert "except inside longer words" in said("replace_text", path="p", old="10.0.0.1", new="x")
+    assert "I cannot edit wide.txt" in said("replace_text", path=".", old="Ann", new="x")
+    assert "no files" in said("move_file", source="p/a.jpg", target="q/", containing="zzz")
+    assert said("copy_file", source="p/*.jpg", target="q") == "Copied p/a.jpg to q/a.jpg."
+    (workspace / os.fsdecode(b"p/caf\xe9.txt")).touch()
+    assert "is not UTF-8" in said("sort_files", path="p", by="kind")

@@ -71,6 +71,7 @@ def change(agent, workspace, write):
         ("a.toml", "name", "b", "'a'", "'b'"),
         ("a.toml", "server.hosts", "y", '"x"', '"x", "y"'),
         ("a.toml", "log.keep", 7, '"info"\n', '"info"\nkeep = 7\n'),
+        ("a.ini", "ui.host", "a b", "host: x", "host: a b"),
         ("a.ini", "db.host", "new", "old", "new"),
         ("a.ini", "read only", True, "No", "Yes"),
         ("a.ini", "ui.size", 3, "host: x", "host: x\nsize: 3"),

@@ -106,7 +106,7 @@ def test_saved_text_stays_text_and_nothing_is_overwritten(table, workspace):
     saved = CalamineWorkbook.from_path(workspace / "out.xlsx").get_sheet_by_index(0).to_python()
     assert saved[1] == ["=1+1", -2]
     assert "exists already" in table(rows, save_as="out.csv")
-    assert "holds more than this table" in table(GERMAN, save_as="bank.csv")
+    assert "holds more than that" in table(GERMAN, save_as="bank.csv")
 
 
 def test_the_outline_offers_only_real_values_and_each_can_be_used(agent, table):
@@ -127,3 +127,22 @@ def test_a_figure_is_read_in_any_spelling(figure, marks):
 @given(st.text("0123456789.,-+() €'k", max_size=12), st.sampled_from(".,"))
 def test_any_cell_is_a_number_or_is_not(cell, mark):
     assert isinstance(number(cell, mark), Decimal | None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "args", "said"),
+    [
+        ("a,1\nb,2\nSubtotal,3\nTotal Fuel,4\nc,5\nTotal costs,12", {}, "is 12, from 4 rows"),
+        ("a,$1.2k\nb,$500", {}, "mixes $ and $k"),
+        ("a,1\nb,2\nc,4", {"top": 2, "sort_by": "n descending"}, "is 6, from the first 2"),
+        ('a,"1.200,50"\nb,"20,00"', {"where": ["n > 1.000"]}, "is 1200.50, from 1 of"),
+        ("a,1\nb,2", {"save_as": "bank.csv"}, "holds more than that"),
+    ],
+)
+def test_a_total_is_never_silently_wrong(table, rows, args, said):
+    assert said in table(f"What,n\n{rows}\n", calculate="total n", **args)
+
+
+def test_a_table_that_is_sorted_in_place_keeps_its_cells_and_line_ends(table, workspace):
+    table("Who,Phone\nb,+44 20 7946\na,\n", sort_by="Who", save_as="bank.csv")
+    assert (workspace / "bank.csv").read_bytes() == b"Who,Phone\na,\nb,+44 20 7946\n"

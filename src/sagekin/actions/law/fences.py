@@ -23,23 +23,34 @@ class Fences:
     unreadable: Sequence[str]
     unwritable: Sequence[str]
 
-    def paths(self, granted: Sequence[str], *, with_hazards: bool) -> tuple[Paths, Paths]:
+    def paths(
+        self, readable: Sequence[str], writable: Sequence[str], *, with_hazards: bool
+    ) -> tuple[Paths, Paths]:
         """What to hide, and what to freeze. A hazard that a grant names is left open."""
         hazards = Hazards(self.place)
         hidden, frozen = self._plain(self.unreadable), self._plain(self.unwritable)
         unreadable, unwritable = _globs(self.unreadable), _globs(self.unwritable)
-        named = _globs([each for each in granted if hazards.is_named_by(each)])
-        named += [f"{each}/*" for each in named]
+        may_read, may_write = (
+            _globs(
+                [
+                    f"{each}{below}"
+                    for each in granted
+                    if hazards.is_named_by(each)
+                    for below in ("", "/*")
+                ]
+            )
+            for granted in (readable, writable)
+        )
         for entry in (
             _walk(self.place.workspace) if with_hazards or unreadable or unwritable else ()
         ):
             path = folded(entry.path)
-            is_guarded = with_hazards and not _fits(path, named)
-            if _fits(path, unreadable) or (is_guarded and hazards.is_key(path)):
+            is_a_key = with_hazards and hazards.is_key(path) and not _fits(path, may_read)
+            if is_a_key or _fits(path, unreadable):
                 hidden.append(Path(entry.path))
             elif _fits(path, unwritable):
                 frozen.append(Path(entry.path))
-            elif is_guarded:
+            elif with_hazards and not _fits(path, may_write):
                 frozen += _obeyed(entry, hazards)
         return tuple(dict.fromkeys(hidden)), tuple(dict.fromkeys(frozen))
 

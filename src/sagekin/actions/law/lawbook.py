@@ -28,6 +28,17 @@ NAMED_PATHS = 2
 _WITH_A_TARGET = {*FILE_VERBS, "run", "fetch", PUBLISH}
 _NOT_OUR_TOOLS = re.compile(r"mcp__.*|WebSearch|answer|lab|share")
 """Claude Code's tools, and the jobs of a fleet that are no tool."""
+_DOES_THE_WORK_OF = {
+    "find_files": ("list_files", "search_files"),
+    "outline": ("list_files", "read_file"),
+    "table": ("read_file",),
+    "rename_files": ("move_file",),
+    "sort_files": ("move_file",),
+    "replace_text": ("edit_file",),
+    "set_values": ("edit_file",),
+    "pack": ("copy_file",),
+    "unpack": ("write_file",),
+}
 _ALL_ELSE = "@even_tainted @members permit (principal, action, resource);"
 
 
@@ -115,8 +126,10 @@ class Lawbook:
     def rule(self, situation: Situation, targets: Sequence[Target]) -> tuple[Ruling, str]:
         """The strictest ruling on any target, with the hash of the law that gave it."""
         judge, digest = self._judging(situation)
-        rulings = {judge(target): target for target in reversed(targets)}
-        ruling = evaluator.strictest(map(judge, targets))
+        rulings: dict[Ruling, Target] = {}
+        for target in targets:
+            rulings.setdefault(judge(target), target)
+        ruling = evaluator.strictest(rulings)
         if ruling.verdict != "allow" and len({target.path for target in targets}) > NAMED_PATHS:
             first = paths.shown(Path(rulings[ruling].path), self._place())
             ruling = replace(ruling, reason=f"{ruling.reason} ({first})")
@@ -127,6 +140,22 @@ class Lawbook:
         return self._judging(situation)[0]
 
     def _judging(self, situation: Situation) -> tuple[Judge, str]:
+        """A restriction on a plain tool also binds those that do its work on many files."""
+        judge, digest = self._judging_by_name(situation)
+        named = (
+            replace(situation.intent, tool=t)
+            for t in _DOES_THE_WORK_OF.get(situation.intent.tool, ())
+        )
+        others = [self._judging_by_name(replace(situation, intent=each))[0] for each in named]
+
+        def strictest(target: Target) -> Ruling:
+            found = (other(target) for other in others)
+            written = (each for each in found if each.rule.startswith(("#", "society")))
+            return evaluator.strictest([judge(target), *written])
+
+        return strictest if others else judge, digest
+
+    def _judging_by_name(self, situation: Situation) -> tuple[Judge, str]:
         try:
             in_force = self.current()
         except VerificationError as error:
@@ -174,11 +203,11 @@ class Lawbook:
         def patterns(*verbs: str) -> list[str]:
             return [each for rule in bans if rule.what in verbs for each in rule.patterns]
 
-        granted = [
-            rule.target for rule in every if rule.stance == "allow" and rule.what in FILE_VERBS
-        ]
+        grants = [r for r in every if r.stance == "allow" and "members" not in r.terms]
+        readable = [rule.target for rule in grants if rule.what in FILE_VERBS]
+        writable = [rule.target for rule in grants if rule.what == "write"]
         fences = Fences(place, patterns("read"), patterns("write", "delete"))
-        unreadable, unwritable = fences.paths(granted, with_hazards=not approved)
+        unreadable, unwritable = fences.paths(readable, writable, with_hazards=not approved)
         programs = (rule.target for rule in bans if (rule.stance, rule.what) == ("forbid", "run"))
         return replace(place, unreadable=unreadable, unwritable=unwritable, banned=tuple(programs))
 

@@ -10,13 +10,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from sagekin.actions.tools.files import kinds, paths
-from sagekin.actions.tools.files.planning import Plan, Planned, limited, some
+from sagekin.actions.tools.files.planning import FilePlan, Planned, limited, some
 from sagekin.actions.tools.files.selection import FILTERS, selected
 from sagekin.actions.tools.files.steps import Create
 from sagekin.actions.tools.protocol import Args, Place, ToolError, takes
@@ -41,8 +41,8 @@ class Pack(Planned):
     description = "Pack a folder or some files into a .zip or a .tar.gz. The files stay."
     parameters = takes("source", target="string", **FILTERS)
 
-    def plan(self, args: Args, place: Place) -> Plan:
-        found = selected(args["source"], args, place, deep=None, whole=True).or_fail()
+    def plan(self, args: Args, place: Place) -> FilePlan:
+        found = selected(args["source"], args, place, deep=None, or_itself=True).or_fail()
         first = found.files[0]
         usual = first if found.is_one else found.root
         inside = usual == place.workspace
@@ -64,7 +64,7 @@ class Pack(Planned):
         }
         step = Create(target, partial(_pack, members, _TAR_MODES.get(ending)))
         said = f"{counted(len(files), 'file')} {found.described} into {paths.shown(target, place)}"
-        return Plan(f"Packed {said}.{found.note}", [step], files)
+        return FilePlan(f"Packed {said}.{found.note}", [step], files)
 
 
 def _pack(members: dict[str, Path], tar_mode: Any, path: Path) -> None:
@@ -93,8 +93,8 @@ class Unpack(Planned):
     description = "Unpack a zip or tar archive, or each one in a folder. The archive stays."
     parameters = takes("source", target="string")
 
-    def plan(self, args: Args, place: Place) -> Plan:
-        found = selected(args["source"], {}, place, deep=False, whole=False)
+    def plan(self, args: Args, place: Place) -> FilePlan:
+        found = selected(args["source"], {}, place, deep=False, or_itself=False)
         archives = [
             f for f in found.files if found.is_one or kinds.split(f.name)[1].lower() in _ENDINGS
         ]
@@ -116,7 +116,7 @@ class Unpack(Planned):
             ]
             where = paths.shown(folder / tops.pop() if has_own_folder else folder, place)
             said.append(f"{archive.name} into {where} ({counted(len(members), 'file')})")
-        return Plan(f"Unpacked {some(said)}.", steps, archives, "document", reader)
+        return FilePlan(f"Unpacked {some(said)}.", steps, archives, "document", reader)
 
 
 def _checked(archive: Path, room: float, name: str) -> list[_Member]:
@@ -134,7 +134,7 @@ def _checked(archive: Path, room: float, name: str) -> list[_Member]:
                 limit = f"{in_units(room)} or {paths.MAX_FILES:,} files"
                 raise ToolError(f"{name} would unpack to more than the limit of {limit}.")
             if stat.S_ISREG(member.mode) and path.parts and path.parts[0] != "__MACOSX":
-                found.append(_Member(str(path), *list(vars(member).values())[1:]))
+                found.append(replace(member, name=str(path)))
     if not found:
         raise ToolError(f"{name} holds no files.")
     return found

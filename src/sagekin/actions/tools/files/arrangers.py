@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sagekin.actions.tools.files import kinds, paths
 from sagekin.actions.tools.files.movers import report
-from sagekin.actions.tools.files.planning import Plan, Planned, some
+from sagekin.actions.tools.files.planning import FilePlan, Planned, some
 from sagekin.actions.tools.files.selection import FILTERS, Selected, selected
 from sagekin.actions.tools.files.steps import Create, Move
 from sagekin.actions.tools.protocol import Args, Place, ToolError, takes
@@ -38,10 +38,10 @@ class RenameFiles(Planned):
         order={"enum": ["name", "date"]},
     )
 
-    def plan(self, args: Args, place: Place) -> Plan:
+    def plan(self, args: Args, place: Place) -> FilePlan:
         if not (args.get("template") or args.get("old") or args.get("case")):
             raise ToolError("Give a template such as trip-{nn}, or old and new text, or a case.")
-        found = selected(args["path"], args, place, deep=None, whole=False).or_fail()
+        found = selected(args["path"], args, place, deep=None, or_itself=False).or_fail()
         template, ending = kinds.split(
             args.get("template", "").removesuffix(".{ext}").removesuffix("{ext}")
         )
@@ -69,7 +69,7 @@ class RenameFiles(Planned):
         if not pairs:
             raise ToolError(f"That would change no name {found.described}.")
         said = [f"{a.name} to {b.name}" for a, b in pairs]
-        return Plan(report("Renamed", said, found), [Move(*pair) for pair in pairs])
+        return FilePlan(report("Renamed", said, found), [Move(*pair) for pair in pairs])
 
 
 def _format(ending: str) -> str:
@@ -130,8 +130,8 @@ class SortFiles(Planned):
         "path", **FILTERS, by={"enum": ["kind", "extension", *_FOLDERS]}, into="string"
     ) | {"required": ["path", "by"]}
 
-    def plan(self, args: Args, place: Place) -> Plan:
-        found = selected(args["path"], args, place, deep=False, whole=False).or_fail()
+    def plan(self, args: Args, place: Place) -> FilePlan:
+        found = selected(args["path"], args, place, deep=False, or_itself=False).or_fail()
         into = paths.spelled(args["into"], place) if args.get("into") else found.root
         there = {f.name.casefold(): f.name for f in into.glob("*") if f.is_dir()}
         real, sizes, moves = paths.Destinations(place), dict[str, int](), []
@@ -141,14 +141,14 @@ class SortFiles(Planned):
                 moves.append(Move(file, path))
                 sizes[folder] = sizes.get(folder, 0) + 1
         if not moves:
-            return Plan(f"The files {found.described} are sorted already.")
+            return FilePlan(f"The files {found.described} are sorted already.")
         folders = [
             f"{paths.shown(into / name, place)} ({n:,})" for name, n in sorted(sizes.items())
         ]
         said = (
             f"{counted(len(moves), 'file')} {found.described} into {some(folders, 'other folder')}"
         )
-        return Plan(f"Sorted {said}.{found.note}", moves)
+        return FilePlan(f"Sorted {said}.{found.note}", moves)
 
 
 def _folders(files: Sequence[Path], by: str) -> list[str]:
@@ -166,13 +166,13 @@ class MakeFolder(Planned):
     description = "Make a folder, and any others that are named inside it."
     parameters = takes("path", inside={"type": "array", "items": {"type": "string"}})
 
-    def plan(self, args: Args, place: Place) -> Plan:
+    def plan(self, args: Args, place: Place) -> FilePlan:
         top, real = paths.spelled(args["path"], place), paths.Destinations(place)
         named = [paths.spelled(f"{top}/{name}", place) for name in args.get("inside", ())]
         wanted = list(dict.fromkeys(map(real, named or [top])))
         new = [folder for folder in wanted if not folder.is_dir()]
         above = {parent for folder in new for parent in folder.parents}
-        plan = Plan(f"{paths.shown(wanted[0], place)} is there already.")
+        plan = FilePlan(f"{paths.shown(wanted[0], place)} is there already.")
         if not new:
             return plan
         names = [f"{paths.shown(folder, place)}/" for folder in new]

@@ -36,7 +36,7 @@ class FindFiles(Reading):
         filters = {
             name: value for name, value in args.items() if (name, value) != ("only", DUPLICATES)
         }
-        found = selected(args.get("path", "."), filters, place, deep=True, whole=False)
+        found = selected(args.get("path", "."), filters, place, deep=True, or_itself=False)
         files, most = found.files, args.get("top", RANKED if show in _RANKINGS else LISTED)
         size = in_units(sum(file.stat().st_size for file in files if not file.is_dir()))
         noun = "folder" if files and files[0].is_dir() else "file"

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from sagekin.actions.tools.files import paths, transaction
-from sagekin.actions.tools.files.planning import Plan, Planned, some
+from sagekin.actions.tools.files.planning import FilePlan, Planned, some
 from sagekin.actions.tools.files.selection import FILTERS, Selected, selected
 from sagekin.actions.tools.files.steps import Create, Delete, FileStep, Move
 from sagekin.actions.tools.protocol import Args, Effect, Place, ToolError, takes
@@ -32,8 +32,8 @@ class _Carrying(Planned):
     def step(self, source: Path, target: Path) -> FileStep:
         return Move(source, target)
 
-    def plan(self, args: Args, place: Place) -> Plan:
-        found = selected(args["source"], args, place, deep=None, whole=True).or_fail()
+    def plan(self, args: Args, place: Place) -> FilePlan:
+        found = selected(args["source"], args, place, deep=None, or_itself=True).or_fail()
         target, first = paths.spelled(args["target"], place), found.files[0]
         if "*" in target.name:  # As in: *.txt to *.md, or to old/*.txt.
             targets = [target.parent / target.name.replace("*", each.stem) for each in found.files]
@@ -52,7 +52,7 @@ class _Carrying(Planned):
             if source.is_dir() and path.is_relative_to(source):
                 raise ToolError(f"{paths.shown(source, place)} cannot go inside itself.")
         steps = [self.step(*pair) for pair in pairs]
-        return Plan(report(self.verb, pairs_in_words(pairs, place), found), steps)
+        return FilePlan(report(self.verb, pairs_in_words(pairs, place), found), steps)
 
 
 class MoveFile(_Carrying):
@@ -78,16 +78,16 @@ class DeleteFile(Planned):
     parameters = takes("path", **FILTERS, whole="boolean")
     effect: Effect = "delete"
 
-    def plan(self, args: Args, place: Place) -> Plan:
+    def plan(self, args: Args, place: Place) -> FilePlan:
         if not args["path"].strip():
             raise InputError("The path is empty.")
         is_everywhere = "only" in args or paths.resolved(args["path"], place) == place.workspace
         found = selected(
-            args["path"], args, place, deep=is_everywhere or None, whole=True
+            args["path"], args, place, deep=is_everywhere or None, or_itself=True
         ).or_fail()
         first = found.files[0]
         is_in_use = first.is_dir() and os.listdir(first) and not args.get("whole")  # noqa: PTH208
         if is_in_use or place.workspace.is_relative_to(first):
             raise ToolError(f"{args['path']} is a folder in use. Delete its files first.")
         names = [paths.shown(file, place) for file in found.files]
-        return Plan(report("Deleted", names, found), list(map(Delete, found.files)))
+        return FilePlan(report("Deleted", names, found), list(map(Delete, found.files)))

@@ -192,6 +192,14 @@ def check_is_file(path: Path, place: Place) -> None:
         raise missing(path, place)
 
 
+def head_of(path: Path) -> bytes:
+    """Empty for what is no plain file."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(8192)
+
+
 def read_bytes(path: Path, place: Place) -> bytes:
     check_is_file(path, place)
     if path.stat().st_size > MAX_FILE:

@@ -1,6 +1,7 @@
 """A tool that changes files works out its whole plan first. The law and the owner see that plan."""
 
 import difflib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -10,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sagekin.actions.tools.files import changes, paths, steps, transaction, trash
+from sagekin.actions.tools.files import paths, steps, transaction, trash, undoing
 from sagekin.actions.tools.files.steps import Create, Delete, FileStep, Move, Rewrite
 from sagekin.actions.tools.protocol import (
     CHANGED_SINCE,
@@ -37,7 +38,7 @@ DIFF_LINES = 5000
 
 
 @dataclass(frozen=True)
-class Plan:
+class FilePlan:
     report: str
     """What to say once it is done."""
     steps: Sequence[FileStep] = ()
@@ -54,7 +55,7 @@ class Planned(ABC):
     parameters: Mapping[str, Any]
 
     @abstractmethod
-    def plan(self, args: Args, place: Place) -> Plan:
+    def plan(self, args: Args, place: Place) -> FilePlan:
         """Raises ToolError, with what would work, if it cannot be done."""
 
     def targets(self, args: Args, place: Place) -> Sequence[Target]:
@@ -78,9 +79,14 @@ class Planned(ABC):
             lines.append(f"And {len(plan.steps) - PREVIEWED:,} more: {len(plan.steps):,} in all.")
         return "\n".join(lines)
 
-    def _checked(self, args: Args, place: Place) -> Plan:
+    def _checked(self, args: Args, place: Place) -> FilePlan:
         plan = self.plan(args, place)
         limited(iter(plan.steps))
+        for path in (p for step in plan.steps for p in vars(step).values() if isinstance(p, Path)):
+            if re.search("[\udc80-\udcff]", str(path)):
+                raise ToolError(
+                    f"The name {paths.shown(path, place)} is not UTF-8. Rename it first."
+                )
         steps.check(plan.steps, partial(paths.shown, place=place))
         return plan
 
@@ -113,7 +119,7 @@ def writing(path: Path, data: bytes) -> FileStep:
     return Create(path, lambda scratch: scratch.write_bytes(data), shows=data)
 
 
-def _targets(plan: Plan, place: Place) -> list[Target]:
+def _targets(plan: FilePlan, place: Place) -> list[Target]:
     aim = paths.Aimer(place)
     found = [target for step in plan.steps for target in _arriving(step, aim)]
     rewritten = [step.path for step in plan.steps if isinstance(step, Rewrite)]
@@ -121,7 +127,7 @@ def _targets(plan: Plan, place: Place) -> list[Target]:
     for path in rewritten:
         found += [
             replace(t, undoable=t.undoable and can_keep)
-            for t in changes.losing("write", path, place)
+            for t in undoing.losing("write", path, place)
         ]
     found += _deleting([step.path for step in plan.steps if isinstance(step, Delete)], aim, place)
     return list(dict.fromkeys([*found, *(aim("read", path) for path in plan.reads)]))
@@ -158,7 +164,7 @@ def _deleting(deleted: Sequence[Path], aim: paths.Aimer, place: Place) -> Iterat
     size = sum(size for path, size in sizes.items() if path not in small)
     for path in deleted:
         if path in small:
-            yield from changes.losing("delete", path, place)
+            yield from undoing.losing("delete", path, place)
             continue
         fits = bool(place.home and trash.has_room(place.home, path, size))
         yield replace(aim("delete", path, undoable=fits), state=paths.stamp_of(path))
@@ -166,12 +172,12 @@ def _deleting(deleted: Sequence[Path], aim: paths.Aimer, place: Place) -> Iterat
             yield from [aim("read", file), *[aim("delete", file, undoable=fits)] * (file != path)]
 
 
-def carried_out(plan: Plan, place: Place) -> Result:
+def carried_out(plan: FilePlan, place: Place) -> Result:
     """It stands only once the effector has recorded the result."""
     if not plan.steps:
         return Result(plan.report, plan.origin)
     assert place.home
-    trashed = {Path(each.path) for each in place.allowed if changes.goes_to_the_trash(each)}
+    trashed = {Path(each.path) for each in place.allowed if undoing.goes_to_the_trash(each)}
     size = sum(map(paths.size_of, trashed))
     to_do = [
         Move(step.path, trash.spot(place.home, place.act, step.path))

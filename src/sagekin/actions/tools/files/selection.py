@@ -1,5 +1,6 @@
 """Which files a call means: those at a path that pass its filters, and that the law lets it see."""
 
+import glob
 import hashlib
 import os
 import re
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sagekin.actions.tools.files import kinds, paths, texts
@@ -48,10 +50,12 @@ class Selected:
     described: str
     """Such as "in Downloads with name *.pdf"."""
     kept_back: int = 0
+    left_below: int = 0
 
     @property
     def note(self) -> str:
-        return f" Your law kept back {counted(self.kept_back, 'file')}." * bool(self.kept_back)
+        law = f" Your law kept back {counted(self.kept_back, 'file')}." * bool(self.kept_back)
+        return law + f" I left {self.left_below:,} more in subfolders." * bool(self.left_below)
 
     def or_fail(self) -> "Selected":
         if not self.files:
@@ -63,8 +67,10 @@ def has_filters(args: Args) -> bool:
     return any(name in args for name in FILTERS)
 
 
-def selected(text: str, args: Args, place: Place, *, deep: bool | None, whole: bool) -> Selected:
-    """With no filter, a folder stands for itself if `whole`.
+def selected(
+    text: str, args: Args, place: Place, *, deep: bool | None, or_itself: bool
+) -> Selected:
+    """With no filter, a folder stands for itself if `or_itself`.
 
     If `deep` is None, subfolders are searched only where the folder's own files have no match.
     """
@@ -77,19 +83,30 @@ def selected(text: str, args: Args, place: Place, *, deep: bool | None, whole: b
         raise ToolError(f"The law does not let me read {paths.shown(path, place)}.")
     if not path.exists():
         raise paths.missing(path / pattern, place)
-    if not pattern and (not path.is_dir() or (whole and not has_filters(args))):
+    if not pattern and (not path.is_dir() or (or_itself and not has_filters(args))):
         if path.is_symlink():  # It is not clear which of the two was meant.
             raise ToolError(f"{paths.shown(path, place)} is a link. Name the file itself.")
         real = Path(os.path.realpath(path))
+        if has_filters(args):
+            found = _Search(real.parent, glob.escape(real.name), args, place).found(deep=False)
+            return replace(found, files=[f for f in found.files if f == real], is_one=True)
         return Selected(real.parent, [real], True, f"at {paths.shown(real, place)}")
     # A bare pattern names each file that it fits, so the law must refuse any that it keeps back.
     seen = (
-        replace(place, verdict_on=lambda _: "allow") if whole and not has_filters(args) else place
+        replace(place, verdict_on=lambda _: "allow")
+        if or_itself and not has_filters(args)
+        else place
     )
     search = _Search(Path(os.path.realpath(path)), pattern, args, seen)
     deep = args.get("subfolders", deep)
     found = search.found(deep=bool(deep))
-    found = search.found(deep=True) if deep is None and not found.files else found
+    if deep is None:
+        below = search.found(deep=True)
+        found = (
+            replace(found, left_below=len(below.files) - len(found.files)) if found.files else below
+        )
+    if pattern and (exact := [file for file in found.files if fnmatchcase(file.name, pattern)]):
+        found = replace(found, files=exact)  # Another letter case is only a second best.
     if pattern and not (found.files or has_filters(args)):
         raise paths.missing(path / pattern, place)
     return found

@@ -4,8 +4,8 @@ import re
 from abc import abstractmethod
 from pathlib import Path
 
-from sagekin.actions.tools.files import changes, paths, texts
-from sagekin.actions.tools.files.planning import Plan, Planned, some, writing
+from sagekin.actions.tools.files import paths, texts, undoing
+from sagekin.actions.tools.files.planning import FilePlan, Planned, some, writing
 from sagekin.actions.tools.files.selection import FILTERS, selected
 from sagekin.actions.tools.files.steps import Rewrite
 from sagekin.actions.tools.protocol import Args, Place, ToolError, takes
@@ -21,22 +21,21 @@ class Writing(Planned):
     def rewritten(self, args: Args, path: Path, place: Place) -> tuple[str, str]:
         """The file's new text, and what to say of the change."""
 
-    def plan(self, args: Args, place: Place) -> Plan:
-        if place.verdict_on(paths.spelled(args["path"], place)) == "deny":
-            return Plan("", [writing(paths.spelled(args["path"], place), b"")])  # To be denied.
-        path = paths.resolved(args["path"], place)
+    def plan(self, args: Args, place: Place) -> FilePlan:
+        spelled, path = paths.spelled(args["path"], place), paths.resolved(args["path"], place)
+        is_unseen = place.verdict_on(spelled) == "deny"
+        if is_unseen and (path.exists() or paths.aim("write", spelled, place).place != "workspace"):
+            raise ToolError(f"The law does not let me read {args['path']}.")
         if path.is_dir() or args["path"].endswith("/"):
             raise ToolError(f"{args['path']} is a folder. Name a file in it.")
         text, done = self.rewritten(args, path, place)
         if path.is_file() and path.stat().st_size <= paths.MAX_FILE:
             old = path.read_bytes().decode(errors="replace")
             text = BOM * old.startswith(BOM) + text.removeprefix(BOM * old.startswith(BOM))
-            if "\r" not in text and 0 < old.count("\r\n") == old.count("\n"):
-                text = text.replace("\n", "\r\n")
             texts.check_still_parses(path, old, text, place)
-        if path.is_file() and changes.holds(path, text.encode()):
-            return Plan(f"{paths.shown(path, place)} held that already.")
-        return Plan(done, [writing(path, text.encode())])
+        if path.is_file() and undoing.holds(path, text.encode()):
+            return FilePlan(f"{paths.shown(path, place)} held that already.")
+        return FilePlan(done, [writing(path, text.encode())])
 
 
 class WriteFile(Writing):
@@ -48,12 +47,15 @@ class WriteFile(Writing):
         if (
             "{{secret:" in args["text"]
             and path.is_file()
-            and place.holds_secret(changes.keep(path).text)
+            and place.holds_secret(undoing.keep(path).text)
         ):
             raise ToolError("That would put a secret's name in place of its value. Use edit_file.")
         verb = "Replaced" if path.exists() else "Created"
         size = counted(len(args["text"].splitlines()), "line")
-        return args["text"], f"{verb} {paths.shown(path, place)} ({size})."
+        text, old = args["text"], paths.head_of(path)
+        if "\r" not in text and "\n" in text and 0 < old.count(b"\r\n") == old.count(b"\n"):
+            text, size = text.replace("\n", "\r\n"), f"{size}, with its Windows line ends"
+        return text, f"{verb} {paths.shown(path, place)} ({size})."
 
 
 class AppendFile(Writing):
@@ -123,20 +125,24 @@ class ReplaceText(Planned):
     description = "Replace a text in every file that holds it, in a folder and below it."
     parameters = takes("path", "old", "new", **FILTERS)
 
-    def plan(self, args: Args, place: Place) -> Plan:
+    def plan(self, args: Args, place: Place) -> FilePlan:
         old, new = args["old"], args["new"]
         if not old:
             raise ToolError("The old text is empty.")
-        found = selected(args["path"], args, place, deep=True, whole=False).or_fail()
+        found = selected(args["path"], args, place, deep=True, or_itself=False).or_fail()
         anywhere = re.compile(re.escape(old), re.I)
         holders = {f: text for f in found.files if anywhere.search(text := _editable(f))}
-        # "Ann" is not meant in "Annual", nor 10.0.0.1 in 10.0.0.15, unless nothing else fits.
+        unfit = [f for f in found.files if _is_unfit(f) and texts.holds(f, old.casefold())]
+        skipped = some([paths.shown(file, place) for file in unfit])
+        note = found.note + f" I cannot edit {skipped}, which also has it." * bool(unfit)
+        # "Ann" is not meant in "Annual", nor 10.0.0.1 in 10.0.0.15.
         whole = (
             r"(?<![^\W_])" * old[0].isalnum() + re.escape(old) + r"(?![^\W_])" * old[-1].isalnum()
         )
-        ways = [re.compile(whole), re.compile(whole, re.I), anywhere]
+        ways = [re.compile(whole), re.compile(whole, re.I)]
         if not (way := next((w for w in ways if any(map(w.search, holders.values()))), None)):
-            raise ToolError(f"No file {found.described} holds {old!r}.{found.note}")
+            unless = ", except inside longer words" * bool(holders)
+            raise ToolError(f"No file {found.described} holds {old!r}{unless}.{note}")
         steps, places, others = [], 0, sum(len(anywhere.findall(text)) for text in holders.values())
         for file, text in holders.items():
             changed, count = way.subn(lambda _: new, text)
@@ -149,13 +155,19 @@ class ReplaceText(Planned):
                 steps.append(Rewrite(file, changed.encode(errors="surrogateescape")))
             places += count
         if not steps:
-            return Plan(f"The files {found.described} held that already.")
+            return FilePlan(f"The files {found.described} held that already.")
         names = some([paths.shown(step.path, place) for step in steps])
         said = f"{counted(places, 'place')} in {counted(len(steps), 'file')}: {names}."
         left = f" I left {others - places:,} in another letter case or inside a longer word."
-        return Plan(
-            f"Replaced {old!r} by {new!r} at {said}{left * (others > places)}{found.note}", steps
+        return FilePlan(
+            f"Replaced {old!r} by {new!r} at {said}{left * (others > places)}{note}", steps
         )
+
+
+def _is_unfit(file: Path) -> bool:
+    """It may hold text, which is too long, or is UTF-16 or inside a document."""
+    head = paths.head_of(file)
+    return file.stat().st_size > paths.MAX_FILE or b"\0" in head or not texts.is_plain(head)
 
 
 def _editable(file: Path) -> str:

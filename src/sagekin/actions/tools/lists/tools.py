@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sagekin.actions.tools.files import changes, paths, planning, steps
+from sagekin.actions.tools.files import paths, planning, steps, undoing
 from sagekin.actions.tools.lists import edits, matching
 from sagekin.actions.tools.lists.catalog import SUFFIXES, Catalog, Found, lists_in
 from sagekin.actions.tools.lists.edits import MAX_CHOICES, Edit, listed
@@ -68,7 +68,7 @@ class ListTool:
             return [paths.aim("read", place.workspace, place)]
         if self.effect == "read":
             return [paths.aim("read", path, place)]
-        return changes.losing("write", path, place)
+        return undoing.losing("write", path, place)
 
     def run(self, args: Args, place: Place) -> Result:
         found, edit = self._planned(args, place)
@@ -77,7 +77,7 @@ class ListTool:
             return result
         steps.check(written := [planning.writing(found.path, edit.text.encode())])
         return planning.carried_out(
-            planning.Plan(result.text, written, origin=result.origin), place
+            planning.FilePlan(result.text, written, origin=result.origin), place
         )
 
     def preview(self, args: Args, place: Place) -> str:

@@ -23,10 +23,12 @@ def changed(text: str, key: str, value: str) -> str:
     lines = list(_lines(text))
     settings = [line for _, line in lines if line["key"]]
     sign = settings[-1]["sign"] if settings else "="
+    # Other programs would keep the quotes that a shell needs.
+    is_shell = sign == "=" and all(line["key"] and line["key"].isupper() for _, line in lines)
     if same := [line for name, line in lines if name == key and line["key"]]:
         start, stop = same[-1].span("value")  # The last is the one in force.
         old = same[-1]["value"]
-        return text[:start] + _written(value, old[:1], same[-1]["sign"]) + text[stop:]
+        return text[:start] + _written(value, old[:1], is_shell) + text[stop:]
     sections = [name for name, line in lines if line["section"]]
     section = max((name for name in sections if key.startswith(f"{name}.")), key=len, default="")
     line_end = "\r\n" if "\r\n" in text else "\n"
@@ -40,7 +42,7 @@ def changed(text: str, key: str, value: str) -> str:
     end = re.compile(r"\r?\n|\Z").search(text, inside[-1].end() if inside else len(text.rstrip()))
     assert end
     before = re.match(r"[ \t]*(?:export )?", (inside or settings)[-1][0]) if settings else None
-    entry = f"{heading}{before[0] if before else ''}{name}{sign}{_written(value, '', sign)}"
+    entry = f"{heading}{before[0] if before else ''}{name}{sign}{_written(value, '', is_shell)}"
     return text[: end.start()] + line_end * bool(text.strip()) + entry + text[end.start() :]
 
 
@@ -55,11 +57,11 @@ def _unquoted(value: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] in "'\"" else value
 
 
-def _written(value: str, quote: str, sign: str) -> str:
-    """A shell may read a file whose lines are NAME=value, so there a value is kept from running."""
+def _written(value: str, quote: str, is_shell: bool) -> str:
+    """A shell may read a file of NAME=value lines, so there a value is kept from running."""
     if quote == '"' and not re.search(r'["\\$`]', value):
         return f'"{value}"'
-    needs_quotes = sign == "=" and re.search(r"""[\s$`;&|<>()#"\\]""", value)
+    needs_quotes = is_shell and re.search(r"""[\s$`;&|<>()#"\\]""", value)
     if "'" not in value and (quote in {"'", '"'} or needs_quotes):
         return f"'{value}'" if quote == "'" or re.search(r'["\\$`]', value) else f'"{value}"'
     return (

@@ -79,11 +79,14 @@ class Column:
         return decimal_mark(self.cells[:: len(self.cells) // 5000 + 1]) or self.usual_mark
 
     @cached_property
+    def order(self) -> DateOrder | None:
+        return self.date_order or order_shown_by(self.cells) if self.kind == "date" else None
+
+    @cached_property
     def values(self) -> list[Decimal | None]:
         """A date is its ordinal, and a time is in its smallest unit. None is unreadable."""
-        order = self.date_order or order_shown_by(self.cells) if self.kind == "date" else None
         try:
-            return list(map(cache(lambda cell: self.value_of(cell, order)), self.cells))
+            return list(map(cache(lambda cell: self.value_of(cell, self.order)), self.cells))
         except AmbiguousDateError:
             raise ToolError(
                 f"The dates in {self.name} could put the day or the month first. "
@@ -105,7 +108,7 @@ class Column:
 
     def units(self, rows: Sequence[int]) -> list[str]:
         found = filter(None, (_NUMBER.fullmatch(self.cells[row]) for row in rows))
-        named = {(each["currency"] or each["unit"] or "").strip() for each in found}
+        named = {f"{each['currency'] or ''}{each['unit'] or ''}".strip() for each in found}
         return sorted({unit.casefold(): unit for unit in named - {"", "CR", "DR"}}.values())
 
     def written(self, value: Decimal) -> str:

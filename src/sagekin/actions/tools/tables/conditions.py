@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
 from sagekin.actions.tools.protocol import ToolError
-from sagekin.actions.tools.tables.columns import Column, number
+from sagekin.actions.tools.tables.columns import Column
 from sagekin.actions.tools.tables.sheet import Sheet
 from sagekin.language.times.periods import drifts
 from sagekin.language.times.spans import asked_about
@@ -59,7 +59,7 @@ def _test(column: Column, sign: str, value: str, today: date) -> Callable[[int],
             raise ToolError(f"{value[:80]!r} is not a period. Write it like March 2024.")
         first, last = period.first.toordinal(), period.last.toordinal()
         return lambda row: first <= (values[row] or 0) <= last
-    limit = number(value) if column.kind == "number" else column.value_of(value, "dmy")
+    limit = column.value_of(value, column.order)
     if limit is None or sign == "in":
         raise ToolError(
             f"{column.name} holds {column.kind}s, which {sign} {value[:80]} does not fit."
@@ -111,7 +111,10 @@ def _of_dates(column: Column, request: str, today: date) -> Iterator[str]:
     """ "March" is the last one that the table reaches, and "last month" is counted from today."""
     period, rest = asked_about(request, today)
     if period and not drifts(period, request):
-        days = (column.value_of(cell, "dmy") for cell in (*column.cells[:50], *column.cells[-50:]))
+        days = (
+            column.value_of(cell, column.order or "dmy")
+            for cell in (*column.cells[:50], *column.cells[-50:])
+        )
         latest = date.fromordinal(int(max(filter(None, days), default=today.toordinal())))
         period, rest = asked_about(request, today := min(today, latest))
     periods = filter(None, [period, asked_about(rest, today)[0] if period else None])

@@ -1,5 +1,6 @@
 """One table, read from a file as people save it, and written back so that its text stays text."""
 
+import codecs
 import csv
 import io
 import re
@@ -11,12 +12,16 @@ from sagekin.actions.tools.files import paths, texts
 from sagekin.actions.tools.protocol import Args, Place, ToolError
 from sagekin.actions.tools.tables.columns import Column, decimal_mark, number
 from sagekin.errors import InputError
+from sagekin.language.plurals import counted
 from sagekin.language.words import fold
 from sagekin.memory.importers import sheets, tables
 from sagekin.memory.importers.decoding import decoded
 
 MOST_BYTES = 100_000_000
 SUFFIXES = (".csv", ".tsv", *sheets.SUFFIXES)
+SUMMED = 500
+"""The most rows that a subtotal is checked against."""
+_TOTAL = re.compile(r"\b(?:grand |sub-? ?)?(?:totals?|summe?|sum|gesamt)\b", re.I)
 Rows = list[list[str]]
 
 
@@ -64,7 +69,10 @@ def read(path: Path, args: Args, place: Place) -> Sheet:
         sheet = _of_rows([cells for _, cells in lines], name, delimiter, args, notes)
     except InputError as error:
         raise ToolError(f"{name} cannot be read as a table: {error}.") from None
-    return replace(sheet, is_all_there_is=lines[0][0] == 1 and sheet.size == len(lines) - 1)
+    return replace(
+        sheet,
+        is_all_there_is=encoding == "utf_8" and lines[0][0] == 1 and sheet.size == len(lines) - 1,
+    )
 
 
 def _of_workbook(book: dict[str, Rows], name: str, args: Args) -> Sheet:
@@ -92,9 +100,8 @@ def _of_rows(rows: Rows, name: str, delimiter: str, args: Args, notes: list[str]
     body = [row + [""] * (len(header) - len(row)) for row in body]
     sample = [cell for row in body[:200] for cell in row]
     mark = (delimiter and decimal_mark(sample)) or ("," if delimiter == ";" else ".")
-    if len(body) > 2 and _is_the_total(body[-1], body[:-1], mark):
-        notes = [*notes, "I left out its last row, which is a total."]
-        body.pop()
+    if totals := len(body) - len(body := _without_totals(body, mark)):
+        notes = [*notes, f"I left out {counted(totals, 'row')} that only held a total."]
     columns, taken = [], set[str]()
     for at, title in enumerate(header):
         cells, title = [row[at] for row in body], " ".join(title.split())
@@ -105,14 +112,30 @@ def _of_rows(rows: Rows, name: str, delimiter: str, args: Args, notes: list[str]
     return Sheet(name, columns, len(body), delimiter if delimiter in ",;\t|" else ",", notes)
 
 
-def _is_the_total(last: list[str], rows: Rows, mark: str) -> bool:
-    """It is labelled so, or it adds up and leaves empty a cell that the others fill."""
-    if re.fullmatch(r"(?:grand )?(?:totals?|sum)\W*", next(filter(None, last)), re.I):
-        return True
-    has_a_gap = any(not cell and all(row[at] for row in rows) for at, cell in enumerate(last))
-    return has_a_gap and any(
-        (figure := number(cell, mark)) and figure == sum(number(r[at], mark) or 0 for r in rows)
-        for at, cell in enumerate(last)
+def _without_totals(rows: Rows, mark: str) -> Rows:
+    """A row is one if it adds up, and says so or leaves empty a cell that the others fill."""
+    kept: Rows = []
+    start = 0
+    for at, row in enumerate(rows):
+        label, is_last = next(filter(None, row)), at == len(rows) - 1
+        has_a_gap = is_last and any(
+            not cell and all(r[n] for r in kept) for n, cell in enumerate(row)
+        )
+        is_suspect = len(kept) > 1 and (has_a_gap or _TOTAL.search(label))
+        if is_suspect and (
+            (is_last and _TOTAL.fullmatch(label.strip(": ")))
+            or any(_adds_up(row, above, mark) for above in (kept[start:][-SUMMED:], kept * is_last))
+        ):
+            start = len(kept)
+        else:
+            kept.append(row)
+    return kept
+
+
+def _adds_up(row: list[str], above: Rows, mark: str) -> bool:
+    return len(above) > 1 and any(
+        (figure := number(cell, mark)) and figure == sum(number(r[at], mark) or 0 for r in above)
+        for at, cell in enumerate(row)
     )
 
 
@@ -124,6 +147,10 @@ def saved(rows: Rows, is_figure: Sequence[bool], path: Path, source: Sheet) -> b
         raise ToolError(f"I cannot write {path.suffix}. Use .csv or .xlsx.")
     text, delimiter = io.StringIO(), "\t" if path.suffix.lower() == ".tsv" else source.delimiter
     delimiter = "," if path.suffix.lower() == ".csv" and delimiter == "\t" else delimiter
+    if old := paths.head_of(path):  # Written back, its cells are no more a formula than they were.
+        line_end = "\r\n" if b"\r\n" in old else "\n"
+        csv.writer(text, delimiter=source.delimiter, lineterminator=line_end).writerows(rows)
+        return text.getvalue().encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8")
     csv.writer(text, delimiter=delimiter).writerows([list(map(_inert, row)) for row in rows])
     # Without the mark, Excel takes it for another encoding.
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")

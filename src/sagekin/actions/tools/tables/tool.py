@@ -7,12 +7,11 @@ from datetime import date
 from decimal import Decimal
 
 from sagekin.actions.tools.files import paths
-from sagekin.actions.tools.files.planning import Plan, Planned, writing
-from sagekin.actions.tools.protocol import Args, Effect, Place, Target, ToolError, takes
+from sagekin.actions.tools.files.planning import FilePlan, Planned, writing
+from sagekin.actions.tools.protocol import Args, Place, Target, ToolError, takes
 from sagekin.actions.tools.tables import conditions
-from sagekin.actions.tools.tables import sheet as sheets
 from sagekin.actions.tools.tables.columns import Column
-from sagekin.actions.tools.tables.sheet import Rows, Sheet
+from sagekin.actions.tools.tables.sheet import Rows, Sheet, read, saved
 from sagekin.language.plurals import counted
 from sagekin.language.words import fold
 
@@ -59,31 +58,33 @@ class Table(Planned):
         encoding="string",
         date_order={"enum": ["dmy", "mdy"]},
     )
-    effect: Effect = "read"
 
     def targets(self, args: Args, place: Place) -> Sequence[Target]:
-        read = paths.aim("read", paths.spelled(args["path"], place), place)
-        return super().targets(args, place) if args.get("save_as") else [read]
+        reading = paths.aim("read", paths.spelled(args["path"], place), place)
+        return super().targets(args, place) if args.get("save_as") else [reading]
 
-    def plan(self, args: Args, place: Place) -> Plan:
+    def plan(self, args: Args, place: Place) -> FilePlan:
         if place.verdict_on(paths.spelled(args["path"], place)) == "deny":
             raise ToolError(f"The law does not let me read {args['path']}.")
-        sheet = sheets.read(path := paths.resolved(args["path"], place), args, place)
+        sheet = read(path := paths.resolved(args["path"], place), args, place)
         answer = _answer(sheet, args, place.today)
         if not args.get("save_as"):
             more = [f"And {len(answer.lines) - LISTED:,} more."] * (len(answer.lines) > LISTED)
             lines = [f"- {' '.join(line.split())}" for line in answer.lines[:LISTED]]
             heading = f"{answer.heading}{':' if lines else '.'}"
-            return Plan("\n".join([heading, *lines, *more, *sheet.notes]), (), [path], "document")
+            return FilePlan(
+                "\n".join([heading, *lines, *more, *sheet.notes]), (), [path], "document"
+            )
         target = paths.Destinations(place)(paths.spelled(args["save_as"], place))
         target = target if target.suffix else target.with_name(f"{target.name}.csv")
         name = paths.shown(target, place)
-        if target.exists() and not (target == path and sheet.is_all_there_is):
-            lost = "holds more than this table" if target == path else "exists already"
+        is_trimmed = not {"calculate", "group_by"}.isdisjoint(args)
+        if target.exists() and not (target == path and sheet.is_all_there_is and not is_trimmed):
+            lost = "holds more than that" if target == path else "exists already"
             raise ToolError(f"{name} {lost}. Save it under another name.")
-        step = writing(target, sheets.saved(answer.rows, answer.is_figure, target, sheet))
+        step = writing(target, saved(answer.rows, answer.is_figure, target, sheet))
         said = f"{answer.heading}. Saved {counted(len(answer.rows) - 1, 'row')} as {name}."
-        return Plan(" ".join([said, *sheet.notes]), [step], [path], "document")
+        return FilePlan(" ".join([said, *sheet.notes]), [step], [path], "document")
 
 
 def _answer(sheet: Sheet, args: Args, today: date) -> _Answer:
@@ -96,6 +97,9 @@ def _answer(sheet: Sheet, args: Args, today: date) -> _Answer:
     among = f"{some}{counted(sheet.size, 'row')} in {sheet.name}"
     among += f" where {where}" * bool(where) + ", without repeats" * args.get("distinct", False)
     way, column = _calculation(sheet, args.get("calculate", ""))
+    if way in {"total", "average"} and args.get("top") and not args.get("group_by"):
+        rows = _sorted(sheet, rows, args.get("sort_by", ""))[: args["top"]]
+        among = f"the first {len(rows):,} of {among}"
     if args.get("group_by"):
         return _grouped(sheet, rows, args, among, way or COUNT, column)
     if way == COUNT:

@@ -71,7 +71,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Changes:
+class Settings:
     path: str
     outline: Outline
     words: str

@@ -22,6 +22,8 @@ from sagekin.turn.offers import CHORE_TOOLS
 
 OPEN, TABLE, SETTING, READ, WRITE = "open", "table", "setting", "read", "write"
 FOLDERS_SHOWN, FILES_SHOWN, COMPARED = 7, 6, 24
+DESCRIBED = 0.5
+"""How well a request must fit a file's name to speak of it."""
 _SIZE = re.compile(
     r"(?<![\w.])(\d+(?:[.,]\d+)?) ?([kmgt])(?:i?b|o|egs?|igs?|[a-z]{3}bytes?)?\b", re.I
 )
@@ -82,10 +84,23 @@ class Filing:
             return ""
         fitting = [path for path in self.files if _suits(path, {kind})]
         named = [path for path in fitting if _name(path).casefold() in self.spoken.casefold()]
-        is_alone = len(named or fitting) == 1 and (
-            named or not marks.file_names(self.chore.words)[1:]
+        # A file that is named and is not there must not be swapped for another.
+        return (
+            (named or fitting)[0]
+            if len(named or fitting) == 1 and (named or not self._absent())
+            else ""
         )
-        return (named or fitting)[0] if is_alone else ""
+
+    def _absent(self) -> list[str]:
+        """A table's last name may be that of the file to save."""
+        typed = [each for each in self._typed() if "*" not in each and not each.endswith("/")]
+        return [] if self.chore.kind == TABLE and self._describes_a_file(typed) else typed
+
+    def _describes_a_file(self, typed: Sequence[str]) -> bool:
+        rest = " ".join(
+            word for word in self.chore.words.split() if not any(t in word for t in typed)
+        )
+        return len(typed) == 1 and max(_fit(self.files, rest), default=0) >= DESCRIBED
 
     def offers(self, specs: Mapping[str, ToolSpec]) -> list[Offer]:
         tools = [tool for kind in self.chore.chances for tool in CHORE_TOOLS.get(kind, ())]
@@ -96,7 +111,7 @@ class Filing:
         ]
         offers = [Offer(name, "", self._narrowed(specs[name].parameters, name)) for name in tools]
         wanted = {TABLE, SETTING, READ}.intersection(self.chore.chances)
-        if files := [path for path in self.files if _suits(path, wanted)]:
+        if wanted and (files := [*(p for p in self.files if _suits(p, wanted)), *self._absent()]):
             offers.append(Offer(OPEN, "", takes(path={"enum": files}) | {"required": ["path"]}))
         return offers
 
@@ -127,10 +142,12 @@ class Filing:
         return [each for each in typed if not each.startswith((".", "*")) or "/" in each]
 
     def mended(self, call: ToolCall) -> ToolCall:
+        """To drop a filter widens a call, so one that changes files keeps even a doubtful one."""
         args = {name: it for name, it in call.args.items() if it not in ("", []) or name == "new"}
-        args = {name: it for name, it in args.items() if self._is_grounded(name, it)}
         subject = str(args.get("source") or args.get("path") or "")
-        if subject and not subject.endswith("/") and "*" not in subject:
+        if call.name == "find_files":
+            args = {name: it for name, it in args.items() if self._is_grounded(name, it)}
+        if subject in self.files:
             args = {
                 name: it for name, it in args.items() if name not in FILTERS or name == "containing"
             }

@@ -17,7 +17,7 @@ from sagekin.models.carriers.protocol import Carrier, Message, Request, Stock, T
 from sagekin.turn.offers import OUTLINE
 from sagekin.turn.plans import task_prompt
 from sagekin.turn.plans.chores import guides
-from sagekin.turn.plans.chores.contents import Changes, Query
+from sagekin.turn.plans.chores.contents import Query, Settings
 from sagekin.turn.plans.chores.filing import OPEN, READ, TABLE, WRITE, Filing, kind_of_file
 from sagekin.turn.plans.protocol import Choice, Plan, Script, Trace
 from sagekin.turn.reading import Reading
@@ -79,6 +79,8 @@ class ChorePlan(Plan):
         if done and self._chores[done - 1].kind == WRITE and not self._is_halted:
             last = max(at for at, step in enumerate(self._steps) if step.call.name == OUTLINE)
             yield from self._by_steps(self._chores[done - 1], [], last + 1)
+        if done and self._steps[-1].status == "failed":
+            self._not_done.append(self._chores[done - 1].words)
         for at, chore in enumerate(self._chores[done:], done):
             if self._is_halted or self._not_done:  # A later chore may count on an earlier one.
                 is_waiting = self._steps[-1].status == "pending"
@@ -120,7 +122,7 @@ class ChorePlan(Plan):
                 [call for call in calls if call not in [s.call for s in self._steps]]
             )
             made = self._steps[first:]
-            if not made or any(step.status != "failed" for step in made):
+            if len(calls) != 1 or [step.status for step in made] != ["failed"]:
                 return
             notes = [*notes, f"(This failed: {made[-1].text[:RESULT_CHARACTERS]})"]
 
@@ -142,7 +144,7 @@ class ChorePlan(Plan):
             yield Choice(ToolCall("read_file", {"path": path}), self._trace)
             self._telling = self._writer(self._trace, chore.words, notes), slice(first, first + 1)
         elif outline := (yield from self._outline(path, chore)):
-            asked = (Query if kind == TABLE else Changes)(path, outline, chore.words)
+            asked = (Query if kind == TABLE else Settings)(path, outline, chore.words)
             reply = self._ask(asked.guide, asked.seen, chore, notes, asked.schema)
             calls = []
             with suppress(msgspec.DecodeError, RecursionError):
@@ -156,8 +158,8 @@ class ChorePlan(Plan):
         self._trace, self._telling = plan.trace, (plan, slice(first, len(self._steps)))
 
     def _made(self, calls: Sequence[ToolCall]) -> Iterator[Choice]:
-        for call in calls:
-            if self._is_halted:
+        for at, call in enumerate(calls):
+            if self._is_halted or (at and self._steps[-1].status == "failed"):
                 self._not_done.append(f"{call.name} {' '.join(map(str, call.args.values()))}")
             else:
                 is_offered = call.name in self._specs

@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 
 from sagekin.actions.tools.files import paths
-from sagekin.language import marks
+from sagekin.language import marks, verbs
 from sagekin.language.chores import Chore
 from sagekin.language.intent import VERY_SURE
 from sagekin.language.words import content_terms, name_terms, spaced
 from sagekin.turn.plans.chores.filing import READ, SETTING, TABLE, WRITE, kind_of_file
 
-_ON_NAMED_FILES = {"move", "copy", "delete", "rename", "replace"}
+_ON_NAMED_FILES = {"move", "copy", "delete", "replace"}
 
 
 def needs_an_outline(chores: Sequence[Chore], workspace: Path) -> bool:
@@ -32,6 +32,8 @@ def _is_exact(chore: Chore, workspace: Path) -> bool:
         return bool(there) and (
             len(named) > 1 or not any(each.is_dir() for each in workspace.glob("[!.]*"))
         )
+    if chore.kind == "rename":
+        return bool(there) and "move_file" in verbs.changes_asked(chore.words)
     return bool(there) and chore.kind in {READ, *_ON_NAMED_FILES}
 
 

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from sagekin.language import intent
 from sagekin.language.intent import READ_CHARACTERS, SURE
 
 MOST_PARTS, MOST_JOINTS = 5, 12
-POSSIBLE = 0.1
+POSSIBLE = 0.15
+ASIDE, UNKNOWN = "aside", "unknown"
 _QUOTED = r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)"""
 _AND = "and|then|und|et|y|e|en"
 _JOINT = re.compile(rf"{_QUOTED}|(?P<mark>[,;.?!]\s+|\n+)|\s(?P<word>(?=(?:{_AND}) ))")
@@ -21,8 +23,17 @@ class Chore:
 
     @classmethod
     def of(cls, words: str) -> "Chore":
-        chances = intent.chores_of(words.strip(" ,;\n")).items()
-        return cls(words.strip(" ,;\n"), {kind: p for kind, p in chances if p >= POSSIBLE})
+        """What is only an aside is no chore, so it is judged among the others."""
+        chances = intent.chores_of(words := words.strip(" ,;\n"))
+        rest = sum(p for kind, p in chances.items() if kind != ASIDE)
+        kept = {kind: round(p / rest, 2) for kind, p in chances.items() if kind != ASIDE}
+        return cls(words, kept or ({UNKNOWN: 0.0} if chances else {}))
+
+    def also(self, kind: str) -> "Chore":
+        if not kind or kind == self.kind:
+            return self
+        halved = {other: p / 2 for other, p in self.chances.items() if other != kind}
+        return Chore(self.words, {kind: (1 + self.chances.get(kind, 0.0)) / 2, **halved})
 
     @property
     def kind(self) -> str:
@@ -34,30 +45,26 @@ class Chore:
 
 
 def chores_in(request: str) -> list[Chore]:
-    """It parts only between two clauses that are plainly different chores."""
+    """It parts only where a clause plainly asks for a chore unlike the one before.
+
+    A reason, a condition or a warning, such as "don't delete anything", stays with its neighbour.
+    """
     text = request[:READ_CHARACTERS]
     joints = [each.end() for each in _JOINT.finditer(text) if each.lastgroup][:MOST_JOINTS]
-    ends, start, found = [*joints, len(text)], 0, list[Chore]()
-    for at, joint in enumerate(joints):
-        if len(found) == MOST_PARTS - 1:
-            break
-        before = Chore.of(text[start:joint])
-        # The next clause may be too short to tell by, as in "the jpgs and pngs go to Photos".
-        after = next(
-            (
-                each
-                for end in ends[at + 1 : at + 3]
-                if _stands_alone(each := Chore.of(text[joint:end]))
-            ),
-            None,
-        )
-        if after and before.kind != after.kind and _stands_alone(before):
-            found.append(before)
-            start = joint
-    return [*found, Chore.of(text[start:])]
+    starts, kinds = [0], list[str]()
+    for start, end in pairwise([0, *joints, len(text)]):
+        if (kind := _asked_for(text[start:end], SURE)) and kind not in kinds[-1:]:
+            first = "" if kinds else _asked_for(text[:start], POSSIBLE)
+            kinds += [first] * (first not in {"", kind})
+            starts += [start] * bool(kinds)
+            kinds.append(kind)
+    bounds = pairwise([*starts[:MOST_PARTS], len(text)])
+    chores = [Chore.of(text[start:end]) for start, end in bounds]
+    # Read with its asides, a part may seem to be something else, so both readings count.
+    return [each.also(kind) for each, kind in zip(chores, kinds or [""], strict=False)]
 
 
-def _stands_alone(clause: Chore) -> bool:
-    """Not a remark that only gives the reason, such as "my downloads are a mess"."""
-    is_said = intent.chance_of("remark", clause.words) >= SURE / 2
-    return clause.chance >= SURE and len(clause.words.split()) > 2 and not is_said
+def _asked_for(clause: str, least: float) -> str:
+    chances = intent.chores_of(clause.strip(" ,;\n")) if len(clause.split()) > 2 else {}
+    kind, chance = next(iter(chances.items()), ("", 0.0))
+    return kind if kind != ASIDE and chance >= least and chances.get(ASIDE, 0) < POSSIBLE else ""

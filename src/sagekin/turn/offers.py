@@ -48,11 +48,11 @@ OUTLINE = "outline"
 CHORE_TOOLS = {
     "find": ("find_files",),
     "rename": ("rename_files", "move_file"),
-    "sort": ("sort_files",),
+    "sort": ("sort_files", "move_file"),
     "move": ("move_file",),
     "copy": ("copy_file",),
     "delete": ("delete_file",),
-    "replace": ("replace_text",),
+    "replace": ("replace_text", "rename_files"),
     "folder": ("make_folder",),
     "pack": ("pack",),
     "unpack": ("unpack",),
@@ -61,6 +61,7 @@ CHORE_TOOLS = {
     "machine": ("machine",),
 }
 """The tools for each kind of chore."""
+_ARRANGING = ["find", "rename", "sort", "move", "copy", "folder", "pack", "setting"]
 OPERATIONS = {OUTLINE, *(name for names in CHORE_TOOLS.values() for name in names)} - set(FILES)
 """Those that a small model is shown only by the plan for chores."""
 TIMED_KINDS = ("reminder", "job", "move", "cancel", "agenda")
@@ -137,8 +138,13 @@ def built_in(request: str, meaning: Meaning) -> list[str]:
 
 
 def for_chores(request: str) -> list[str]:
-    kinds = (kind for chore in chores.chores_in(request) for kind in chore.chances)
-    return [OUTLINE, *(name for kind in kinds for name in CHORE_TOOLS.get(kind, ()))]
+    return [OUTLINE, *(name for chore in chores.chores_in(request) for name in tools_for(chore))]
+
+
+def tools_for(chore: chores.Chore) -> list[str]:
+    """If its kind is in doubt, the model chooses among more. Only the kind itself may delete."""
+    kinds = [*chore.chances, *_ARRANGING * (0 <= chore.chance < SURE)] if chore.chances else []
+    return list(dict.fromkeys(name for kind in kinds for name in CHORE_TOOLS.get(kind, ())))
 
 
 def _notebook_tools(request: str, *, has_pages: bool) -> list[str]:

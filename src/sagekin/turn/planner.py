@@ -163,14 +163,18 @@ class Planner:
         return scope.is_sure and scope.chance > rival and (bool(gathered) or best > GOOD_MATCH)
 
     def _is_for_a_file(self, reading: Reading, context: Context) -> bool:
-        """A question about the owner's life may be one for a file that was never imported."""
-        words = reading.heard.owners_words
-        if OUTLINE in reading.offered.names or not (reading.is_personal and reading.stands_alone):
+        """Only the workspace shows that some messages are about a file, which memory lacks."""
+        is_unclear = not reading.is_surely(reading.meaning.kind)
+        if OUTLINE in reading.offered.names or not reading.stands_alone:
             return False
-        if not routing.may_be_in_a_file(Chore.of(words), self.home.workspace()):
+        if not (reading.is_personal or is_unclear):
+            return False
+        chore = Chore.of(reading.heard.owners_words)
+        if not routing.may_be_for_a_file(chore, self.home.workspace(), asks=reading.is_personal):
             return False
         evidence = () if (gathered := context.gathered()) else context.findings().evidence
-        return not (gathered or any((item.judgement or 0) > 0 for item in evidence))
+        is_known = gathered.evidence if isinstance(gathered, Survey) else gathered
+        return not (is_known or any((item.judgement or 0) > 0 for item in evidence))
 
     def _answer_if_idle(
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]

@@ -21,12 +21,16 @@ def report(steps: Sequence[Step], stopped: str, *, expected: bool) -> str:
         for step in steps
     )
     is_told = any(
-        step.asks or (step.status == "done" and step.speaks and step.call.name in EVERYDAY)
+        step.asks or (step.status == "done" and step.speaks and _needs_no_caveat(step, expected))
         for step in steps
     )
     if not (did or unsure or is_told) and (lines or expected):
         lines.append(NOTHING_DONE)
     return "\n".join(lines)
+
+
+def _needs_no_caveat(step: Step, is_change_expected: bool) -> bool:
+    return step.call.name in EVERYDAY or not (step.is_change or is_change_expected)
 
 
 def _is_news(step: Step, later: Sequence[Step]) -> bool:

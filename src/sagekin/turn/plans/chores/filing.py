@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from sagekin.actions.tools.files import kinds
-from sagekin.actions.tools.files.selection import FILTERS
+from sagekin.actions.tools.files.selection import EMPTY, EMPTY_FOLDERS, FILTERS
 from sagekin.actions.tools.outline import OUTSIDE, Outline
 from sagekin.actions.tools.protocol import ToolSpec, takes
 from sagekin.actions.tools.settings.tool import is_settings
@@ -18,7 +18,7 @@ from sagekin.language.chores import Chore
 from sagekin.language.times.spans import asked_about
 from sagekin.language.words import STOP_WORDS, content_terms, fold, name_terms, spaced, words
 from sagekin.models.carriers.protocol import Offer, ToolCall
-from sagekin.turn.offers import CHORE_TOOLS
+from sagekin.turn.offers import tools_for
 
 OPEN, TABLE, SETTING, READ, WRITE = "open", "table", "setting", "read", "write"
 FOLDERS_SHOWN, FILES_SHOWN, COMPARED = 7, 6, 24
@@ -28,7 +28,7 @@ _SIZE = re.compile(
     r"(?<![\w.])(\d+(?:[.,]\d+)?) ?([kmgt])(?:i?b|o|egs?|igs?|[a-z]{3}bytes?)?\b", re.I
 )
 _ORDER = ["path", "source", *FILTERS]
-_UNTAUGHT = {"subfolders", "whole"}
+_UNTAUGHT, _ON_CONTENTS = {"whole"}, {"table", "set_values"}
 
 
 def kind_of_file(path: str) -> str:
@@ -103,14 +103,10 @@ class Filing:
         return len(typed) == 1 and max(_fit(self.files, rest), default=0) >= DESCRIBED
 
     def offers(self, specs: Mapping[str, ToolSpec]) -> list[Offer]:
-        tools = [tool for kind in self.chore.chances for tool in CHORE_TOOLS.get(kind, ())]
-        tools = [
-            name
-            for name in dict.fromkeys(tools)
-            if name in specs and name not in {"table", "set_values"}
-        ]
+        tools = [name for name in tools_for(self.chore) if name in specs.keys() - _ON_CONTENTS]
         offers = [Offer(name, "", self._narrowed(specs[name].parameters, name)) for name in tools]
         wanted = {TABLE, SETTING, READ}.intersection(self.chore.chances)
+        wanted |= {SETTING} if "set_values" in tools_for(self.chore) else set()
         if wanted and (files := [*(p for p in self.files if _suits(p, wanted)), *self._absent()]):
             offers.append(Offer(OPEN, "", takes(path={"enum": files}) | {"required": ["path"]}))
         return offers
@@ -126,13 +122,17 @@ class Filing:
         choices |= {"during": [str(period)] * bool(period)} | (
             {"path": known} if tool != "make_folder" else {}
         )
+        if not intent.gives_a_time(self.chore.words):
+            choices |= {"older_than": [], "newer_than": []}
+        if tool == "find_files":
+            choices["only"] = [EMPTY, EMPTY_FOLDERS]
         kept = {
             name: {"enum": choices[name]} if name in choices else properties[name]
             for name in names
             if choices.get(name, True) and name not in _UNTAUGHT
         }
-        required = {*parameters["required"], *{"path", "show"} & kept.keys()}
-        return {"properties": kept, "required": [name for name in kept if name in required]}
+        # A grammar puts what is required first, and the filters must come before the target.
+        return {"properties": kept, "required": list(kept)[:1]}
 
     def _typed(self) -> list[str]:
         """The paths in the request that were not shown. One that is not there must fail."""
@@ -164,8 +164,6 @@ class Filing:
         if name == "name":
             known = fold(f"{self.spoken} {self.listing}")
             return any(piece in known for piece in re.findall(r"[^\W_]+", fold(str(value))))
-        if name == "top":
-            return value != 3 or bool(re.search(r"\b(?:3|three)\b", self.spoken))
         return True
 
     def _placed(self, target: str, source: str, tool: str) -> str:

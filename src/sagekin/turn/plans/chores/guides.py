@@ -36,7 +36,7 @@ unpack {source, target?}
 open {path}: one document, table or settings file that the request is about
 machine {about}
 FILTERS are name, kind, except, containing, larger_than, smaller_than, older_than, newer_than, \
-during and only. Give only those that the request asks for."""
+during, only and subfolders. Give only those that the request asks for."""
 _SHOTS = "studio/shots/: 14 .jpg, 1 .txt, like DSC_01.jpg, DSC 14.jpg"
 _INBOX = "Inbox/: 9 .pdf, 4 .png, 2 .zip, like order_17.pdf, glaze chart.pdf"
 _PAPERS = "Papers/Orders/: 3 files, like order_02.pdf"
@@ -163,6 +163,21 @@ FILING = _guide(
             f"{_INBOX}\n{_PAPERS}",
             "where did the warranty for my wheel get to",
             [{"find_files": {"path": "./", "name": "warranty", "show": "list"}}],
+        ),
+        (
+            _INBOX,
+            "anything new in the inbox this past fortnight?",
+            [{"find_files": {"path": "Inbox/", "newer_than": "14 days", "show": "list"}}],
+        ),
+        (
+            "clips/: 8 files, like wheel (draft).mp4",
+            "they all say (draft), which is silly. lose that",
+            [{"rename_files": {"path": "clips/", "old": "(draft)", "new": ""}}],
+        ),
+        (
+            f"{_LOGS}\nPapers/scans/: 11 files, like scan001.pdf",
+            "one of the scans is the kiln's guarantee. which?",
+            [{"find_files": {"path": "Papers/scans/", "containing": "guarantee", "show": "list"}}],
         ),
         ("", "is this thing short of RAM?", [{"machine": {"about": ["memory", "processes"]}}]),
     ],

@@ -8,7 +8,7 @@ from pathlib import Path
 from sagekin.actions.tools.files import paths
 from sagekin.language import marks, verbs
 from sagekin.language.chores import Chore
-from sagekin.language.intent import VERY_SURE
+from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.language.words import content_terms, name_terms, spaced
 from sagekin.turn.plans.chores.filing import READ, SETTING, TABLE, WRITE, kind_of_file
 
@@ -37,9 +37,9 @@ def _is_exact(chore: Chore, workspace: Path) -> bool:
     return bool(there) and chore.kind in {READ, *_ON_NAMED_FILES}
 
 
-def may_be_in_a_file(chore: Chore, workspace: Path) -> bool:
-    """Whether a question that memory cannot answer seems to be about a file that is there."""
-    if chore.kind not in {TABLE, READ, "find"}:
+def may_be_for_a_file(chore: Chore, workspace: Path, *, asks: bool) -> bool:
+    """Whether it seems to be about a file that is there."""
+    if chore.chance < SURE or (chore.kind in {TABLE, READ, "find"}) != asks:
         return False
     asked = set(content_terms(chore.words))
     for file in islice(
@@ -47,7 +47,7 @@ def may_be_in_a_file(chore: Chore, workspace: Path) -> bool:
     ):
         if chore.kind == TABLE == kind_of_file(file.name) and chore.chance >= VERY_SURE:
             return True
-        name = spaced(str(file.relative_to(workspace).with_suffix(""))) if file != workspace else ""
+        name = spaced(str(file.relative_to(workspace))) if file != workspace else ""
         if any(len(term) > 2 for term in asked.intersection(name_terms(name))):
             return True
     return False

@@ -20,6 +20,8 @@ class Evidence:
     """In a survey, the day or the note that it stands under, with other lines."""
     position: int = 0
     """Its place when a survey is read from start to end."""
+    is_dialogue: bool = False
+    """Whether it is a turn of a chat between people."""
 
 
 def pack(

@@ -118,7 +118,10 @@ class Selector:
         own = self._best_of(asked.text, written) if len(written) <= JUDGED_OF_A_NOTE else []
         inside = _distinct([*(hit for hit in kept if hit.seq in days), *own])
         wanted = set(content_terms(asked.text))
-        inside.sort(key=lambda hit: wanted.isdisjoint(content_terms(f"{hit.title} {hit.text}")))
+        fitting = [hit for hit in inside if wanted & set(content_terms(f"{hit.title} {hit.text}"))]
+        inside = fitting + [
+            hit for hit in inside if hit not in fitting and not (fitting and hit in own)
+        ]
         return _distinct([*inside, *kept])
 
     def _with_own_words(self, asked: Asked, bearing: list[Hit], only: Filter) -> list[Hit]:

@@ -16,7 +16,8 @@ def quoted(hit: Hit, said: str, how: str) -> Evidence:
     """`said` is its text, or the part of it that matters."""
     day = spell(datetime.fromisoformat(hit.time))
     line = " ".join(f"[{day}] {voice_of(hit)}: {markup.plain(as_read(hit, said))}".split())
-    return Evidence(hit.seq, line, hit.time, how, hit.score, hit.judgement)
+    is_dialogue = bool(hit.speaker) and hit.kind == "note" and not is_the_owners_remark(hit)
+    return Evidence(hit.seq, line, hit.time, how, hit.score, hit.judgement, is_dialogue=is_dialogue)
 
 
 def is_the_owners_remark(hit: Hit) -> bool:

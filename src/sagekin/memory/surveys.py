@@ -57,8 +57,13 @@ class Surveyor:
     record: Record
     index: Recall
 
-    def period(self, period: Period, topic: str, before_seq: int) -> Survey:
-        """What was written in it, and what speaks of a day in it. A file's own time is no date."""
+    def period(
+        self, period: Period, topic: str, before_seq: int, *, is_fact: bool = False
+    ) -> Survey:
+        """What was written in it, and what speaks of a day in it. A file's own time is no date.
+
+        The routine of daily notes is left out of several days, unless it may be what is asked for.
+        """
         with self.record.reading() as db:
             seqs = documents.during(db, period, before_seq)
         matches = self._matches(topic, period, before_seq) if topic and seqs else {}
@@ -70,8 +75,10 @@ class Surveyor:
         usual, taken = self._usual_terms(period, before_seq), Counter[tuple[str, bool]]()
         routine = {hit.seq for hit in hits if hit.line and _is_routine(hit, usual)}
         # What sets a day apart comes last in it, where a small model heeds it.
-        hits.sort(key=lambda hit: (hit.time[:10], hit.seq not in routine))
-        is_brief = not (topic or period.first == period.last or len(routine) == len(hits))
+        hits.sort(key=lambda hit: (hit.dated, hit.time[:10], hit.seq not in routine))
+        wanted_terms, is_brief = set(content_terms(topic)), period.first < period.last
+        is_asked_for = any(wanted_terms & set(_own_terms(h)) for h in hits if h.seq in routine)
+        is_brief = is_brief and not (is_asked_for or is_fact or len(routine) == len(hits))
         hits = [hit for hit in hits if not (is_brief and hit.seq in routine)]
         ranked = []
         for item, hit in zip(_quoted(hits, PERIOD), hits, strict=True):
@@ -184,6 +191,8 @@ def _quoted(hits: Sequence[Hit], how: str) -> tuple[Evidence, ...]:
             section = hit.title.rpartition(" / ")[2] if " / " in hit.title else ""
             is_new = section and last != (hit.source, section)
             said, last = f"({section}) {said}" if is_new else said, (hit.source, section)
+        elif hit.line and hit.dated and not hit.speaker:  # Such as a daily note's front matter.
+            heading.append("note")
         else:
             said = f"{voice_of(hit)}: {said}"
         item = Evidence(hit.seq, said, hit.time, how, hit.score or None, hit.judgement)

@@ -78,12 +78,12 @@ class Gatherer:
         scope, seq = reading.scope, reading.heard.event.seq
         surveyor = Surveyor(self.record, self.index)
         if scope.kind == scopes.FACT and scope.period and surveyor.is_diarised(scope.period):
-            return surveyor.period(scope.period, scope.question, seq)
+            return surveyor.period(scope.period, scope.question, seq, is_fact=True)
         if scope.kind not in scopes.SURVEYS:
             return None
         if scope.period:
             topic = scope.question if intent.unusual_terms(scope.question, scopes.PERIOD) else ""
-            survey = surveyor.period(scope.period, topic, seq)
+            survey = surveyor.period(scope.period, topic, seq, is_fact=scope.kind != scopes.PERIOD)
             if survey.evidence or (scope.kind == scopes.PERIOD and not topic):
                 return survey
         if scope.kind == scopes.PERIOD or not scope.is_plainly_its_kind:

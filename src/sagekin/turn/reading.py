@@ -79,7 +79,7 @@ class Reading:
         scope = self.scope
         if not scope.is_asked_anew:
             return self.heard.text
-        return f"{' '.join(scope.question.replace('?', '').split())} ({scope.period})?"
+        return f"{' '.join(scope.question.replace('?', '').split())} {scope.period}?"
 
     @property
     def is_only_a_remark(self) -> bool:

@@ -62,10 +62,11 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
         options.seqs.update(seq for value in shown for seq in values[value].seqs)
         more = ", …" if len(values) > len(shown) else ""
         options.described.append(f"{name}: {', '.join(e[:VALUE_CHARACTERS] for e in shown)}{more}")
-        in_all = [set(name_terms(spaced(value))) for value in shown if column != NAME] or [set()]
-        options.mentioned += [column] * bool(
-            asked & {*name_terms(name), *set.intersection(*in_all)}
+        # Tags such as clientA and clientB say what they are.
+        opens_all = len(shown) > 1 and any(
+            all(v.lower().startswith(w) for v in shown) for w in said
         )
+        options.mentioned += [column] * (opens_all or not asked.isdisjoint(name_terms(name)))
         if kind == "text":
             found = _of_text(column, shown if column != NAME else [], said, list(values))
             options.results |= {f"count by {name}": ("count by", column)} if column in meant else {}

@@ -66,7 +66,8 @@ class AnswerPlan(Plan):
             return carrier.count("\n".join(contents)) + TEMPLATE_TOKENS * len(contents)
 
         reading, heard, size = self.reading, self.reading.heard, carrier.describe().context
-        prefix, worded = self._prefix(carrier), self._wording()
+        is_chat = any(item.is_dialogue for item in findings.evidence[:1])
+        prefix, worded = self._prefix(carrier), self._wording(is_chat)
         max_tokens, bare = min(heard.max_tokens, size // 2), worded([]).content
         room = size - max_tokens - cost(*(message.content for message in prefix))
         # No tokenizer packs 20 characters into a token on average, so spare it the huge ones.
@@ -81,7 +82,7 @@ class AnswerPlan(Plan):
             findings.evidence, lambda line: carrier.count(prompt.plain(line)), budget, room
         )
         lines = evidence.lines(shown)
-        room -= cost(prompt.plain("\n".join([*lines, _hint(reading, lines)])))
+        room -= cost(prompt.plain("\n".join([*lines, _hint(reading, lines, is_chat)])))
         # A skill was tried on single questions, so it sees only a turn that is referred to.
         history = list(filter(None, [reading.about]) if reading.skill else reading.history)
         if reading.scope.is_asked_anew:  # Or a small model repeats its last figure.
@@ -117,7 +118,7 @@ class AnswerPlan(Plan):
             return answer_prompt.for_writing(self.profile)
         return answer_prompt.prefix(self.profile)
 
-    def _wording(self) -> Callable[[Sequence[str]], Message]:
+    def _wording(self, is_chat: bool) -> Callable[[Sequence[str]], Message]:
         """Gives the last message of the prompt, from the lines of evidence that it is to hold."""
         reading = self.reading
         is_plain = not (reading.skill or reading.heard.is_lesson or reading.wants_writing)
@@ -128,17 +129,18 @@ class AnswerPlan(Plan):
             now=self.today if is_dated and not reading.skill else None,
             personal=is_plain and reading.is_personal,
             terse=not is_plain,
-            hint=_hint(reading, lines) if is_plain else "",
+            hint=_hint(reading, lines, is_chat) if is_plain else "",
             language=reading.language if is_plain else "",
             instructions=list(reading.instructions.values()),
         )
 
 
-def _hint(reading: Reading, lines: Sequence[str]) -> str:
+def _hint(reading: Reading, lines: Sequence[str], is_chat: bool) -> str:
     if reading.is_only_a_remark:
         return answer_prompt.REMARK
     if not reading.is_personal:
         return answer_prompt.PLAN if reading.scope.kind == PLAN else ""
     # A small model takes any appointment for the dentist's, but heeds a word of doubt.
     phrase = "" if reading.language else questions.half_found(reading.scope.question, lines)
-    return answer_prompt.DOUBT.format(phrase) if phrase else ""
+    # In a chat the answer is spread over what was said, and a short reply leaves most of it out.
+    return answer_prompt.DOUBT.format(phrase) if phrase else answer_prompt.IN_DETAIL * is_chat

@@ -40,8 +40,8 @@ def vault(agent, write):
 )
 def test_a_period_is_read_in_order_with_nothing_from_outside_it(agent, vault, asked):
     agent.ask(asked)
-    assert sent(agent).index("Swam") < sent(agent).index("Baked")
-    assert not any(word in sent(agent) for word in ("Painted", "Fixed", "last-minute"))
+    assert sent(agent, 0).index("Swam") < sent(agent, 0).index("Baked")
+    assert not any(word in sent(agent, 0) for word in ("Painted", "Fixed", "last-minute"))
 
 
 def test_an_empty_period_is_said_to_be_empty_with_no_model(agent, vault):
@@ -56,7 +56,7 @@ def test_an_answer_says_when_it_read_only_part_of_a_period(agent, write):
         folder = write(f"diary/2026-06-{day:02}.md", "\n\n".join(lines)).parent
     agent.import_paths(folder)
     assert "of the 56 passages" in agent.ask("What did I do last week?").answer
-    assert all(f"{day} June 2026]" in sent(agent) for day in range(8, 15))
+    assert all(f"{day} June 2026, note]" in sent(agent) for day in range(8, 15))
 
 
 @pytest.mark.parametrize(

@@ -143,9 +143,10 @@ def test_taint_follows_a_result_into_the_next_turn(open_agent, workspace, write)
     agent = open_agent(call("read_file", path="a.txt"), DONE, "b.txt", delete, delete, DONE)
     agent.law.enact("allow", "delete")
     agent.ask("What does a.txt name?")
+    write("work/b.txt", "")
     assert done(agent.ask("Now delete it")) == [("delete_file", "pending")]
     assert "You replied: b.txt" in sent(agent)
-    assert done(agent.ask("Delete b.txt", new=True)) == [("delete_file", "failed")]
+    assert done(agent.ask("Delete b.txt", new=True)) == [("delete_file", "done")]
 
 
 def test_a_large_result_is_stored_whole_shown_in_part_and_searched(open_agent, workspace, write):
@@ -205,7 +206,7 @@ def test_a_call_is_read_in_its_short_form_and_its_quotes_are_mended(open_agent, 
         {"write_file": {"path": "c.json", "text": "['cut"}},
         {"done": {}},
     ]
-    assert len(open_agent(*map(json.dumps, script)).ask("Change a.toml").actions) == 5
+    assert len(open_agent(*map(json.dumps, script)).ask("Fix the typo in a.toml").actions) == 5
     assert file.read_text() == "mode = \"off\"\nname = 'y'\n"
     assert json.loads((workspace / "b.json").read_text()) == [{"on": True}]
     assert (workspace / "c.json").read_text() == "['cut"

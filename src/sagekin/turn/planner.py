@@ -147,7 +147,10 @@ class Planner:
         meaning, scope, words = reading.meaning, reading.scope, reading.heard.owners_words
         if reading.offered.pages or set(reading.offered.names) - _BUILT_IN:
             return False
-        if not (scope.is_sure or scope.may_be(SELECTION)):
+        if (
+            not (scope.is_sure or scope.may_be(SELECTION))
+            or meaning.also.get("reminder", 0) >= SURE
+        ):
             return False
         if marks.has_sum(words) or marks.has_url(words) or marks.has_command(words):
             return False
@@ -265,7 +268,13 @@ class Planner:
             [s for s in self.specs() if s.name in offered],
             self.home.record.clock().date(),
         )
-        plan = ChorePlan(trace, carrier, specs, reading, chores, writer, today)
+        found = replace(self._precedents(reading, specs), example=None)
+        notes = self._notes(reading, [], carrier, found.warning)
+        if reading.instructions:
+            notes.append(f"(My standing instructions: {' '.join(reading.instructions.values())})")
+        plan = ChorePlan(
+            _going_by(found, trace), carrier, specs, reading, chores, writer, today, notes
+        )
         if len(chores) > 1 or (reading.is_surely("files") and not heard.said.asks):
             return plan
         return Fallback(plan, partial(self._answer_if_idle, reading, context))

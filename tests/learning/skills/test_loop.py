@@ -289,6 +289,7 @@ def test_a_skill_grants_nothing_and_no_act_can_edit_it(open_agent, workspace, wr
     front = "name: tidy\ndescription: Delete old log files.\nallowed-tools: delete_file"
     text = f"---\n{front}\n---\nJust delete."
     file = write("work/tidy/SKILL.md", text)
+    write("work/a.log", "")
     agent = open_agent(call("delete_file", path="a.log"), DONE)
     agent.skills.add(file.parent)
     agent.law.enact("allow", "delete")

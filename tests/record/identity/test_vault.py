@@ -48,7 +48,7 @@ def test_writing_back_what_was_read_does_not_lose_a_secret(agent, workspace, wri
     act = agent.act(
         "write_file", {"path": "a", "text": agent.act("read_file", {"path": "a"}).result}
     )
-    assert (agent.approve(act.seq).status, file.read_text()) == ("failed", SECRET)
+    assert (act.status, file.read_text()) == ("failed", SECRET)
 
 
 def test_a_secret_that_is_an_ordinary_word_breaks_nothing(agent, workspace, write):

@@ -108,6 +108,10 @@ class Law:
         self._patterns = PathPatterns(self.text)
         self._policies = [policy for source in sources for policy in _described(source)]
 
+    def rule(self, situation: Situation, targets: Sequence[Target]) -> Ruling:
+        """The strictest ruling on any target. Among equals, the first."""
+        return strictest(map(self.judge_of(situation), targets))
+
     def judge_of(self, situation: Situation, hazards: Hazards | None = None) -> Judge:
         """It rules once on targets that the law cannot tell apart."""
         rulings: dict[object, Ruling] = {}

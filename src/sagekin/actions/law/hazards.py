@@ -26,7 +26,10 @@ _RUNS = re.compile(
     r"|[^/]*(?:mcp|desktop_config)\.json"
     r"|[^/]*\.(?:pth|desktop|service|timer|plist|code-workspace|lnk))$"
 )
-_INERT = re.compile(r"/\.(?:gitignore|gitkeep|dockerignore|editorconfig|ds_store|_[^/]*)$")
+_INERT = re.compile(
+    r"/\.(?:gitignore|gitkeep|dockerignore|editorconfig|ds_store|_[^/]*|[^/]*\.example)$"
+    r"|/\.github(?=/|$)|/\.claude/worktrees(?=/)"
+)
 _KEYS = re.compile(
     r"/\.(?:ssh|gnupg|password-store|aws|azure|kube|docker)/(?!.*\.pub$)"
     r"|/(?:\.(?:netrc|git-credentials|pgpass|pypirc|npmrc)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_\w+)?"

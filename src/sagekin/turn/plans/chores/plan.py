@@ -39,7 +39,9 @@ class ChorePlan(Plan):
         chores: Sequence[Chore],
         writer: Writer,
         today: date,
+        notes: Sequence[str],
     ) -> None:
+        """`notes` go with each question: the turn before, a warning, standing instructions."""
         self._trace = replace(trace, chooser=carrier.describe().model)
         self._carrier = carrier
         self._specs = {spec.name: spec for spec in specs}
@@ -47,6 +49,7 @@ class ChorePlan(Plan):
         self._chores = chores
         self._writer = writer
         self._today = today
+        self._notes = notes
         about, words = reading.about, reading.heard.owners_words
         self._spoken = (
             f"{about.asked} {about.answered[:RESULT_CHARACTERS]} {words}" if about else words
@@ -99,7 +102,7 @@ class ChorePlan(Plan):
         return bool(self._trace.stopped or (last and last.status not in {"done", "failed"}))
 
     def _one(self, chore: Chore, earlier: Sequence[Chore]) -> Work:
-        notes = [self._reading.about.note] if self._reading.about else []
+        notes = list(self._notes)
         results = [step.text[:RESULT_CHARACTERS] for step in self._steps if step.speaks]
         if earlier:
             notes.append(f"(Before this: {earlier[-1].words}. {''.join(results[-1:])})")
@@ -149,7 +152,12 @@ class ChorePlan(Plan):
             calls = []
             with suppress(msgspec.DecodeError, RecursionError):
                 calls = asked.calls(msgspec.json.decode(reply))
-            yield from self._made(calls)
+            if calls or kind == TABLE:
+                yield from self._made(calls)
+            else:  # Such as to remove a setting, which is an edit of the text.
+                yield from self._by_steps(
+                    chore, [*notes, f"(The file is {path})"], len(self._steps)
+                )
 
     def _by_steps(self, chore: Chore, notes: Sequence[str], first: int) -> Work:
         plan = self._writer(self._trace, chore.words, notes)

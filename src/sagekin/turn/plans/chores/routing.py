@@ -1,6 +1,7 @@
 """Which requests go to the plan for chores. It only steers: files are read through the gate."""
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,8 +12,6 @@ from sagekin.language.chores import Chore
 from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.language.words import content_terms, name_terms, spaced
 from sagekin.turn.plans.chores.filing import READ, SETTING, TABLE, WRITE, kind_of_file
-
-_ON_NAMED_FILES = {"move", "copy", "delete", "replace"}
 
 
 def needs_an_outline(chores: Sequence[Chore], workspace: Path) -> bool:
@@ -29,12 +28,23 @@ def _is_exact(chore: Chore, workspace: Path) -> bool:
     if chore.kind in {TABLE, SETTING}:  # As in "how many lines has notes.txt?"
         return bool(there) and all(name.endswith((".txt", ".md")) for name in there)
     if chore.kind in {"move", "copy"}:  # A folder that is only described must be found.
-        return bool(there) and (
-            len(named) > 1 or not any(each.is_dir() for each in workspace.glob("[!.]*"))
-        )
+        return bool(there) and (len(named) > 1 or not _describes_a_folder(chore, workspace))
     if chore.kind == "rename":
         return bool(there) and "move_file" in verbs.changes_asked(chore.words)
-    return bool(there) and chore.kind in {READ, *_ON_NAMED_FILES}
+    return bool(there) and (chore.kind in {READ, "delete", "replace"} or chore.chance < SURE)
+
+
+def _describes_a_folder(chore: Chore, workspace: Path) -> bool:
+    """One that does not lie right in the workspace under the very word that is used."""
+    asked, said = set(content_terms(chore.words)), set(re.findall(r"[\w-]+", chore.words))
+    folders = {folder for file in _nearby(workspace) for folder in file.parents}
+    fitting = [each for each in folders if asked.intersection(name_terms(spaced(each.name)))]
+    return bool(fitting) and said.isdisjoint(map(str, fitting))
+
+
+def _nearby(workspace: Path) -> list[Path]:
+    files = paths.files_under(workspace, lambda folder: folder.name[0] != ".")
+    return [file.relative_to(workspace) for file in islice(files, paths.NEARBY)]
 
 
 def may_be_for_a_file(chore: Chore, workspace: Path, *, asks: bool) -> bool:
@@ -42,12 +52,8 @@ def may_be_for_a_file(chore: Chore, workspace: Path, *, asks: bool) -> bool:
     if chore.chance < SURE or (chore.kind in {TABLE, READ, "find"}) != asks:
         return False
     asked = set(content_terms(chore.words))
-    for file in islice(
-        paths.files_under(workspace, lambda folder: folder.name[0] != "."), paths.NEARBY
-    ):
-        if chore.kind == TABLE == kind_of_file(file.name) and chore.chance >= VERY_SURE:
-            return True
-        name = spaced(str(file.relative_to(workspace))) if file != workspace else ""
-        if any(len(term) > 2 for term in asked.intersection(name_terms(name))):
-            return True
-    return False
+    files = _nearby(workspace)
+    if chore.kind == TABLE and chore.chance >= VERY_SURE:
+        return any(kind_of_file(file.name) == TABLE for file in files)
+    names = {term for file in files for term in name_terms(spaced(str(file))) if len(term) > 2}
+    return not asked.isdisjoint(names)

@@ -146,7 +146,10 @@ class Lawbook:
             replace(situation.intent, tool=t)
             for t in _DOES_THE_WORK_OF.get(situation.intent.tool, ())
         )
-        others = [self._judging_by_name(replace(situation, intent=each))[0] for each in named]
+        is_bound = digest and self._names_tools()
+        others = [
+            self._judging_by_name(replace(situation, intent=each))[0] for each in named if is_bound
+        ]
 
         def strictest(target: Target) -> Ruling:
             found = (other(target) for other in others)
@@ -154,6 +157,10 @@ class Lawbook:
             return evaluator.strictest([judge(target), *written])
 
         return strictest if others else judge, digest
+
+    def _names_tools(self) -> bool:
+        written = [*self._in_force().values(), *self._society().rules.values()]
+        return any("tool" in rule.cedar for rule in written)
 
     def _judging_by_name(self, situation: Situation) -> tuple[Judge, str]:
         try:

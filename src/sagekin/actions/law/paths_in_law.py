@@ -24,6 +24,7 @@ class PathPatterns:
     def __init__(self, cedar: str) -> None:
         self._exact: dict[str, re.Pattern[str]] = {}
         self._folded: dict[str, re.Pattern[str]] = {}
+        self._pieces: set[str] = set()
         self._sees_more = False
         policies = self._in_any_case(json.loads(cedarpy.policies_to_json_str(cedar)))
         self.in_any_case = cedarpy.PolicySet.from_json_str(json.dumps(policies))
@@ -33,9 +34,14 @@ class PathPatterns:
         """It is the path itself if a policy does more with it than compare it."""
         if self._sees_more:
             return (path,)
-        lower = folded(path)
+        if not self._may_fit(lower := folded(path)):
+            return ()
         exact = (bool(each.match(path)) for each in self._exact.values())
         return (*exact, *(bool(each.match(lower)) for each in self._folded.values()))
+
+    def _may_fit(self, path: str) -> bool:
+        """Most paths lack even the longest piece of every pattern, which is quick to see."""
+        return any(map(path.__contains__, self._pieces))
 
     def _in_any_case(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -45,6 +51,7 @@ class PathPatterns:
         if comparison := _comparison(node):
             left, pieces = comparison
             lower = list(map(folded, pieces))
+            self._pieces.add(max(lower, key=len))
             for patterns, each in (self._exact, pieces), (self._folded, lower):
                 pattern = "*".join(map(glob.escape, each))
                 patterns[pattern] = re.compile(fnmatch.translate(pattern))

@@ -3,7 +3,6 @@
 import ast
 import configparser
 import json
-import re
 import tomllib
 import warnings
 from collections.abc import Callable
@@ -89,7 +88,7 @@ def searchable(file: Path) -> str:
 def holds(file: Path, sought: str) -> bool:
     """`sought` is in lower case. A line may end at any space in it."""
     text = searchable(file).casefold()
-    return sought in text or bool(re.search(r"\s+".join(map(re.escape, sought.split())), text))
+    return sought in text or (" " in sought and sought in " ".join(text.split()))
 
 
 def check_still_parses(path: Path, old: str, new: str, place: Place) -> None:

@@ -136,6 +136,18 @@ def test_a_named_file_that_is_not_there_is_not_swapped_for_another(asked, write)
 def test_a_call_is_not_made_after_one_that_failed(asked, workspace, write):
     write("work/old/a.pdf", ""), write("work/new/a.pdf", "")
     calls = [{"move_file": {"source": "old/", "name": n, "target": "new/"}} for n in ("*.pdf", "*")]
-    answer = asked("move the pdfs from old to new", calls)[1]
+    answer = asked("move the pdfs and the rest from old to new", calls)[1]
     assert [each.status for each in answer.actions] == ["done", "failed"]
     assert "Not done: move_file" in answer.answer
+
+
+def test_what_a_small_model_adds_unasked_is_left_out(asked, workspace, write):
+    write("work/bank.csv", "Payee,Amount\nA,1\n")
+    compose = write("work/compose.yml", "web:\n  ports: ['80:80']\n")
+    write("work/in/a.txt", ""), write("work/other/b.txt", "")
+    query = {"where": [], "calculate": "total Amount", "group_by": None, "save_as": "sum.csv"}
+    asked("what is the total of the amounts in bank.csv?", query)
+    asked("zip up the in folder", [{"pack": {"source": name}} for name in ("in/", "other/")])
+    asked("change the port to 81 in compose.yml", [{"set": "web.ports.0", "to": "81:81"}])
+    assert {"sum.csv", "in.zip", "other.zip"} & tree(workspace).keys() == {"in.zip"}
+    assert "'81:80'" in compose.read_text()

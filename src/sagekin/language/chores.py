@@ -29,6 +29,10 @@ class Chore:
         kept = {kind: round(p / rest, 2) for kind, p in chances.items() if kind != ASIDE}
         return cls(words, kept or ({UNKNOWN: 0.0} if chances else {}))
 
+    @property
+    def clauses(self) -> int:
+        return 1 + sum(bool(each.lastgroup) for each in _JOINT.finditer(self.words))
+
     def also(self, kind: str) -> "Chore":
         if not kind or kind == self.kind:
             return self

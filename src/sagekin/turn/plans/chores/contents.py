@@ -14,6 +14,7 @@ from sagekin.turn.plans.chores import guides
 from sagekin.turn.plans.task_prompt import object_of
 
 MOST_CONDITIONS, MOST_CHANGES, KEYS_SHOWN = 4, 6, 50
+_SAME_PORTS = re.compile(r"(\d+):\1")
 _TEXT = {"type": "string"}
 
 
@@ -62,6 +63,8 @@ class Query:
         named = [each for each in marks.file_names(self.words) if not own.name.endswith(each)]
         if named and named[-1] not in str(args.get("save_as")):
             args["save_as"] = re.findall(rf"[\w./~-]*{re.escape(named[-1])}", self.words)[-1]
+        if not named and ("?" in self.words or ("calculate" in args and "group_by" not in args)):
+            args.pop("save_as", None)  # Only an answer was asked for.
         if args.get("save_as") == own.name:
             args["save_as"] = self.path
         elif "/" not in str(args.get("save_as", "/")):  # It goes beside the table.
@@ -99,6 +102,11 @@ class Settings:
         values = {
             key: it for key, it in values.items() if self.outline.entries.get(key) != it
         } or values
+        for key, value in values.items():  # A small model also moves the container's own port.
+            if _SAME_PORTS.fullmatch(value) and _SAME_PORTS.fullmatch(
+                self.outline.entries.get(key, "")
+            ):
+                values[key] = value.partition(":")[0]
         add = {"add": True} if any("add" in each for each in changes) else {}
         return [ToolCall("set_values", {"path": self.path, "values": values, **add})] * bool(values)
 

@@ -138,6 +138,7 @@ class ChorePlan(Plan):
         reply = self._ask(guides.FILING, filing.listing, filing.chore, notes, schema)
         calls = task_prompt.chosen_together(reply)
         calls = list(filter(None, [task_prompt.chosen(reply)])) if calls is None else calls
+        calls = calls[: filing.chore.clauses]  # It tends to go on to other files that it was shown.
         return [filing.mended(call) for at, call in enumerate(calls) if call not in calls[:at]]
 
     def _on_one_file(self, chore: Chore, path: str, notes: Sequence[str]) -> Work:

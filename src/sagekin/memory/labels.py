@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -18,6 +19,8 @@ NAMESAKES = 3
 """A name that more documents than this share, such as README, names none of them."""
 MOST_WORDS, MOST_GROUPS = 40, 24
 COMPARED_IN_MEANING = 150
+RESPELLED_FROM, SLIP = 5, 0.88
+"""A term of this many letters is taken for a label that shares this much of it."""
 ALIKE = 0.55
 """The cosine from which a word is taken for a label, such as "films" for Movies."""
 
@@ -102,6 +105,8 @@ def group_for(db: sqlite3.Connection, question: str, *, loosely: bool = True) ->
     if loosely and not any(each.is_named for each in groups):
         groups += _by_meaning(db, question, {word for each in groups for word in each.words})
     [total] = db.execute("SELECT count(*) FROM documents").fetchone()
+    # The folder that holds everything is somewhat like every word.
+    groups = [each for each in groups if each.strength == 1 or len(each.documents) < total]
     groups.sort(key=lambda each: -each.strength * WEIGHTS[each.kind])
     several = [each for each in groups if len(each.documents) > 1 or each.kind in {TABLE, PROPERTY}]
     return max(
@@ -154,6 +159,7 @@ def _fit(group: Group, groups: Sequence[Group], total: int) -> float:
 def _by_words(db: sqlite3.Connection, question: str) -> list[Group]:
     asked = [term for term in name_terms(question[: intent.READ_CHARACTERS]) if not term.isdigit()]
     said = {form: term for term in asked[:MOST_WORDS] for form in forms(term)}
+    said |= _respelled(db, [term for term in asked[:MOST_WORDS] if len(term) >= RESPELLED_FROM])
     rows = db.execute(
         "SELECT kind, label, term, size, group_concat(document) FROM labels"
         f" WHERE term IN {EACH} AND kind IN {EACH} GROUP BY term, kind, label",
@@ -169,6 +175,16 @@ def _by_words(db: sqlite3.Connection, question: str) -> list[Group]:
         for (kind, _), (label, size, terms, documents) in found.items()
         if 2 * len(terms) >= size and (power := 1 if kind == PROPERTY else 2)
     ]
+
+
+def _respelled(db: sqlite3.Connection, terms: Sequence[str]) -> dict[str, str]:
+    """The names of folders and tags that these terms are a slip for."""
+    query = "SELECT DISTINCT term FROM labels WHERE term > ? AND term < ? AND kind IN (?, ?)"
+    found: dict[str, str] = {}
+    for term in terms:
+        near = [it for (it,) in db.execute(query, (term[:2], f"{term[:2]}~", FOLDER, TAG))]
+        found |= dict.fromkeys(get_close_matches(term, near, 1, SLIP), term)
+    return found
 
 
 def _by_meaning(db: sqlite3.Connection, question: str, matched: set[str]) -> list[Group]:

@@ -128,6 +128,7 @@ class Selector:
         """First comes the best of a note that it names, or of a follow-up's new subject."""
         with self._record.reading() as db:
             named = labels.named(db, asked.text)[:FEW]
+            leaned_on = [] if named else labels.named(db, asked.context)[:1]
             notes = {each.document: documents.document(db, each.document) for each in named}
         headed = {id_ for id_, note in notes.items() if note.properties}
         found, names = [], set[str]()
@@ -149,6 +150,11 @@ class Selector:
             found = [hit for hit in hits if new <= set(content_terms(f"{hit.title} {hit.text}"))]
         # The notes beside a named one are much like it, and a small model mixes them up.
         folders = {_folder(hit) for hit in found if names}
+        for each in leaned_on if not found else ():  # As in "and her email?".
+            names = set(name_terms(each.label)).intersection(name_terms(asked.context))
+            folders = {
+                _folder(hit) for hit in bearing if names.intersection(name_terms(hit.title or ""))
+            }
         others = [
             hit
             for hit in bearing

@@ -44,6 +44,8 @@ class Survey:
     """The first few of a note's headings, each with a passage under it."""
     routine: int = 0
     """How many of the `passages` were left out, since every day has much the same."""
+    has_topic: bool = False
+    """Whether it is for one side of a period, such as what was bought in it."""
 
     def with_look_up(self, found: Sequence[Evidence]) -> list[Evidence]:
         """A look-up also brings facts and later remarks. They are needed most, and read last."""
@@ -68,6 +70,8 @@ class Surveyor:
             seqs = documents.during(db, period, before_seq)
         matches = self._matches(topic, period, before_seq) if topic and seqs else {}
         wanted = sorted(seqs, key=lambda seq: -matches.get(seq, 0))
+        if matches and is_fact and (period.last - period.first).days >= LONGEST_DIARISED:
+            wanted = seqs = [seq for seq in wanted if seq in matches] or wanted
         if not matches:  # From every part of it alike.
             wanted = wanted[:: -(-len(seqs) // MOST_PASSAGES) or 1]
         hits = self.index.hits(dict.fromkeys(wanted[:MOST_PASSAGES], 0.0))
@@ -85,7 +89,10 @@ class Surveyor:
             taken[turn := (hit.time[:10], hit.seq in routine)] += 1
             ranked.append(((-matches.get(hit.seq, 0), turn[1], taken[turn]), item))
         evidence = tuple(item for _, item in sorted(ranked, key=lambda pair: pair[0]))
-        return Survey(PERIOD, str(period), evidence, len(seqs), routine=len(routine) * is_brief)
+        left_out = len(routine) * is_brief
+        return Survey(
+            PERIOD, str(period), evidence, len(seqs), routine=left_out, has_topic=bool(matches)
+        )
 
     def _usual_terms(self, period: Period, before_seq: int) -> set[str]:
         """Those that come back on many of the days around its end, as a template's do."""
@@ -147,6 +154,10 @@ class Surveyor:
         hits = self.index.search(name, SEARCHED, only)
         others = [hit for hit in hits if hit.source != source and sought.search(hit.text)]
         return sorted(others[:MENTIONS], key=lambda hit: hit.time)
+
+    def of_passages(self, seqs: Sequence[int]) -> Survey:
+        hits = self.index.hits(dict.fromkeys(seqs, 0.0))
+        return Survey(SEARCH, "", _quoted(hits, SEARCH), len(hits))
 
     def search(self, question: str, context: str, before_seq: int) -> Survey:
         """More than a look-up takes, for a subject or for a list that no table holds."""

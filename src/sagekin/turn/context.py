@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
+from sagekin.language.languages import other_than_english
 from sagekin.learning import feedback
 from sagekin.learning.routes import GOOD_MATCH
 from sagekin.learning.trust import Trust
+from sagekin.memory.candidates import Filter
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.lookup import MOST_RECORDS, Asked, Selector
 from sagekin.memory.notes import Said
@@ -17,7 +19,7 @@ from sagekin.memory.surveys import SEARCH, Survey
 from sagekin.record import Record
 from sagekin.turn.budget import Budget
 from sagekin.turn.conversation import Exchange, leaned_on
-from sagekin.turn.gathering import Gathered, Gatherer
+from sagekin.turn.gathering import Gathered, Gatherer, Selection
 from sagekin.turn.messages import SENSOR
 from sagekin.turn.reading import Reading
 from sagekin.turn.scope import PLAN
@@ -25,7 +27,7 @@ from sagekin.turn.scope import PLAN
 STEPS = {"focus": 12, "rest": 4, "crisis": 2}
 """How many the specialists share in one turn, by the agent's mode."""
 USUAL_STEPS = 6
-JUST_SAID = 2
+JUST_SAID, SAMPLED = 2, 4
 RECORD_TOKENS, MOST_FOR_ANY_MODEL = 50, 60
 
 
@@ -64,6 +66,13 @@ class Context:
         """For when the table that was found turns out not to hold the answer."""
         return self
 
+    def is_in_another_language(self) -> bool:
+        """Whether most of what memory holds on the question is not in its language."""
+        return False
+
+    def for_question(self, reading: Reading) -> "Context":
+        return self
+
     def review(self, shown: Sequence[Evidence], history: Sequence[Exchange], answer: str) -> Review:
         return Review()
 
@@ -94,12 +103,15 @@ class _Unread(Context):
 
 
 class _Search(Context):
-    def __init__(self, memory: Recaller, reading: Reading, *, selects: bool = True) -> None:
+    def __init__(self, memory: Recaller, reading: Reading, unfit: Selection | None = None) -> None:
+        """`unfit` is a table that turned out not to hold the answer."""
         self.budget = Budget.of(memory.record)
         self._gatherer = gatherer = Gatherer(memory.record, memory.index)
         self._gathered = cache(
             lambda: (
-                gatherer.gather(reading, self.budget) if selects else gatherer.by_reading(reading)
+                gatherer.instead_of(unfit, reading)
+                if unfit
+                else gatherer.gather(reading, self.budget)
             )
         )
         self._memory = memory
@@ -115,14 +127,26 @@ class _Search(Context):
         return self._gathered()
 
     def without_a_table(self) -> Context:
-        return _Search(self._memory, self._reading, selects=False)
+        gathered = self.gathered()
+        return _Search(
+            self._memory, self._reading, gathered if isinstance(gathered, Selection) else None
+        )
+
+    def is_in_another_language(self) -> bool:
+        only = Filter(evidence_only=True, before_seq=self._reading.heard.event.seq)
+        hits = self._memory.index.search(self._reading.text, SAMPLED, only)
+        same = sum(other_than_english(hit.text) == self._reading.language for hit in hits)
+        return 2 * same < len(hits)
+
+    def for_question(self, reading: Reading) -> Context:
+        return _Search(self._memory, reading)
 
     def _find(self) -> Findings:
         gathered = self.gathered()
         if gathered and not (isinstance(gathered, Survey) and gathered.kind == SEARCH):
             return self._weighed(self._gatherer.evidence_of(gathered), ())
         heard, history, scope = self._reading.heard, self._reading.history, self._reading.scope
-        topic = (heard.errand and heard.errand.topic) or heard.text
+        topic = (heard.errand and heard.errand.topic) or self._reading.text
         asked = self._asked(topic, leaned_on(heard.text, history))
         if self._reading.about and scope.period:  # Its words may hold the period of the last turn.
             asked = self._asked(f"{scope.question} {scope.period}", "")
@@ -177,7 +201,7 @@ class _Search(Context):
         conversation = " ".join([*said, *self._reading.instructions.values()])
         search = partial(self._search, context="")
         return Inquiry(
-            self._reading.heard.text,
+            self._reading.text,
             tuple(evidence),
             search,
             self._judge,

@@ -29,6 +29,7 @@ from sagekin.turn.scope import Scope
 
 MOST_NAMED, LINE_CHARACTERS = 200, 300
 """Of the passages behind a table, for a preview and for `why`."""
+FEW_NOTES, OPENING_PASSAGES = 6, 2
 TOKENS_A_WORD = 1.4
 
 
@@ -58,22 +59,33 @@ class Gatherer:
         scope, seq = reading.scope, reading.heard.event.seq
         if reading.skill:
             return None
-        context = leaned_on(reading.heard.text, reading.history)
+        context = leaned_on(reading.text, reading.history)
         if scope.kind in {scopes.OPEN, scopes.DONE}:
             with self.record.reading() as db:
                 done, today = scope.kind == scopes.DONE, self.record.clock().date()
                 if listed := tasks.listed(db, scope.question, scope.period, today, done=done):
                     return listed
+        surveyor, most = Surveyor(self.record, self.index), int(budget.whole / TOKENS_A_WORD)
         if scope.kind == scopes.WHOLE and not scope.period:
-            surveyor, most = Surveyor(self.record, self.index), int(budget.whole / TOKENS_A_WORD)
             for question in filter(None, [scope.question, context]):
                 if note := surveyor.named_note(question, seq, most):
                     return note
-        if scope.may_be(scopes.SELECTION) and (selection := self._selection(reading, context)):
-            return selection
-        return self.by_reading(reading) if reading.is_personal else None
+        selection = self._selection(reading, context) if scope.may_be(scopes.SELECTION) else None
+        # "What is in my pantry?" asks for a list, which is one note's own.
+        is_a_list = scope.kind == scopes.SELECTION and not scope.period
+        may_be_a_note = is_a_list and not (selection and selection.is_named)
+        note = surveyor.named_note(scope.question, seq, most) if may_be_a_note else None
+        return note or selection or (self._by_reading(reading) if reading.is_personal else None)
 
-    def by_reading(self, reading: Reading) -> Survey | None:
+    def instead_of(self, unfit: Selection, reading: Reading) -> Survey | None:
+        """A few notes that the question names are read, though no column holds what it asks."""
+        table = unfit.table()[0]
+        if not (unfit.is_named and table.unit == "note" and 1 < len(table.rows) <= FEW_NOTES):
+            return self._by_reading(reading)
+        seqs = [seq for row in table.rows for seq in row.seqs[:OPENING_PASSAGES]]
+        return Surveyor(self.record, self.index).of_passages(seqs)
+
+    def _by_reading(self, reading: Reading) -> Survey | None:
         """Where code has nothing to select from, the model reads the period or a wide search."""
         scope, seq = reading.scope, reading.heard.event.seq
         surveyor = Surveyor(self.record, self.index)
@@ -88,8 +100,8 @@ class Gatherer:
                 return survey
         if scope.kind == scopes.PERIOD or not scope.is_plainly_its_kind:
             return None
-        context = leaned_on(reading.heard.text, reading.history)
-        survey = surveyor.search(reading.heard.text, context, seq)
+        context = leaned_on(reading.text, reading.history)
+        survey = surveyor.search(reading.text, context, seq)
         return survey if survey.evidence else None
 
     def _selection(self, reading: Reading, context: str) -> Selection | None:

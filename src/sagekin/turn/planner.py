@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import partial
 
 from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
@@ -46,6 +47,7 @@ from sagekin.turn.plans.long_read import MaterialPlan, SurveyPlan, is_too_long
 from sagekin.turn.plans.order import OrderPlan, Orders
 from sagekin.turn.plans.procedure import ProcedurePlan
 from sagekin.turn.plans.protocol import Carriers, Plan, Trace
+from sagekin.turn.plans.restating import QUESTION_CHARACTERS, RestatingPlan
 from sagekin.turn.plans.selection import ResultPlan, SelectionPlan
 from sagekin.turn.plans.statement import Pending
 from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan, tokens_for
@@ -95,6 +97,8 @@ class Planner:
             inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
             return Fallback(inquiry, partial(self._answer_if_idle, reading, context))
         match, offered = self._procedure(reading), reading.offered.names
+        if not match and _crosses_languages(reading, context):
+            return self._in_english(reading, context)
         if not match and self._is_for_a_file(reading, context):
             offered = (*FILES, *for_chores(heard.owners_words))
         elif not match and self._is_for_memory(reading, context):
@@ -121,9 +125,11 @@ class Planner:
         profile, today = self.home.profile(), self.home.record.clock()
         gathered = context.gathered()
         if isinstance(gathered, Result):
-            return ResultPlan(gathered, reading, context)
+            return ResultPlan(gathered, reading, context, trace)
         if isinstance(gathered, Selection):
-            plan = SelectionPlan(reading, context, gathered, self.carriers(Route()), today.date())
+            plan = SelectionPlan(
+                reading, context, gathered, self.carriers(Route()), today.date(), trace
+            )
             return Fallback(plan, partial(self._answer_without_a_table, reading, context))
         if gathered:
             trace = replace(trace, plan="reading")
@@ -132,6 +138,17 @@ class Planner:
         if reading.heard.said.own and is_too_long(reading, carrier := self.carriers(trace.route)):
             return MaterialPlan(replace(trace, plan="reading"), reading, context, carrier, profile)
         return AnswerPlan(trace, reading, context, self.router, self.carriers, profile, today)
+
+    def _in_english(self, reading: Reading, context: Context) -> Plan:
+        plan = RestatingPlan(reading, self.carriers(Route()))
+
+        def afterwards(trace: Trace, steps: Sequence[Step]) -> Plan:
+            if not plan.english:
+                return self._answer(reading, context, trace)
+            anew = reading.in_english(plan.english, self.home.record.clock().date())
+            return self._answer(anew, context.for_question(anew), trace)
+
+        return Fallback(plan, afterwards)
 
     def _answer_without_a_table(
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
@@ -238,9 +255,10 @@ class Planner:
         record, period = self.home.record, reading.scope.period
         if not period or any(step.call.name != "agenda" for step in steps):
             return False
+        ahead = replace(period, first=max(period.first, record.clock().date() + timedelta(1)))
         with record.reading() as db:
-            seqs = documents.during(db, period, reading.heard.event.seq)
-            return period.first > record.clock().date() and bool(documents.places(db, seqs))
+            seqs = documents.during(db, ahead, reading.heard.event.seq)
+            return ahead.first <= ahead.last and bool(documents.places(db, seqs))
 
     def _chores(self, reading: Reading, context: Context, trace: Trace) -> Plan | None:
         """None for a request that is better taken step by step, or for a model that can do so."""
@@ -371,6 +389,17 @@ def _is_named(gathered: Gathered) -> bool:
     if isinstance(gathered, Selection):
         return gathered.is_named
     return not isinstance(gathered, Survey) or gathered.kind == WHOLE
+
+
+def _crosses_languages(reading: Reading, context: Context) -> bool:
+    """Whether it is a short question for memory, in a language that its notes are not in."""
+    heard, about = reading.heard, reading.about
+    if not (reading.language and heard.is_all_the_owners) or reading.skill or heard.pause:
+        return False
+    follows_one = about and not about.offered and intent.chance_of("memory", about.asked) >= SURE
+    is_a_question = reading.is_surely("memory") or (follows_one and heard.text.endswith("?"))
+    is_short = len(heard.text) <= QUESTION_CHARACTERS
+    return bool(is_a_question and is_short) and context.is_in_another_language()
 
 
 def _may_need_a_tool(reading: Reading) -> bool:

@@ -34,6 +34,7 @@ def prefixes() -> list[tuple[Message, ...]]:
     asking = answer_prompt.prefix(Profile())
     filling_in = (
         chore_guides.FILING,
+        chore_guides.PICKING,
         selection.QUERYING,
         chore_guides.QUERYING,
         chore_guides.SETTING,

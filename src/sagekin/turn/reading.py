@@ -58,6 +58,20 @@ class Reading:
     is_recap: bool = False
     """Whether it asks what the agent has done."""
     scope: Scope = field(default_factory=Scope)
+    english: str = ""
+    """The question as the model put it into English, if it was asked to."""
+
+    def in_english(self, question: str, today: date) -> "Reading":
+        """It then stands alone, since the model has worked the turn before into it."""
+        meaning = intent.meaning_of(question)
+        scope = scope_of(question, meaning, None, today, "")
+        scope = replace(scope, period=scope.period or self.scope.period)
+        return replace(self, english=question, scope=scope, about=None, history=())
+
+    @property
+    def text(self) -> str:
+        """What memory is searched for."""
+        return self.english or self.heard.text
 
     def is_surely(self, kind: str) -> bool:
         """What a sensor or a tutor says is never of any kind, since code wrote the question."""
@@ -69,16 +83,15 @@ class Reading:
         """Whether it asks for a fact of the owner's life, or follows up on one."""
         follows_one = self.about and self.about.cited and self.heard.said.asks
         is_other = self.is_surely("general") or self.is_surely("compose")
-        return bool(
-            self.is_surely("memory") or follows_one or (self.scope.is_sure and not is_other)
-        )
+        is_for_memory = self.english or self.is_surely("memory") or follows_one
+        return bool(is_for_memory or (self.scope.is_sure and not is_other))
 
     @property
     def in_full(self) -> str:
         """The message, or the whole question that it stands for."""
         scope = self.scope
         if not scope.is_asked_anew:
-            return self.heard.text
+            return self.text
         return f"{' '.join(scope.question.replace('?', '').split())} {scope.period}?"
 
     @property

@@ -12,6 +12,7 @@ import msgspec
 import platformdirs
 
 from sagekin.actions.tools.files import kinds, paths
+from sagekin.actions.tools.files.groups import Group, groups_in
 from sagekin.actions.tools.files.readers import Reading
 from sagekin.actions.tools.files.selection import in_order
 from sagekin.actions.tools.protocol import Args, Place, Result, takes
@@ -37,6 +38,8 @@ class Outline:
     conditions: list[str] = field(default_factory=list)
     """Those on a table that the request could mean."""
     sheet: str = ""
+    groups: list[Group] = field(default_factory=list)
+    """The sets of files in a folder that the request could mean."""
 
 
 class OutlineTool(Reading):
@@ -115,7 +118,14 @@ def _of_folder(top: Path, about: str, place: Place) -> Outline:
         usual = getattr(platformdirs, f"user_{name}_path")()
         if usual.is_dir() and not usual.is_relative_to(top) and usual != Path.home():
             entries[f"{str(usual).replace(str(Path.home()), '~', 1)}/"] = OUTSIDE
-    return Outline(FOLDER, entries)
+    shown = {
+        f"{paths.shown(folder, place)}/": list(map(_printable, held[folder])) for folder in folders
+    }
+    return Outline(FOLDER, entries, groups=groups_in(shown, about))
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
 
 
 def _walk(top: Path, about: str, place: Place) -> Iterator[os.DirEntry[str]]:
@@ -144,7 +154,7 @@ def _summary(names: list[str], asked: set[str]) -> str:
     examples = list(dict.fromkeys([ordered[0], *usual[:1], *usual[-1:]]))[:2]
     told = ", ".join(f"{count} {suffix}" for suffix, count in suffixes.most_common(SHOWN_SUFFIXES))
     told += ", …" * (len(suffixes) > SHOWN_SUFFIXES)
-    like = os.fsencode(", ".join(examples)).decode(errors="replace")
+    like = _printable(", ".join(examples))
     return (
         like
         if len(names) <= len(examples)

@@ -46,6 +46,8 @@ class Options:
     """Each is an operation, and the column that it is done to."""
     mentioned: list[str] = field(default_factory=list)
     """The columns that the question has a word of, in their names or in all their values."""
+    unrelated: set[str] = field(default_factory=set)
+    """The columns that are shown only since few bear on the question."""
     seqs: set[int] = field(default_factory=set)
     """The passages that lent the description a word."""
 
@@ -54,7 +56,9 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
     asked = {form for term in content_terms(question) for form in forms(term)}
     said = [w for w in words(question) if w not in STOP_WORDS and w.isalpha()][:MOST_WORDS]
     options, numeric = Options(), []
-    bearing, meant = _bearing(table, question, asked, said)
+    bearing, scores = _bearing(table, question, asked, said)
+    meant = {column for column in bearing if scores[column] >= SPOKEN_OF}
+    options.unrelated = {column for column in bearing if scores[column] < RELATED}
     for column, values in bearing.items():
         kind, name = table.kind(column), table.spelled(column)
         shown = sorted(values, key=lambda value: asked.isdisjoint(content_terms(value)))
@@ -91,8 +95,8 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
 
 def _bearing(
     table: Table, question: str, asked: set[str], said: Sequence[str]
-) -> tuple[dict[str, dict[str, Row]], set[str]]:
-    """The columns to show, with their values, commonest first, and those that it speaks of."""
+) -> tuple[dict[str, dict[str, Row]], dict[str, float]]:
+    """The columns to show, with their values, commonest first, and how far each bears on it."""
     columns = [column for column, _ in table.columns.most_common(60)]
     names = [spaced(table.spelled(column)) for column in columns]
     alike = intent.likeness(names, said)
@@ -112,8 +116,7 @@ def _bearing(
         scores[column] = is_named + has_value + float(cosines.max(initial=0)) + 0.2 * is_status
     best = sorted(columns, key=lambda column: -scores[column])[:MOST_COLUMNS]
     kept = {c for at, c in enumerate(best) if at < FEWEST_COLUMNS or scores[c] >= RELATED}
-    meant = {column for column in kept if scores[column] >= SPOKEN_OF}
-    return {column: held[column] for column in columns if column in kept}, meant
+    return {column: held[column] for column in columns if column in kept}, scores
 
 
 def _of_text(

@@ -25,6 +25,9 @@ from sagekin.turn.steps import Step
 
 TEMPLATE_TOKENS, SAMPLE_CHARACTERS = 48, 4000
 INCOMPLETE = "(This rests on a search, so it may be incomplete.)"
+ON_A_TOPIC = (
+    "Give every item in the records that answers this, with its date and figures, and nothing else."
+)
 _GUIDANCE = {
     PERIOD: "Answer in a few sentences, in order of date. Give events, people and places, and "
     "leave out what is routine unless I ask for it.",
@@ -135,14 +138,14 @@ class SurveyPlan(_Reader):
 
     def _worded(self, records: str, *, is_part: bool = False) -> Request:
         reading, about = self.reading, self.reading.about
-        guidance = _GUIDANCE[self.survey.kind]
+        guidance = ON_A_TOPIC if self.survey.has_topic else _GUIDANCE[self.survey.kind]
         if is_part:
             guidance = (
                 f"This is one part of {self.survey.subject}. Answer for it in a short paragraph."
             )
         parts = [f"(Now: {self.now:%A} {spell(self.now)})", f"Records:\n{records}"]
         parts += [f"(Just before, I asked: {about.asked[:300]})"] if about else []
-        parts += [reading.heard.text[: intent.READ_CHARACTERS], f"({guidance})"]
+        parts += [reading.text[: intent.READ_CHARACTERS], f"({guidance})"]
         message = answer_prompt.turn(
             [],
             "\n\n".join(parts),

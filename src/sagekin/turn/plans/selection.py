@@ -7,6 +7,8 @@ from datetime import date
 
 import msgspec
 
+from sagekin.language import intent
+from sagekin.language.words import STOP_WORDS, content_terms, name_terms, terms, words
 from sagekin.memory.tables.options import LIST, UNKNOWN, Options, options_for
 from sagekin.memory.tables.results import Result, worked_out
 from sagekin.memory.tables.table import Table
@@ -19,6 +21,8 @@ from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
 
 CHOICE_TOKENS, MOST_CONDITIONS, MOST_CITED, QUESTION_CHARACTERS = 96, 3, 3, 400
+SAYS_IT = 0.5
+"""The cosine from which a word of the question is taken to ask for a value."""
 
 _KILNS = (
     "Table: notes in firings\nkiln: Arlen, Brack\ncone: 6, 10, …\n"
@@ -75,8 +79,9 @@ class SelectionPlan(Plan):
         selection: Selection,
         carrier: Carrier,
         today: date,
+        earlier: Trace,
     ) -> None:
-        self._trace = Trace("selection")
+        self._trace = replace(earlier, plan="selection")
         self._reading = reading
         self._context = context
         self._selection = selection
@@ -92,7 +97,10 @@ class SelectionPlan(Plan):
         """It calls no tool. It chooses here so that, if the table will not do, it can give way."""
         table, period = self._selection.table()
         options = options_for(table, self._selection.question, period, self._today)
-        if query := _chosen(self._asked(self._request(table, options), options.seqs), options):
+        query = _chosen(self._asked(self._request(table, options), options.seqs), options)
+        if query and self._fits(
+            query := _grounded(query, self._selection.question), table, options
+        ):
             results = [worked_out(table, options, query.where, query.give)]
             results += [
                 worked_out(t, options, query.where, query.give) for t in self._selection.rivals()
@@ -106,6 +114,14 @@ class SelectionPlan(Plan):
     def reply(self, steps: Sequence[Step]) -> Script:
         return stating(self._result, self._trace, self._context)
 
+    def _fits(self, query: _Query, table: Table, options: Options) -> bool:
+        """A small model makes some query of any table, however little it has to do with it."""
+        if query.give == LIST and len(table.rows) == 1:
+            return False
+        used = {options.conditions[phrase].column for phrase in query.where}
+        used |= {options.results[query.give][1]} if query.give != LIST else set()
+        return self._selection.is_named or not used or bool(used - options.unrelated)
+
     def _asked(self, request: Request, seqs: Collection[int]) -> str:
         """`seqs` are the passages that lent the request a word."""
         trace, started = self._trace, time.perf_counter()
@@ -117,7 +133,7 @@ class SelectionPlan(Plan):
         return reply
 
     def _question(self) -> str:
-        asked = self._reading.heard.text[:QUESTION_CHARACTERS]
+        asked = self._reading.text[:QUESTION_CHARACTERS]
         if about := self._reading.about:
             said = (
                 f"{about.asked[:QUESTION_CHARACTERS]} {about.answered[: QUESTION_CHARACTERS // 2]}"
@@ -154,6 +170,24 @@ def _chosen(reply: str, options: Options) -> _Query | None:
     return _Query(list(dict.fromkeys(query.where)), query.give) if is_offered else None
 
 
+def _grounded(query: _Query, question: str) -> _Query:
+    """Less any value that only says again, in another column, what the question's own words say."""
+    asked = set(content_terms(question))
+    values = {it: it.partition(" = ")[2] for it in query.where if " = " in it}
+    said = [value for value in values.values() if asked.issuperset(content_terms(value) or [""])]
+    rest = " ".join(w for w in words(question) if set(terms(w)).isdisjoint(terms(" ".join(said))))
+    doubtful = [it for it, value in values.items() if value not in said] if said else []
+    alike = intent.likeness(
+        [values[it] for it in doubtful], [w for w in words(rest) if w not in STOP_WORDS]
+    ).max(axis=1, initial=0)
+    dropped = {
+        it
+        for it, cosine in zip(doubtful, alike, strict=True)
+        if cosine < SAYS_IT and asked.isdisjoint(name_terms(it))
+    }
+    return _Query([it for it in query.where if it not in dropped], query.give)
+
+
 def stating(result: Result, trace: Trace, context: Context) -> Script:
     """Code words it too: a small model drops and invents items when it copies a list."""
     trace = replace(trace, quoted=(*trace.quoted, *result.seqs))
@@ -168,10 +202,11 @@ class ResultPlan(Plan):
     result: Result
     reading: Reading
     context: Context
+    earlier: Trace
 
     @property
     def trace(self) -> Trace:
-        return Trace("selection", needs_model=bool(self.reading.language))
+        return replace(self.earlier, plan="selection", needs_model=bool(self.reading.language))
 
     def reply(self, steps: Sequence[Step]) -> Script:
         return stating(self.result, self.trace, self.context)

@@ -12,8 +12,13 @@ from sagekin.actions.tools.files.planning import FilePlan, Planned, some
 from sagekin.actions.tools.files.selection import FILTERS, Selected, selected
 from sagekin.actions.tools.files.steps import Create, Move
 from sagekin.actions.tools.protocol import Args, Place, ToolError, takes
+from sagekin.language import intent
 from sagekin.language.plurals import counted
+from sagekin.language.words import name_terms, spaced, terms
 
+SAME_KIND = 0.55
+"""The cosine from which a folder's name, such as Music, stands for a kind of file."""
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _FIELD = re.compile(r"\{(\w*)\}")
 _COUNTER = re.compile(r"n{1,6}")
 _OF_A_DAY = {"date": "%Y-%m-%d", "year": "%Y", "month": "%m", "day": "%d"}
@@ -61,7 +66,7 @@ class RenameFiles(Planned):
             suffix = ending if ending and (is_uniform or _format(ending) == _format(own)) else own
             name = _filled(template, stem, number, days.get(file), file) + suffix
             name = {"lower": name.lower(), "upper": name.upper()}.get(args.get("case", ""), name)
-            if not name.removesuffix(suffix).strip(". ") or re.search("[/\0]", name):
+            if not name.removesuffix(suffix).strip(". ") or re.search(r"[/\0]|\.$", name):
                 raise ToolError(
                     f"{file.name} would be called {name!r}, which is no name for a file."
                 )
@@ -124,10 +129,15 @@ def _replaced(name: str, old: str, new: str) -> str:
 class SortFiles(Planned):
     name = "sort_files"
     description = (
-        "Sort the files in a folder into subfolders, which are made there or under `into`."
+        "Sort the files in a folder into subfolders, which are made there or under `into`. "
+        "With `folders`, each file goes to the one that fits its name or its kind."
     )
     parameters = takes(
-        "path", **FILTERS, by={"enum": ["kind", "extension", *_FOLDERS]}, into="string"
+        "path",
+        **FILTERS,
+        by={"enum": ["kind", "extension", "name", *_FOLDERS]},
+        folders={"type": "array", "items": {"type": "string"}},
+        into="string",
     ) | {"required": ["path", "by"]}
 
     def plan(self, args: Args, place: Place) -> FilePlan:
@@ -135,11 +145,14 @@ class SortFiles(Planned):
         into = paths.spelled(args["into"], place) if args.get("into") else found.root
         there = {f.name.casefold(): f.name for f in into.glob("*") if f.is_dir()}
         real, sizes, moves = paths.Destinations(place), dict[str, int](), []
-        for file, folder in zip(found.files, _folders(found.files, args["by"]), strict=True):
+        named = _named(found.files, args)
+        for file, folder in zip(found.files, named, strict=True):
             folder = there.get(folder.casefold(), folder)
-            if (path := real(into / folder / file.name)) != file:
+            if folder and (path := real(into / folder / file.name)) != file:
                 moves.append(Move(file, path))
                 sizes[folder] = sizes.get(folder, 0) + 1
+        if not any(named):
+            raise ToolError(f"No file {found.described} fits any of those folders.")
         if not moves:
             return FilePlan(f"The files {found.described} are sorted already.")
         folders = [
@@ -148,7 +161,32 @@ class SortFiles(Planned):
         said = (
             f"{counted(len(moves), 'file')} {found.described} into {some(folders, 'other folder')}"
         )
-        return FilePlan(f"Sorted {said}.{found.note}", moves)
+        left = f" I left {counted(named.count(''), 'file')} that fitted none." * ("" in named)
+        return FilePlan(f"Sorted {said}.{left}{found.note}", moves)
+
+
+def _named(files: Sequence[Path], args: Args) -> list[str]:
+    """The folder for each file. It is empty where none of the owner's own fits."""
+    wanted = [name.strip(" /") for name in args.get("folders", ()) if name.strip(" /")]
+    if any("/" in name or name.strip(".") == "" or "\0" in name for name in wanted):
+        raise ToolError("Each of `folders` must be one plain name.")
+    if args["by"] == "name" and not wanted:
+        return [next(iter(_WORD.findall(file.stem)), "") for file in files]
+    if not wanted or args["by"] in _FOLDERS:
+        return _folders(files, args["by"])
+    alike = intent.likeness(kinds.KINDS, wanted)
+    for_kind = {
+        kind: wanted[row.argmax()]
+        for kind, row in zip(kinds.KINDS, alike, strict=True)
+        if row.max() >= SAME_KIND
+    }
+
+    def holder(file: Path) -> str:
+        own = terms(spaced(file.name))
+        begun = (n for n in wanted for t in name_terms(n)[:1] if any(e.startswith(t) for e in own))
+        return next(begun, "") or for_kind.get(kinds.kind_of(file.name), "")
+
+    return list(map(holder, files))
 
 
 def _folders(files: Sequence[Path], by: str) -> list[str]:

@@ -24,6 +24,10 @@ OPEN, TABLE, SETTING, READ, WRITE = "open", "table", "setting", "read", "write"
 FOLDERS_SHOWN, FILES_SHOWN, COMPARED = 7, 6, 24
 DESCRIBED = 0.5
 """How well a request must fit a file's name to speak of it."""
+NAMED, SPOKEN_KIND = 0.7, 0.6
+"""The same for a folder's name, and for a kind of file."""
+TO_FILL = 0.3
+"""The chance of `sort` from which new folders are also to be filled."""
 _SIZE = re.compile(
     r"(?<![\w.])(\d+(?:[.,]\d+)?) ?([kmgt])(?:i?b|o|egs?|igs?|[a-z]{3}bytes?)?\b", re.I
 )
@@ -52,7 +56,7 @@ class Filing:
             path: about
             for path, about in outline.entries.items()
             if about != OUTSIDE
-            or (_name(path).casefold() not in inside and _fit([path], spoken)[0] > 0.7)
+            or (_name(path).casefold() not in inside and _fit([path], spoken)[0] > NAMED)
         }
         wanted = {kind for kind in (TABLE, SETTING, READ, "unpack") if kind in chore.chances}
         folders, files = ([p for p in entries if p.endswith("/") == it] for it in (True, False))
@@ -76,6 +80,10 @@ class Filing:
     @property
     def files(self) -> list[str]:
         return [path for path in self.entries if not path.endswith("/")]
+
+    def names(self, folder: str) -> bool:
+        """Whether the request speaks of it."""
+        return _fit([_name(folder)], self.spoken)[0] >= NAMED
 
     def only_file(self) -> str:
         """The one that a chore on a single file must mean, if no other could be meant."""
@@ -122,7 +130,7 @@ class Filing:
         choices |= {"during": [str(period)] * bool(period)} | (
             {"path": known} if tool != "make_folder" else {}
         )
-        if not intent.gives_a_time(self.chore.words):
+        if not intent.gives_a_time(_SIZE.sub("", self.chore.words)):
             choices |= {"older_than": [], "newer_than": []}
         if tool == "find_files":
             choices["only"] = [EMPTY, EMPTY_FOLDERS]
@@ -153,6 +161,13 @@ class Filing:
             }
         for name in {"target", "into"} & args.keys():
             args[name] = self._placed(str(args[name]), subject, call.name)
+        if "into" in args and not self._is_grounded("into", args["into"]):
+            del args["into"]
+        is_to_fill = self.chore.chances.get("sort", 0) >= TO_FILL and self.entries.get(subject)
+        if call.name == "make_folder" and args.get("inside") and is_to_fill:
+            return ToolCall(
+                "sort_files", {"path": subject, "by": "kind", "folders": args["inside"]}
+            )
         if call.name == "delete_file" and subject.endswith("/") and FILTERS.keys().isdisjoint(args):
             args["whole"] = True
         return replace(call, args=args)
@@ -162,9 +177,20 @@ class Filing:
         if name in {"containing", "except"}:
             return not set(content_terms(self.spoken)).isdisjoint(content_terms(str(value)))
         if name == "name":
-            known = fold(f"{self.spoken} {self.listing}")
-            return any(piece in known for piece in re.findall(r"[^\W_]+", fold(str(value))))
+            pieces = re.findall(r"[^\W_]+", fold(str(value)))
+            if str(value).startswith("*.") and not self._speaks_of(kinds.kind_of(f"a{value}")):
+                return any(piece in fold(self.spoken) for piece in pieces)
+            return any(piece in fold(f"{self.spoken} {self.listing}") for piece in pieces)
+        if name == "kind":
+            return self._speaks_of(str(value))
+        if name == "into":
+            return value in self.entries or fold(_name(str(value))) in fold(self.spoken)
         return True
+
+    def _speaks_of(self, kind: str) -> bool:
+        said = [word for word in words(self.spoken) if word not in STOP_WORDS][:COMPARED]
+        alike = intent.likeness([kind], said)
+        return not alike.any() or bool(alike.max() >= SPOKEN_KIND)
 
     def _placed(self, target: str, source: str, tool: str) -> str:
         """A folder that is called by its last name alone is the one that is there."""

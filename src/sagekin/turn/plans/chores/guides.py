@@ -25,8 +25,8 @@ find_files {path, FILTERS, show}: show is list, count, largest, newest, oldest, 
 matching lines or folder sizes
 rename_files {path, FILTERS, template | old, new | case}: a template may hold {name}, {n}, {nn}, \
 {nnn} and {date}
-sort_files {path, FILTERS, by, into?}: into subfolders by kind, extension, year, month, year/month \
-or day
+sort_files {path, FILTERS, by, folders?, into?}: into subfolders by kind, extension, year, month, \
+year/month, day or name
 move_file, copy_file {source, FILTERS, target}
 delete_file {path, FILTERS}
 replace_text {path, FILTERS, old, new}: in the text of the files
@@ -179,7 +179,83 @@ FILING = _guide(
             "one of the scans is the kiln's guarantee. which?",
             [{"find_files": {"path": "Papers/scans/", "containing": "guarantee", "show": "list"}}],
         ),
+        (
+            _INBOX,
+            "do I have the same thing saved twice anywhere? only tell me",
+            [{"find_files": {"path": "./", "show": "duplicates"}}],
+        ),
+        (
+            "Papers/Orders/: 9 files, like clay_01.pdf, tools_03.pdf",
+            "give the clay, glaze and tools orders a folder each",
+            [
+                {
+                    "sort_files": {
+                        "path": "Papers/Orders/",
+                        "by": "name",
+                        "folders": ["clay", "glaze", "tools"],
+                    }
+                }
+            ],
+        ),
         ("", "is this thing short of RAM?", [{"machine": {"about": ["memory", "processes"]}}]),
+    ],
+)
+
+
+def _pick(request: str, meant: int, *sets: str) -> tuple[str, str, object]:
+    return "\n".join(f"- {each}" for each in sets), request, {"files": sets[meant]}
+
+
+PICKING = _guide(
+    "Choose the set of files that the request is about, as JSON.",
+    [
+        _pick(
+            "some clips have got in among the studio shots. put them in Films",
+            2,
+            "all 20 files in shots/",
+            "the 14 images in shots/, like DSC_01.jpg",
+            "the 6 videos in shots/, like MVI_7.mov",
+        ),
+        _pick(
+            "zip up the fair folder for Wen",
+            0,
+            "all 9 files in Fair/",
+            "the 2 files with fair in the name in Fair/, like fair map.png",
+            "the 5 documents in Fair/, like stall.pdf",
+        ),
+        _pick(
+            "bin the old firing records",
+            1,
+            "all 31 files in kiln/",
+            "the 30 spreadsheets in kiln/, like fire-01.csv",
+            "the 1 documents in kiln/, like readme.txt",
+        ),
+        _pick(
+            "receipts are lying about all over the place, collect them in Tax",
+            2,
+            "only Inbox/receipt 4.pdf",
+            "the 3 files with receipt in the name in Inbox/, like receipt 1.pdf",
+            "the 8 files with receipt in the name in all folders, like receipt 1.pdf",
+        ),
+        _pick(
+            "copy the 2019 orders to the stick",
+            1,
+            "all 12 files in Orders/",
+            "the 7 files with 2019 in the name in Orders/, like order-2019-03.pdf",
+        ),
+        _pick(
+            "move the tenmoku recipe to Favourites",
+            0,
+            "only recipes/tenmoku recipe.md",
+            "the 5 files with recipe in the name in recipes/, like ash recipe.md",
+        ),
+        _pick(
+            "move everything from the inbox into Old",
+            0,
+            "all 15 files in Inbox/",
+            "the 4 images in Inbox/, like chart.png",
+            "the 9 documents in Inbox/, like order_17.pdf",
+        ),
     ],
 )
 

@@ -19,6 +19,7 @@ from sagekin.turn.plans import task_prompt
 from sagekin.turn.plans.chores import guides
 from sagekin.turn.plans.chores.contents import Query, Settings
 from sagekin.turn.plans.chores.filing import OPEN, READ, TABLE, WRITE, Filing, kind_of_file
+from sagekin.turn.plans.chores.picking import choices_for
 from sagekin.turn.plans.protocol import Choice, Plan, Script, Trace
 from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
@@ -121,6 +122,7 @@ class ChorePlan(Plan):
             if calls and calls[0].name == OPEN:
                 yield from self._on_one_file(chore, str(calls[0].args.get("path")), notes)
                 return
+            calls = self._picked(calls, filing, outline)
             yield from self._made(
                 [call for call in calls if call not in [s.call for s in self._steps]]
             )
@@ -140,6 +142,22 @@ class ChorePlan(Plan):
         calls = list(filter(None, [task_prompt.chosen(reply)])) if calls is None else calls
         calls = calls[: filing.chore.clauses]  # It tends to go on to other files that it was shown.
         return [filing.mended(call) for at, call in enumerate(calls) if call not in calls[:at]]
+
+    def _picked(
+        self, calls: Sequence[ToolCall], filing: Filing, outline: Outline
+    ) -> list[ToolCall]:
+        """A set of files takes the place of the like calls on single ones that follow."""
+        choices = choices_for(calls[0], outline.groups, filing.names) if calls else {}
+        if not choices or any(call.name != calls[0].name for call in calls):
+            return list(calls)
+        seen = "\n".join(f"- {each}" for each in choices)
+        schema = task_prompt.object_of({"files": {"enum": list(choices)}})
+        reply = self._ask(guides.PICKING, seen, filing.chore, (), schema)
+        picked = next((it for words, it in choices.items() if _is_the_reply(words, reply)), None)
+        if not picked:
+            return [] if self._trace.stopped else list(calls)
+        is_a_file = not str(next(iter(calls[0].args.values()))).endswith("/")
+        return [picked] if is_a_file and picked != calls[0] else [picked, *calls[1:]]
 
     def _on_one_file(self, chore: Chore, path: str, notes: Sequence[str]) -> Work:
         kind = kind_of_file(path)
@@ -206,3 +224,9 @@ class ChorePlan(Plan):
             self._trace, choices=(*self._trace.choices, ending), stopped=stopped
         ).timed(started)
         return "" if stopped else reply
+
+
+def _is_the_reply(words: str, reply: str) -> bool:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return bool(msgspec.json.decode(reply) == {"files": words})
+    return False

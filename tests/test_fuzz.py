@@ -42,10 +42,11 @@ from sagekin.language.times.timestamps import moment
 from sagekin.learning.skills import cases, history
 from sagekin.learning.skills.edits import Edit
 from sagekin.learning.skills.skill import Skill
-from sagekin.memory.importers.documents import page_text
+from sagekin.memory.importers.archives import UNREADABLE, unpacked
+from sagekin.memory.importers.formats import entries_of, importer_for
+from sagekin.memory.importers.pages import page_text
 from sagekin.memory.importers.protocol import Entry, Source
-from sagekin.memory.importers.sources import importer_for, sources
-from sagekin.memory.ingest import UNREADABLE
+from sagekin.memory.importers.walking import source_of
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.identity import cards
 
@@ -86,9 +87,9 @@ def mutated(samples, chance):
 
 
 def imported(source):
-    """The import reports bytes that are not UTF-8, by the file's name, as it does our errors."""
-    with suppress(UnicodeDecodeError):
-        for entry in importer_for(source, named=True).read(source):
+    """The import reports bytes that are not text, by the file's name, as it does our errors."""
+    with suppress(UnicodeError):
+        for entry in entries_of(source, importer_for(source, named=True)):
             if isinstance(entry, Entry):
                 msgspec.json.decode(msgspec.json.encode(vars(entry) | {"time": None}), type=Entry)
 
@@ -151,10 +152,45 @@ def html(data, _):
     imported_as("a.html", data)
 
 
+def _samples(*names):
+    folder = Path(__file__).parent / "memory/importers/samples/formats"
+    return [(folder / name).read_bytes() for name in names]
+
+
+@parser(*_samples("mail.eml", "mail.mbox"), text=False)
+def mail(data, _):
+    imported_as("a.mbox", data)
+
+
+@parser(*_samples("_chat.txt", "_chat_de.txt", "WhatsApp Chat with Ana.txt"), text=False)
+def phone_chat(data, _):
+    imported_as("a.txt", data)
+
+
+@parser(*_samples("telegram.json", "telegram_all.json", "slack.json", "keep.json"), text=False)
+def app_export(data, _):
+    imported_as("a.json", data)
+
+
+@parser(*_samples("notes.enex"), text=False)
+def evernote(data, _):
+    imported_as("a.enex", data)
+
+
+@parser(
+    "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART;TZID=Europe/Paris:20260301T090000\nDURATION:PT1H\n"
+    "RRULE:FREQ=WEEKLY;COUNT=3\nEXDATE:20260308T080000Z\nEND:VEVENT\nEND:VCALENDAR\n",
+    *_samples("contacts.vcf"),
+    text=False,
+)
+def calendar_or_card(data, _):
+    imported_as("a.ics", data)
+
+
 @parser(*map(zipped, [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA]), text=False)
 def zip_file(data, folder):
     (folder / "a.zip").write_bytes(data)
-    for source in sources(folder / "a.zip", folder / "home"):
+    for source in unpacked(source_of(str(folder / "a.zip"))):
         if isinstance(source, Source):
             with suppress(*UNREADABLE):
                 imported(source)

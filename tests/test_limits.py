@@ -9,7 +9,6 @@ import resource
 import signal
 import zipfile
 from contextlib import contextmanager
-from pathlib import Path
 
 import psutil
 import pytest
@@ -22,10 +21,10 @@ from sagekin.language.times.timestamps import timestamp
 from sagekin.learning.skills import lines
 from sagekin.learning.skills.cases import Case
 from sagekin.learning.skills.skill import Skill
-from sagekin.memory.importers import jsons
-from sagekin.memory.importers import sources as finding
+from sagekin.memory.importers import archives, jsons
+from sagekin.memory.importers.formats import importer_for
 from sagekin.memory.importers.protocol import Skipped
-from sagekin.memory.importers.sources import importer_for, sources
+from sagekin.memory.importers.walking import source_of
 from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.identity import cards
 from sagekin.record.identity.vault import Scope
@@ -60,7 +59,7 @@ def _capped():
 def read(file):
     """The text of each entry, or the reason for leaving it out."""
     found = []
-    for source in sources(file, Path("/no/home")):
+    for source in archives.unpacked(source_of(str(file))):
         try:
             named = not isinstance(source, Skipped)
             for each in importer_for(source, named=True).read(source) if named else [source]:
@@ -122,7 +121,7 @@ def test_json_nested_without_end_is_refused(write, name, opening):
 
 
 def test_a_zip_is_refused_past_its_count_of_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(finding, "MAX_ZIP_MEMBERS", 2000)
+    monkeypatch.setattr(archives, "MAX_MEMBERS", 2000)
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for number in range(2000):
             archive.writestr(f"{number}.txt", "a")

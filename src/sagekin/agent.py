@@ -24,8 +24,9 @@ from sagekin.background.inbox import Notice
 from sagekin.background.modes import Shift
 from sagekin.background.orders import Order, StandingOrders
 from sagekin.background.schedules import Scheduled
-from sagekin.background.sensors.protocol import Comparison, Sense
+from sagekin.background.sensors.protocol import CALENDAR, MAILBOX, Comparison, Sense, Sensor
 from sagekin.background.sensors.registry import SensorRegistry
+from sagekin.background.sources import Sources, SourceState
 from sagekin.language.times.timestamps import DateOrder
 from sagekin.learning import feedback, grants, hypotheses, notebook
 from sagekin.learning.episodes import EpisodesView
@@ -47,8 +48,9 @@ from sagekin.memory.dream import Dream, DreamReport
 from sagekin.memory.erasure import Eraser, Forgetting
 from sagekin.memory.facts import Fact, FactsView
 from sagekin.memory.ledger import Fingerprints, LedgerView
+from sagekin.memory.library import Library, OnProgress
 from sagekin.memory.lookup import Selector
-from sagekin.memory.memories import Memories, OnProgress, When
+from sagekin.memory.memories import Memories, When
 from sagekin.memory.notes import NotesView, checked_text
 from sagekin.memory.recall import Hit, Recall
 from sagekin.memory.salience import SalienceView
@@ -67,7 +69,8 @@ from sagekin.record.home import Clock, Home, PathLike, creating, located, now
 from sagekin.record.identity.profile import Identity, Profile, zone_named
 from sagekin.record.identity.tokens import Tokens
 from sagekin.record.layout import PREFIXES, RECORD
-from sagekin.reports import explanations
+from sagekin.reports import briefing, explanations, settings
+from sagekin.reports.briefing import Briefing
 from sagekin.reports.explanations import Account, Explanation
 from sagekin.reports.status import Status, status
 from sagekin.reports.timeline import GIST_CHARACTERS, Moment, Spoken, Timeline
@@ -128,11 +131,15 @@ class Agent:
             return modes.current(home).mode
 
         self._models = models = ModelPool(record, path / PREFIXES, carrier)
-        self._memories = Memories(record, index, prints, blame=partial(feedback.blame, record))
+        self._memories = Memories(
+            record, index, home.chosen_zone, blame=partial(feedback.blame, record)
+        )
+        self._library = Library(home, prints)
         self._eraser = Eraser(
             record,
             prints,
             spared=retention.spared,
+            settings=settings.in_force,
             elsewhere=[retention.beyond_the_gate, shelf.holding],
             clear_caches=self._clear_caches,
         )
@@ -143,6 +150,7 @@ class Agent:
             skill_folders=partial(shelf.folders, record),
         )
         self._sensors = SensorRegistry(home)
+        self._sources = Sources(home, self._library, self._sensors, self._eraser)
         self._orders = orders = StandingOrders(home, self._sensors, gateway)
         self._timeline = Timeline(record, index)
         self._observer = observer = Observer(record, prints)
@@ -157,6 +165,7 @@ class Agent:
             mode,
             notify,
             partial(schedules.upcoming, record),
+            lambda: self.briefing().worded(),
         )
 
     @classmethod
@@ -181,6 +190,7 @@ class Agent:
 
     def _clear_caches(self) -> None:
         self._models.clear_caches()
+        self._library.clear_faults()
         recovery.recover(self.record)  # The trash lets go of what was forgotten.
 
     def close(self) -> None:
@@ -320,18 +330,62 @@ class Agent:
         date_order: DateOrder | None = None,
         on_progress: OnProgress = lambda count: None,
         named: bool = True,
+        exclude: Sequence[str] | None = None,
+        encoding: str | None = None,
+        ocr: bool | None = None,
     ) -> "ImportReport":
         """Import files, folders and zips. `mine` vouches that the owner wrote the documents.
 
         With `wait`, it returns once they are embedded. A file that was `named`, and not found in a
-        folder, is tried as text whatever its suffix.
+        folder, is tried as text whatever its suffix. `exclude` takes patterns as .gitignore does,
+        and `ocr` reads a folder's pictures. These two are kept for the path, as are `encoding`
+        and `date_order`.
         """
-        report = self._memories.import_files(
-            map(Path, paths), mine=mine, date_order=date_order, on_progress=on_progress, named=named
+        report = self._library.import_paths(
+            map(Path, paths),
+            mine=mine,
+            named=named,
+            on_progress=on_progress,
+            exclude=None if exclude is None else tuple(filter(None, exclude)),
+            date_order=date_order,
+            encoding=encoding,
+            ocr=ocr,
         )
         if wait:
             self.embed()
         return report
+
+    def follow(self, folder: Path, changed: Sequence[Path], admits: Callable[[Path], bool]) -> None:
+        """Bring memory in step with these paths of a watched folder, reading what it `admits`."""
+        self._library.follow(folder, changed, admits)
+
+    def library(self) -> list[SourceState]:
+        """Each path, mailbox and calendar that it reads, with when it last did, and any fault."""
+        return self._sources.all()
+
+    def add_mailbox(self, address: str, password: str) -> int:
+        """Read `imaps://USER@HOST/FOLDER` now, and each minute while `serve` runs."""
+        return self._sources.add(MAILBOX, address, password)
+
+    def add_calendar(self, address: str, password: str | None = None) -> int:
+        """Read the iCalendar file at this address now, and again while `serve` runs."""
+        return self._sources.add(CALENDAR, address, password)
+
+    def sensor_for(self, sense: Sense) -> Sensor:
+        """What `serve` runs for a mailbox or a calendar."""
+        return self._sources.sensor_for(sense)
+
+    def refresh_sources(self) -> None:
+        """Read every source again. `library` then shows any fault."""
+        self._sources.refresh(self.import_paths)
+
+    def remove_source(self, name: PathLike, *, dry_run: bool = False) -> Forgetting:
+        """Stop reading a source, and erase all that came from it."""
+        return self._sources.remove(str(name), dry_run=dry_run)
+
+    def briefing(self) -> Briefing:
+        """Today's events, reminders and tasks, what was salient of late, and what waits."""
+        return briefing.give(self.record, [waiting.act for waiting in self.pending()])
 
     def recall(
         self,
@@ -406,10 +460,15 @@ class Agent:
         return notes.imported_from(self.record, Path(path).expanduser().absolute())
 
     def forget(
-        self, seqs: Sequence[int] = (), *, match: str | None = None, dry_run: bool = False
+        self,
+        seqs: Sequence[int] = (),
+        *,
+        match: str | None = None,
+        dry_run: bool = False,
+        whole_words: bool = False,
     ) -> Forgetting:
         """Erase these events, or all that hold `match`, and everything derived from them."""
-        return self._eraser.forget(seqs, match, dry_run=dry_run)
+        return self._eraser.forget(seqs, match, dry_run=dry_run, whole_words=whole_words)
 
     def export(self, target: PathLike) -> list[Path]:
         """Write the records and facts as JSON Lines and Markdown. Returns the files."""

@@ -23,6 +23,10 @@ def spared(record: Record) -> dict[int, str]:
 def beyond_the_gate(record: Record, events: Sequence[Event], match: str | None) -> tuple[str, ...]:
     is_unsearched = match is not None and any(record.path.with_name(TRASH).glob("*"))
     trash = ("deleted files in the trash, until `sagekin trash --empty`",) * is_unsearched
+    if any(event.kind.startswith("fleet-") or event.kind == "lesson" for event in events):
+        trash += (
+            "the fleet's broker, which may still deliver it, and the members that it reached",
+        )
     if not any(event.kind == Intent.KIND or event.kind == Outcome.KIND for event in events):
         return trash
     warden = ("the warden's own record",) if record.last(1, WardenChoice.KIND) else ()

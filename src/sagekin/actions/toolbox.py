@@ -64,7 +64,7 @@ class ServerRemoved:
 
 
 def _page_text(html: str) -> str:
-    from sagekin.memory.importers.documents import page_text
+    from sagekin.memory.importers.pages import page_text
 
     return page_text(html)
 

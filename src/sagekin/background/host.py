@@ -1,12 +1,12 @@
 """What `serve` needs of the agent that it runs. `Agent` is such a host, and documents each name."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from sagekin.actions.tools.broker import Broker
 from sagekin.background.orders import Order
-from sagekin.background.sensors.protocol import Sense
+from sagekin.background.sensors.protocol import Sense, Sensor
 from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.recall import Recall
 from sagekin.models.carriers.protocol import Carrier
@@ -30,7 +30,9 @@ class Filer(Protocol):
 
     def may_order_read(self, path: Path) -> bool: ...
 
-    def import_paths(self, *paths: Path, named: bool) -> object: ...
+    def follow(
+        self, folder: Path, changed: Sequence[Path], admits: Callable[[Path], bool]
+    ) -> None: ...
 
     def embed_in_background(self) -> bool: ...
 
@@ -65,6 +67,8 @@ class Host(Filer, Runner, Protocol):
     def broker(self) -> Broker | None: ...
 
     def sensors(self) -> dict[int, Sense]: ...
+
+    def sensor_for(self, sense: Sense) -> Sensor: ...
 
     def secrets_for(self, user: str) -> dict[str, str]: ...
 

@@ -20,7 +20,7 @@ from sagekin.background.schedules import Scheduled
 from sagekin.background.sensors.folders import FolderSensor
 from sagekin.background.sensors.machine import MachineSensor
 from sagekin.background.sensors.mqtt import MqttSensor
-from sagekin.background.sensors.protocol import FOLDER, Sense, Sensor
+from sagekin.background.sensors.protocol import CALENDAR, FOLDER, MAILBOX, Sense, Sensor
 from sagekin.background.supervisor import Supervisor
 from sagekin.background.triggers import Triggers
 from sagekin.background.troubles import Troubles
@@ -80,6 +80,7 @@ class Life:
         self._worker = Worker(agent, lambda: self.mode, on, troubles)
         self._stop, self._held = self._worker.stop, ExitStack()
         self._threads: list[threading.Thread] = []
+        self._accounts: dict[Sense, Sensor] = {}
         self._jobs: list[Scheduled] = []
         self._shift, self._read = Shift("wake", ""), 0
         self._ticked = self._shifted = self._owner_seen = record.clock()
@@ -200,6 +201,9 @@ class Life:
         if sense.kind == FOLDER:
             folder = Path(sense.target)
             return FolderSensor(folder, partial(self._triggers.on_files, folder))
+        if sense.kind in {MAILBOX, CALENDAR} and sense.kind not in plugins("sensors"):
+            # The same one is run again after a failure, since it knows how long to wait.
+            return self._accounts.setdefault(sense, self._agent.sensor_for(sense))
         if sense.kind not in plugins("sensors"):
             raise SagekinError("The package that added it is no longer installed.")
         sensor: Sensor = plugins("sensors")[sense.kind].load()(sense.target)

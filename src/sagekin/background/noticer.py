@@ -1,6 +1,7 @@
 """From an observation to the record: rolled up if dull, kept if not, and an errand if salient."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
@@ -13,6 +14,7 @@ from sagekin.background.attention.readings import HOURS_KEPT
 from sagekin.background.modes import Mode
 from sagekin.background.sensors.protocol import Comparison
 from sagekin.background.triggers import Triggers
+from sagekin.errors import ForgottenError
 from sagekin.language.excerpts import excerpt
 from sagekin.language.urgency import Vector
 from sagekin.learning import feedback
@@ -103,8 +105,9 @@ class Noticer:
         source, reading = seen.source, None if seen.is_text else str(seen)
         note = Note(text=self.attention.describe(seen), title=source, source=source, ref=reading)
         text = " ".join(excerpt(note.text, (), QUOTED_CHARACTERS).split())
-        with self._record.writing():
-            seq = self._record.add(Draft(note, "sensor", SENSOR)).seq
+        with suppress(ForgottenError), self._record.writing():
+            parents = (seen.about,) if seen.about else ()
+            seq = self._record.add(Draft(note, "sensor", SENSOR, parents=parents)).seq
             self._record.add(Draft(appraisal, "agent", "agent", parents=(seq,)))
             tally = self._trust.tally(source, "sensor")
             doubt = f"Trust in {source} is low: {tally}." if tally.is_low else ""

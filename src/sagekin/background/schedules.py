@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from sagekin.background import errands, inbox
 from sagekin.background.errands import Fired
 from sagekin.errors import InputError
-from sagekin.language import remarks
+from sagekin.language import intent, remarks
 from sagekin.language.times.schedules import Timing, timing
 from sagekin.record import Draft, Record
 from sagekin.record.settings import Withdrawn, active, enact, withdraw
@@ -35,7 +35,11 @@ class Job:
     def of(cls, text: str, when: str, timing: Timing, *, reminder: bool) -> "Job":
         if not 0 < len(text.strip()) <= MAX_TEXT:
             raise InputError(f"A job's text has 1 to {MAX_TEXT:,} characters.")
-        return cls(text.strip(), when, timing, reminder or remarks.asks_for_a_reminder(text))
+        is_only_shown = reminder or remarks.asks_for_a_reminder(text)
+        is_a_briefing = (
+            reminder and timing.recurs and intent.chance_of("briefing", text) >= intent.VERY_SURE
+        )
+        return cls(text.strip(), when, timing, is_only_shown and not is_a_briefing)
 
 
 @dataclass(frozen=True)

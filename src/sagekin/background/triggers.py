@@ -96,16 +96,15 @@ class Triggers:
     def on_files(self, folder: Path, changed: Sequence[Path]) -> None:
         """Remember each file, and give it to the orders that have not had it."""
         orders, by_law = self._agent.orders(), self._agent.is_watched_by_law(folder)
-        for file in list(self._files(folder, changed)):
-            # It may go at any moment, and is then no longer news.
-            with self._importing, suppress(FileNotFoundError, InputError):
-                if by_law and not self._agent.may_order_read(file):
-                    continue
-                self._agent.import_paths(file, named=False)
-                with self._filing:
-                    for seq, order in orders.items():
-                        if order.takes(file) and str(folder) == order.watched:
-                            self._landed.setdefault(seq, {})[file] = None
+        admits = self._agent.may_order_read if by_law else lambda file: True
+        with self._importing:
+            self._agent.follow(folder, changed, admits)
+        # An order takes a file whether or not an ignore file keeps it out of memory.
+        for file in list(self._files(folder, changed)) if orders else ():
+            with self._filing, suppress(FileNotFoundError, InputError):  # It may go at any moment.
+                for seq, order in orders.items():
+                    if order.takes(file) and str(folder) == order.watched and admits(file):
+                        self._landed.setdefault(seq, {})[file] = None
         self.give_files()
         self._agent.embed_in_background()
 

@@ -26,8 +26,20 @@ log = logging.getLogger(__name__)
 
 REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
 REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
-CHORES = "chores"
-FOLDERS = REQUESTS, CONTEXT, TIMES, REPEATS, LISTS, REPLIES, SCOPES, PERIODS, WRITING, CHORES
+CHORES, COPIES = "chores", "copies"
+FOLDERS = (
+    REQUESTS,
+    CONTEXT,
+    TIMES,
+    REPEATS,
+    LISTS,
+    REPLIES,
+    SCOPES,
+    PERIODS,
+    WRITING,
+    CHORES,
+    COPIES,
+)
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
 MOST_SENTENCES = 4
@@ -134,6 +146,11 @@ def scopes_of(question: str) -> dict[str, float]:
 def chores_of(request: str) -> dict[str, float]:
     """If it is a chore, which kind: the chance of each label in `examples/chores`."""
     return _named(_chances(CHORES, request[:READ_CHARACTERS].strip()))
+
+
+def is_for_duplicates(request: str) -> float:
+    """The chance that a chore is for files that are the same as another. Even, if unknown."""
+    return _chances(COPIES, request[:READ_CHARACTERS].strip()).get("duplicates", 0.5)
 
 
 def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]:

@@ -53,13 +53,24 @@ def names(text: str) -> list[str]:
 
 def half_found(question: str, records: Sequence[str]) -> str:
     """Two words of it that name one thing, if the records have the second and not the first."""
-    text = " ".join(records)
-    held = {form for term in content_terms(f"{text} {spaced(text)}") for form in forms(term)}
+    held = _held(records)
     for pair in pairwise(words(question)[1:]):  # The first word asks, and names nothing.
         kind, thing = intent.unusual_terms(pair[0], "fact", "selection"), content_terms(pair[1])
         if kind and thing and held.isdisjoint(kind) and held.issuperset(thing):
             return " ".join(pair)
     return ""
+
+
+def not_found(question: str, records: Sequence[str]) -> str:
+    """What it calls the owner's, as in "my lasagna", if no record has that word."""
+    owned = (word for before, word in pairwise(words(question)) if before in {"my", "our"})
+    held, unusual = _held(records), (word for word in owned if intent.unusual_terms(word, "fact"))
+    return next((word for word in unusual if held.isdisjoint(terms(word))), "")
+
+
+def _held(records: Sequence[str]) -> set[str]:
+    text = " ".join(records)
+    return {form for term in content_terms(f"{text} {spaced(text)}") for form in forms(term)}
 
 
 def words_of_change(text: str) -> str:

@@ -1,6 +1,7 @@
 """Forgetting: erasing the records named or matched, and all that was derived from them."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -9,9 +10,12 @@ import msgspec
 
 from sagekin.errors import InputError, StorageError
 from sagekin.language.words import squeezed
-from sagekin.memory.facts import Retraction
+from sagekin.memory import lineage
+from sagekin.memory.facts import Claim, Retraction, key_of
+from sagekin.memory.forgotten import traces_of
+from sagekin.memory.importers.decoding import decoded
 from sagekin.memory.ledger import Fingerprints
-from sagekin.memory.notes import Note, Placed, Said, Superseded, note_in
+from sagekin.memory.notes import Placed, Superseded, note_in
 from sagekin.record import Erasure, Event, Record, disk
 from sagekin.record.events import Birth, Copied, Rotation
 
@@ -28,7 +32,9 @@ PERMANENT = frozenset(
     kind.KIND for kind in (Birth, Rotation, Erasure, Retraction, Superseded, Placed)
 )
 MIN_MATCH = 2
-_OPAQUE_FIELDS = {"key", "fingerprint", "weights_sha256", "system_sha256"}
+_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\ud7ff]"
+"""Of a script that puts spaces between its words."""
+_OPAQUE_FIELDS = {"key", "fingerprint", "vouched", "weights_sha256", "system_sha256"}
 _OPAQUE_FIELDS |= {"digest", "signature", "state", "law"}
 
 
@@ -39,10 +45,12 @@ class Forgetting:
     """Those of `erased` that go because they came from the others."""
     out_of_reach: tuple[str, ...]
     dry_run: bool
+    inside_words: tuple[int, ...] = ()
+    """The events that hold the match only inside a longer word. `whole_words` leaves them."""
 
 
 class Eraser:
-    """Other packages say what must be spared, and where else the text may have gone."""
+    """Other packages say what must be spared, what a match spares, and where text may have gone."""
 
     def __init__(
         self,
@@ -50,37 +58,60 @@ class Eraser:
         fingerprints: Fingerprints,
         *,
         spared: Callable[[Record], Mapping[int, str]],
+        settings: Callable[[Record], Mapping[int, str]],
         elsewhere: Sequence[Elsewhere],
         clear_caches: Callable[[], object],
     ) -> None:
         self._record = record
         self._fingerprints = fingerprints
         self._spared = spared
+        self._settings = settings
         self._elsewhere = elsewhere
         self._clear_caches = clear_caches
         self._owed = record.path.with_name(SCRUB_OWED)
         self._lock = record.path.with_name(LOCK)
 
-    def forget(self, seqs: Sequence[int], match: str | None, *, dry_run: bool) -> Forgetting:
+    def forget(
+        self,
+        seqs: Sequence[int],
+        match: str | None,
+        *,
+        dry_run: bool,
+        whole_words: bool = False,
+        keeps_out: bool = True,
+    ) -> Forgetting:
+        """Unless it `keeps_out` the text, an import may bring that back."""
         if not seqs and match is None:
             raise InputError("Name what to forget: numbers from `sagekin recall`, or --match TEXT.")
         record = self._record
-        matched = [] if match is None else _matching(record, match)
+        searched = record.size
+        found = {} if match is None else _matching(record, match)
         spared = self._spared(record)
         if needed := sorted(spared.keys() & set(seqs)):
             raise InputError(f"#{needed[0]} cannot be erased: it is {spared[needed[0]]}.")
-        chosen = {*_named(record, seqs), *matched} - spared.keys()
+        named = _named(record, seqs)
         with disk.explained(), record.reading() if dry_run else self._erasing():
-            events = [event for event in record.get(record.with_descendants(chosen)) if event.body]
+            if match is not None:  # What was written during the search is searched too.
+                found |= _matching(record, match, after=searched)
+            matched = [seq for seq, is_whole in found.items() if is_whole or not whole_words]
+            spared = {**spared, **(self._settings(record) if matched else {})}
+            chosen = {*named, *(seq for seq in matched if seq not in spared)}
+            events = lineage.with_descendants(record, chosen)
             erased = tuple(event.seq for event in events)
-            beyond = [f"#{seq}, {spared[seq]}" for seq in matched if seq in spared]
+            beyond = [
+                f"#{seq}, {spared[seq]}" for seq in matched if seq in spared and seq not in named
+            ]
+            beyond += _facts_left(record, events)
             beyond += [place for find in self._elsewhere for place in find(record, events, match)]
             beyond += _out_of_reach(record, events)
             if erased and not dry_run:
                 self._owed.touch()
-                record.erase(erased, _fingerprints_of(events, self._fingerprints))
+                record.erase(
+                    erased, traces_of(events, match, self._fingerprints) if keeps_out else ()
+                )
         derived = tuple(seq for seq in erased if seq not in chosen)
-        return Forgetting(erased, derived, tuple(beyond), dry_run)
+        inside = tuple(seq for seq, is_whole in found.items() if not is_whole and seq not in spared)
+        return Forgetting(erased, derived, tuple(beyond), dry_run, inside)
 
     def finish(self) -> None:
         """Do the scrub that a crash left owed. If there is no room for it, the home still opens."""
@@ -116,18 +147,32 @@ def _named(record: Record, seqs: Sequence[int]) -> list[int]:
     return [event.seq for event in events]
 
 
-def _matching(record: Record, text: str) -> list[int]:
-    """Events with `text` anywhere in their body, whatever its case, accents or spacing."""
+def _matching(record: Record, text: str, after: int = 0) -> dict[int, bool]:
+    """Events with `text` in their body, whatever its case, accents or spacing.
+
+    Each is with whether it stands there as whole words.
+    """
     sought = squeezed(text)
     if len(sought) < MIN_MATCH:
         raise InputError(f"Give at least {MIN_MATCH} characters to match.")
-    return [
-        event.seq
-        for page in record.pages()
-        for event in page
-        if event.body and event.kind not in PERMANENT
-        if any(sought in squeezed(each) for each in _strings(msgspec.json.decode(event.body)))
-    ]
+    whole = re.compile(
+        rf"(?:(?<!{_LETTER})|(?!{_LETTER})){re.escape(sought)}(?:(?!{_LETTER})|(?<!{_LETTER}))"
+    )
+    found = {}
+    for event in (event for page in record.pages(after=after) for event in page):
+        if event.body and event.kind not in PERMANENT:
+            texts = map(squeezed, _strings(_body(event)))
+            if holding := [each for each in texts if sought in each]:
+                found[event.seq] = any(map(whole.search, holding))
+    return found
+
+
+def _body(event: Event) -> object:
+    """A file that is kept for `undo` carries its bytes, whatever their encoding."""
+    body = msgspec.json.decode(event.body or "")
+    if event.kind == "kept" and (body["encoding"] != "utf-8" or "\0" in body["text"]):
+        return [body, decoded(body["text"].encode(body["encoding"]))[0]]
+    return body
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -141,11 +186,20 @@ def _strings(value: object) -> Iterator[str]:
         yield from _strings([item for key, item in value.items() if key not in _OPAQUE_FIELDS])
 
 
-def _fingerprints_of(events: Sequence[Event], fingerprints: Fingerprints) -> list[str]:
-    notes = (note_in(event) for event in events if event.kind in {Note.KIND, Said.KIND})
-    replies = (note_in(event) for event in events if event.kind == "reply")
-    prints = {fingerprints.of_text(note.text) for note in notes if note}
-    return sorted(prints | {fingerprints.of_reply(reply.text) for reply in replies if reply})
+def _facts_left(record: Record, events: Sequence[Event]) -> list[str]:
+    """A fact that is forgotten leaves the words that it came from, and any value that it had."""
+    erased = {event.seq for event in events}
+    claims = [e.read(Claim) for e in events if e.holds(Claim)]
+    about = {(key_of(claim.subject), key_of(claim.relation)) for claim in claims}
+    every = (e for page in record.pages(Claim.KIND) for e in page if e.body) if about else ()
+    kin = [e for e in every if (key_of((c := e.read(Claim)).subject), key_of(c.relation)) in about]
+    sources = sorted({event.parents[0] for event in kin if event.parents} - erased)
+    if not sources:
+        return []
+    listed = " ".join(map(str, sources))
+    return [
+        f"the records that state that fact or another value of it, until `sagekin forget {listed}`"
+    ]
 
 
 def _out_of_reach(record: Record, events: Sequence[Event]) -> tuple[str, ...]:

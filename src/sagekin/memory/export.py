@@ -8,7 +8,7 @@ import msgspec
 
 from sagekin.errors import InputError
 from sagekin.memory.facts import Fact
-from sagekin.memory.notes import note_in
+from sagekin.memory.notes import Said, note_in
 from sagekin.record import Record
 from sagekin.record.disk import replacing
 
@@ -39,7 +39,7 @@ def _rows(record: Record) -> Iterator[dict[str, object]]:
     for page in record.pages():
         with record.reading() as db:
             span = (page[0].seq, page[-1].seq)
-            live = set(db.execute("SELECT seq FROM notes WHERE seq BETWEEN ? AND ?", span))
+            live = dict(db.execute("SELECT seq, echo FROM notes WHERE seq BETWEEN ? AND ?", span))
         for event in page:
             if note := note_in(event):
                 row = {
@@ -53,13 +53,14 @@ def _rows(record: Record) -> Iterator[dict[str, object]]:
                     "origin": event.origin,
                     "title": note.title,
                     "source": note.source,
-                    "superseded": (event.seq,) not in live,
+                    "superseded": event.seq not in live,
+                    "asks": event.kind == Said.KIND and bool(live.get(event.seq)),
                 }
                 yield {key: value for key, value in row.items() if value}
 
 
 def _json_lines(record: Record) -> Iterator[str]:
-    """The plain import format, with further keys that importing ignores."""
+    """The plain import format, with further keys by which importing gives the same memory."""
     for row in _rows(record):
         line = msgspec.json.encode(row).decode()
         # Some readers take these for line ends.

@@ -1,57 +1,43 @@
-"""Importing: write what is new in each file, and retire what an edit took out of it."""
+"""Importing: reading what is new or changed under a path, and retiring what has gone from it."""
 
 import hashlib
-import lzma
-import sqlite3
-import zipfile
-import zlib
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
-
-import msgspec
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path, PurePath
 
 from sagekin.errors import InputError
-from sagekin.language.times.timestamps import DateOrder
 from sagekin.memory import documents, ledger
-from sagekin.memory.importers.protocol import Entry, Importer, Skipped, Source
-from sagekin.memory.importers.sources import importer_for, sources
+from sagekin.memory.filer import Filer, ImportReport
+from sagekin.memory.forgotten import Sieve
+from sagekin.memory.import_options import ImportOptions
+from sagekin.memory.importers.archives import UNREADABLE, unpacked
+from sagekin.memory.importers.formats import UnsupportedError, importer_for
+from sagekin.memory.importers.protocol import Importer, Settings, Skipped, Source
+from sagekin.memory.importers.walking import Walk, name_of, source_of
 from sagekin.memory.ledger import FileRead, Fingerprints
-from sagekin.memory.notes import MAX_TEXT, Note, Passage, Placed, Superseded
-from sagekin.record import Body, Draft, Record
-from sagekin.record.database import EACH, each
+from sagekin.memory.notes import Superseded
+from sagekin.memory.reading import Reading
+from sagekin.record import Event, Record
 
-BATCH = 4000
-BATCH_CHARACTERS = 4_000_000
+__all__ = ["ImportReport", "Ingest"]
+
 MAX_FILE_BYTES = 8_000_000_000
-SKIPS_LISTED = 50
-"""For each file. The rest are counted."""
-# zipfile raises RuntimeError for a method that it lacks.
-UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+HASHED_AT_ONCE = 1 << 20
+STAYS_FRESH = timedelta(30)
+"""A reading whose entries are dated from today, as an event that recurs is."""
 
 
-@dataclass
-class ImportReport:
-    imported: int = 0
-    known: int = 0
-    """Entries that the record held, or had forgotten, already."""
-    unchanged_files: int = 0
-    superseded: int = 0
-    skipped: list[Skipped] = field(default_factory=list)
+@dataclass(frozen=True)
+class _Root:
+    """What is known of one path or address, as an import of it begins."""
 
-
-class _Item(NamedTuple):
-    fingerprint: str
-    """Of the entry's text."""
-    as_written: frozenset[str]
-    """Those of the lines that it was made from."""
-    draft: Draft
-    title: str | None
-    place: tuple[int | None, bool] | None
-    """Its line, and whether it states its date. None for a plain dated message."""
+    name: str
+    options: ImportOptions
+    reads: dict[str, tuple[int, FileRead]]
+    newest: dict[str, int]
+    named: bool = False
 
 
 class Ingest:
@@ -61,200 +47,255 @@ class Ingest:
         self,
         record: Record,
         fingerprints: Fingerprints,
+        settings: Settings,
         *,
-        mine: bool,
-        date_order: DateOrder | None,
-        on_progress: Callable[[int], object],
+        mine: bool = False,
+        on_progress: Callable[[int], object] = lambda count: None,
     ) -> None:
+        self.report = ImportReport()
         self._record = record
         self._fingerprints = fingerprints
+        self._settings = settings
         self._mine = mine
-        self._date_order = date_order
-        self._on_progress = on_progress
-        self._report = ImportReport()
+        self._filer = Filer(record, self.report, on_progress)
+        self._moved_names: set[str] = set()
+        """Of the owner's own files that have gone. One that turns up by that name is the same."""
+        self._last_retiral = 0
+        with record.reading() as db:
+            self._forgotten = ledger.all_forgotten(db)
 
-    def run(self, paths: Iterable[Path], *, named: bool) -> ImportReport:
-        paths = [path.expanduser().resolve() for path in paths]
-        if missing := [str(path) for path in paths if not path.exists()]:
-            raise InputError(f"There is no file or folder {', '.join(missing)}. Check the path.")
-        for path in paths:
-            for source in sources(path, self._record.path.parent.resolve()):
-                if isinstance(source, Skipped):
-                    self._report.skipped.append(source)
-                    continue
-                try:
-                    dated = replace(source, date_order=self._date_order)
-                    importer = importer_for(dated, named=named and source.name == str(path))
-                    above = source.path.parts[:-1]
-                    self._file(dated, importer, above[len(path.parts) - 1 :] or above[-1:])
-                except UnicodeDecodeError:
-                    self._skip(source, "it is not UTF-8 text; save it as UTF-8")
-                except InputError as error:
-                    self._skip(source, str(error))
-                except UNREADABLE as error:
-                    self._skip(source, f"it cannot be read ({error})")
-        return self._report
+    def of_path(
+        self,
+        options: ImportOptions,
+        *,
+        named: bool,
+        only: Collection[str] | None = None,
+        admits: Callable[[Path], bool] | None = None,
+    ) -> None:
+        """`only` and `admits` are as for a `Walk`."""
+        path = Path(options.path)
+        walk = Walk(self._record.path.parent.resolve(), options.exclude, only, admits)
+        found = list(walk.files(path))
+        files = [each for each in found if isinstance(each, str)]
+        self.report.skipped += [each for each in found if isinstance(each, Skipped)]
+        self.report.ignored += len(walk.ignored)
+        root = replace(self._known(options), named=named and not path.is_dir())
+        # What has gone goes first, so that a file which was moved is not taken for a copy.
+        self._retire(root, self._missing(root, files, walk))
+        before = self.report.superseded
+        self._read(root, files)
+        if self.report.superseded > before:  # An edit may have taken away what another file shares.
+            root = self._known(options)
+            sharing = {source for source, (_, read) in root.reads.items() if read.shares}
+            again = Ingest(self._record, self._fingerprints, self._settings)
+            again._read(root, [each for each in files if name_of(each) in sharing])
+            self.report.imported += again.report.imported
 
-    def _skip(self, source: Source, reason: str) -> None:
-        self._report.skipped.append(Skipped(source.name, reason))
+    def of_sources(
+        self, name: str, sources: Iterable[Source], on_notes: Callable[[list[Event]], object]
+    ) -> None:
+        """For what is fetched from a server. `on_notes` is given the records that are new."""
+        root, self._filer.on_notes = self._known(ImportOptions(name)), on_notes
+        try:
+            for source in sources:
+                self._one(root, replace(source, settings=self._settings))
+        finally:
+            self._filer.flush()
 
-    def _file(self, source: Source, importer: Importer, folders: tuple[str, ...]) -> None:
+    def _known(self, options: ImportOptions) -> _Root:
+        name = name_of(options.path)
+        self._last_retiral = max((e.seq for e in self._record.last(1, Superseded.KIND)), default=0)
+        with self._record.reading() as db:
+            return _Root(name, options, ledger.last_reads(db, name), ledger.newest_notes(db, name))
+
+    # What has gone
+
+    def _missing(self, root: _Root, files: Collection[str], walk: Walk) -> list[str]:
+        """Only what is plainly not there, or is ruled out. What cannot be read may come back."""
+        seen, ignored = set(map(name_of, files)), set(walk.ignored)
+        unread = {each.source for each in self.report.skipped}
+        looked_at = {root.name} if walk.only is None else set(map(name_of, walk.only))
+        missing = []
+        for source in root.reads.keys() - seen:
+            read, around = root.reads[source][1], {source, *map(str, PurePath(source).parents)}
+            if read.is_export or around & (seen | unread) or not around & looked_at:
+                continue
+            is_ruled_out = around & ignored and read.root in {root.name, None}
+            missing += [source] * bool(is_ruled_out or not _is_on_disk(source))
+        if (
+            len(missing) > 1
+            and root.name in looked_at
+            and not any(Path(root.options.path).glob("*"))
+        ):
+            advice = "it is empty, as a drive that is not mounted is, so its records are kept"
+            self.report.skipped.append(Skipped(root.name, advice))
+            return []
+        return sorted(missing)
+
+    def _retire(self, root: _Root, sources: Collection[str]) -> None:
+        self._moved_names.update(PurePath(s).name for s in sources if self._was_mine(root, s))
+        self._filer.retire(sources)
+        self._last_retiral = self._record.size if sources else self._last_retiral
+
+    def _was_mine(self, root: _Root, source: str) -> bool:
+        """An earlier release noted it only in the records' origin."""
+        _, read = root.reads.get(source, (0, None))
+        if read and read.root:
+            return bool(read.vouched)
+        return source in root.newest and self._record.event(root.newest[source]).origin == "owner"
+
+    # What is there
+
+    def _read(self, root: _Root, files: Iterable[str]) -> None:
+        try:
+            for file in files:
+                skips, seen = len(self.report.skipped), set[str]()
+                for source in self._sources(root, file):
+                    seen.add(source.name)
+                    self._one(root, source)
+                if file.lower().endswith(".zip"):
+                    self._retire_members(root, name_of(file), seen, self.report.skipped[skips:])
+        finally:
+            self._filer.flush()
+
+    def _sources(self, root: _Root, file: str) -> Iterator[Source]:
+        options = root.options
+        settings = replace(self._settings, encoding=options.encoding, ocr=options.ocr)
+        try:
+            found = unpacked(source_of(file, options.date_order, settings))
+        except OSError as error:
+            reason = f"it cannot be read ({error.strerror})"
+            is_odd = not error.errno or Path(file).is_symlink()
+            found = iter([Skipped(name_of(file), "it is not a regular file" if is_odd else reason)])
+        for each in found:
+            if isinstance(each, Skipped):
+                self.report.skipped.append(each)
+            else:
+                yield each
+
+    def _retire_members(self, root: _Root, zip_: str, seen: set[str], skips: list[Skipped]) -> None:
+        if any(skip.source.lower().endswith(".zip") for skip in skips):
+            return
+        inside = (
+            s for s, (_, r) in root.reads.items() if s.startswith(f"{zip_}/") and not r.is_export
+        )
+        if gone := sorted(set(inside) - seen):
+            self._retire(root, gone)
+
+    def _one(self, root: _Root, source: Source) -> None:
+        try:
+            self._file(root, source)
+        except UnicodeError:
+            self._skip(source, f"it is not text in {source.encoding}; give --encoding")
+        except InputError as error:
+            self._skip(source, str(error), is_a_fault=not isinstance(error, UnsupportedError))
+        except UNREADABLE as error:
+            self._skip(source, f"it cannot be read ({error})")
+
+    def _skip(self, source: Source, reason: str, *, is_a_fault: bool = True) -> None:
+        self.report.skipped.append(Skipped(source.name, reason, is_a_fault))
+
+    def _file(self, root: _Root, source: Source) -> None:
         if source.size > MAX_FILE_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 10**9} GB")
-        with source.open() as file:
-            content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
-        fingerprint = self._fingerprints.of_bytes(content + source.path.name.encode())
+        seq, last = root.reads.get(source.name, (0, None))
+        # A file that was read before need not be recognised, and a film need not be hashed.
+        importer = (
+            None if last else importer_for(source, named=root.named and source.name == root.name)
+        )
+        content = _digest(source)
+        chosen = f"{root.options.encoding}{root.options.date_order or ''}"
+        name = source.name.rpartition("/")[2]
+        fingerprint = self._fingerprints.of_bytes(content + f"{name}{chosen}".encode())
+        is_same = last.fingerprint == fingerprint if last else self._is_a_copy(root, fingerprint)
+        if is_same and not (last and self._is_owed(root, seq, last)):
+            self.report.unchanged_files += 1
+            return
+        importer = importer or importer_for(source, named=True)
+        vouched = self._fingerprints.of_bytes(content)
         with self._record.reading() as db:
-            is_bare = importer.supersedes and ledger.lacks_structure(db, source.name)
-            is_owed = is_bare or _was_cut_off(db, source)
-            if ledger.is_known(db, source.name, fingerprint) and not is_owed:
-                self._report.unchanged_files += 1
-                return
-            # A file that is imported alone stays in the folders that it came with.
-            folders = max(folders, documents.folders_of(db, source.name), key=len)
-        reading = _Reading(source, importer, self._fingerprints, self._mine)
+            is_mine = self._mine or self._was_mine(root, source.name) or name in self._moved_names
+            is_mine = is_mine or ledger.was_vouched_for(db, vouched)
+            earlier = documents.folders_of(db, source.name) if last else ()
+        above = source.path.parts[:-1]
+        own = above[root.name.rstrip("/").count("/") :] or above[-1:]
+        # A file that is imported alone stays in the folders that it came with.
+        wider = min(root.name, (last and last.root) or root.name, key=len)
+        read = FileRead(
+            source.name,
+            fingerprint,
+            max(own, earlier, key=len),
+            wider,
+            vouched if is_mine else None,
+        )
+        self._take(source, importer, read, is_same=is_same)
+
+    def _is_a_copy(self, root: _Root, fingerprint: str) -> bool:
+        """Of a file that was read elsewhere. If that has gone, it was moved, and is retired."""
+        with self._record.reading() as db:
+            others = ledger.held_as(db, fingerprint)
+        if others and not any(map(_is_on_disk, others)):
+            self._retire(root, others)
+            return False
+        return bool(others)
+
+    def _is_owed(self, root: _Root, seq: int, last: FileRead) -> bool:
+        """Whether it must be read again, although it has not changed."""
+        was_cut_off = root.newest.get(last.source, 0) > seq
+        is_stale = last.until is not None and last.until < self._settings.today
+        may_have_lost = last.shares and self._last_retiral > seq
+        is_newly_mine = self._mine and not last.vouched
+        return not last.root or was_cut_off or is_stale or may_have_lost or is_newly_mine
+
+    def _take(self, source: Source, importer: Importer, read: FileRead, *, is_same: bool) -> None:
+        sieve = Sieve(self._forgotten, self._fingerprints, source.path.name)
+        reading = Reading(source, importer, self._fingerprints, sieve, mine=bool(read.vouched))
         try:
             for batch in reading.batches():
-                self._write(batch, reading)
-        finally:
-            self._report.skipped += reading.skipped()
-        if not (reading.keys or reading.failures):
-            self._skip(source, "it holds no text")
-        with self._record.writing() as db:
-            gone: tuple[int, ...] = ()
-            # A file of which nothing could be read is broken, not emptied.
-            if importer.supersedes and (reading.keys or not reading.failures):
-                rows = db.execute(
-                    "SELECT seq, key FROM notes WHERE source = ? AND key NOT NULL", (source.name,)
-                )
-                gone = tuple(seq for seq, key in rows if key not in reading.keys)
-            if gone or reading.keys:
-                whole = FileRead(source.name, None if reading.failures else fingerprint, folders)
-                bodies: list[Body] = [Superseded(gone), whole] if gone else [whole]
-                self._record.append([Draft(body, "owner") for body in bodies])
-        self._report.superseded += len(gone)
-
-    def _write(self, batch: dict[str, _Item], reading: "_Reading") -> None:
-        with self._record.writing() as db:
-            held = db.execute(f"SELECT key, seq FROM notes WHERE key IN {EACH}", (each(batch),))
-            known = dict(held)
-            titles = {seq: batch[key].title for key, seq in known.items()}
-            if stale := documents.retitled(db, reading.source.name, titles):
-                self._record.add(Draft(Superseded(tuple(sorted(stale))), "owner"))
-                known = {key: seq for key, seq in known.items() if seq not in stale}
-            fresh = [item for key, item in batch.items() if key not in known]
-            forgotten = ledger.forgotten(db, (item.fingerprint for item in fresh))
-            blocks = {item.as_written for item in fresh if item.as_written}
-            gone = {block for block in blocks if ledger.forgotten(db, block)}
-            new = [
-                i.draft for i in fresh if not (i.fingerprint in forgotten or i.as_written in gone)
-            ]
-            places = {seq: place for key, seq in known.items() if (place := batch[key].place)}
-            moved = documents.moved(db, reading.source.name, places)
-            self._record.append([*new, Draft(Placed(moved), "owner")] if moved else new)
-        reading.forgotten += len(fresh) - len(new)
-        self._report.superseded += len(stale)
-        self._report.imported += len(new)
-        self._report.known += len(batch) - len(new)
-        self._on_progress(len(batch))
+                self._filer.add(reading, batch)
+        except BaseException:
+            self.report.skipped += reading.skipped()
+            raise
+        if not (reading.keys or reading.failures or reading.forgotten):
+            self._skip(source, "it holds no text", is_a_fault=False)
+        kind = getattr(importer, "name", type(importer).__name__)
+        self.report.files[kind] = self.report.files.get(kind, 0) + 1
+        self.report.notices += _notices(source, reading)
+        is_dated = getattr(importer, "dated_from_today", False)
+        read = replace(
+            read,
+            fingerprint=None if reading.failures or source.doubts else read.fingerprint,
+            is_export=not importer.supersedes,
+            until=self._settings.today + STAYS_FRESH if is_dated else None,
+        )
+        # A file of which nothing could be read is broken, not emptied.
+        is_whole = bool(reading.keys) or not reading.failures
+        self._filer.end(read, reading, replaces=(importer.supersedes or is_same) and is_whole)
 
 
-def _was_cut_off(db: sqlite3.Connection, source: Source) -> bool:
-    """Whether it has entries from a reading that never ended, and so maybe of another version."""
-    return bool(
-        db.execute(
-            "SELECT 1 FROM notes WHERE source = ?1 AND key NOT NULL"
-            " AND seq > (SELECT coalesce(max(seq), 0) FROM files WHERE source = ?1)",
-            (source.name,),
-        ).fetchone()
+def _digest(source: Source) -> bytes:
+    digest = hashlib.sha256()
+    with source.open() as file:
+        while block := file.read(min(HASHED_AT_ONCE, source.size + 1)):
+            digest.update(block)
+    return digest.digest()
+
+
+def _is_on_disk(source: str) -> bool:
+    """It, or the zip that it is in. What came from a server is taken to be."""
+    if not source.startswith("/"):
+        return True
+    path = Path(source)
+    return os.path.lexists(path) or any(
+        e.suffix.lower() == ".zip" and e.is_file() for e in path.parents
     )
 
 
-class _Reading:
-    """One pass over a file, which gives each entry a key that a later pass would give it too."""
-
-    def __init__(
-        self, source: Source, importer: Importer, fingerprints: Fingerprints, mine: bool
-    ) -> None:
-        self.keys: Counter[str] = Counter()
-        self.failures = 0
-        self.forgotten = 0
-        self._listed: list[Skipped] = []
-        self.source = source
-        self._importer = importer
-        self._fingerprints = fingerprints
-        self._mine = mine
-        # Every row of a table has the same lines.
-        self._written = lru_cache(1)(lambda texts: frozenset(map(fingerprints.of_text, texts)))
-
-    def batches(self) -> Iterator[dict[str, _Item]]:
-        """Each holds entries by their keys."""
-        batch, size = {}, 0
-        try:
-            for entry in self._importer.read(self.source):
-                if isinstance(entry, Entry) and len(entry.text) > MAX_TEXT:
-                    entry = self.source.skip(entry.ref or "", f"over {MAX_TEXT:,} characters")
-                if isinstance(entry, Skipped):
-                    self.failures += 1
-                    self._listed += [entry][: SKIPS_LISTED - len(self._listed)]
-                    continue
-                key = self._key(entry)
-                batch[key] = self._item(entry, key)
-                size += len(entry.text)
-                if len(batch) == BATCH or size > BATCH_CHARACTERS:
-                    yield batch
-                    batch, size = {}, 0
-        except InputError:
-            yield batch  # Keep what came before the damage.
-            raise
-        yield batch
-
-    def skipped(self) -> list[Skipped]:
-        counts = {
-            "more parts could not be read": self.failures - len(self._listed),
-            "left out, having been forgotten": self.forgotten,
-        }
-        name = self.source.name
-        return self._listed + [Skipped(name, f"{n:,} {what}") for what, n in counts.items() if n]
-
-    def _key(self, entry: Entry) -> str:
-        # A dated row or turn is the same in any file. A paragraph belongs to its own.
-        portable = not self._importer.supersedes or (entry.time and not entry.title)
-        place = None if portable else self.source.name
-        time = entry.time.timestamp() if entry.time else None
-        facts = [place, entry.text, entry.speaker, time, entry.thread, entry.ref]
-        # So that it takes the place of the same words from a release that kept no fields.
-        facts += ["fields"] if entry.fields else []
-        key = self._fingerprints.of_bytes(msgspec.json.encode(facts))
-        self.keys[key] += 1
-        if (repeat := self.keys[key]) > 1:
-            key = f"{key}.{repeat}"
-            self.keys[key] += 1
-        return key
-
-    def _item(self, entry: Entry, key: str) -> _Item:
-        source, thread = self.source, entry.thread
-        if thread is not None and self._importer.supersedes:
-            thread = f"{source.name}#{thread}"  # Thread "1" of one file is not that of another.
-        note = Note(
-            text=entry.text,
-            speaker=entry.speaker,
-            title=entry.title,
-            thread=thread,
-            source=source.name,
-            ref=entry.ref,
-            key=key,
-        )
-        place = (entry.line, bool(entry.time)) if entry.line or not entry.time else None
-        if place:
-            note = Passage(
-                **vars(note),
-                line=place[0],
-                dated=place[1],
-                fields=entry.fields,
-                is_row=entry.is_row,
-            )
-        origin = "owner" if self._mine and entry.origin == "document" else entry.origin
-        fingerprint = self._fingerprints.of_text(entry.text)
-        draft = Draft(note, origin, time=entry.time or source.modified)
-        return _Item(fingerprint, self._written(entry.as_written), draft, entry.title, place)
+def _notices(source: Source, reading: Reading) -> list[Skipped]:
+    encoding = vars(source).get("encoding", "utf")  # Only if it was read as text.
+    if not (encoding.startswith("utf") or source.settings.encoding):
+        return [
+            Skipped(source.name, f"it was read as {encoding}; if that is wrong, give --encoding")
+        ]
+    lost = Skipped(source.name, "some bytes were not text, and are shown as \ufffd")
+    return [lost] * reading.has_lost_letters

@@ -4,9 +4,12 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import ClassVar
 
-from sagekin.record import Erasure, Event, queries
+import msgspec
+
+from sagekin.record import Erasure, Event
 from sagekin.record.database import EACH, each
 
 
@@ -19,6 +22,22 @@ class FileRead:
     fingerprint: str | None
     folders: tuple[str, ...] | None = None
     """From the one that was imported down to its own. None if its structure was not read."""
+    root: str | None = None
+    """The path or address that was imported. None if an earlier release read it."""
+    vouched: str | None = None
+    """The fingerprint of its bytes alone, if the owner wrote it."""
+    is_export: bool = False
+    """Its records stay when it is deleted."""
+    shares: bool = False
+    """Some of its entries are held under another file, so it is read again if any record goes."""
+    until: date | None = None
+    """The last day for which this reading will do."""
+    is_gone: bool = False
+    """It was not read at all, but was found to have been deleted, moved or left out."""
+
+
+_read = msgspec.json.Decoder(FileRead).decode
+UNDER = "(source = ?1 OR source > ?1 || '/' AND source < ?1 || '0')"
 
 
 @dataclass(frozen=True)
@@ -40,12 +59,16 @@ class Fingerprints:
 
 class LedgerView:
     name = "ledger"
-    version = 1
+    version = 2
 
     def reset(self, db: sqlite3.Connection) -> None:
         db.execute("DROP TABLE IF EXISTS files")
         db.execute("DROP TABLE IF EXISTS forgotten")
-        db.execute("CREATE TABLE files (seq INTEGER PRIMARY KEY, source TEXT, fingerprint TEXT)")
+        db.execute(
+            "CREATE TABLE files"
+            " (seq INTEGER PRIMARY KEY, source TEXT, fingerprint TEXT, root TEXT, vouched TEXT)"
+        )
+        db.execute("CREATE INDEX vouched_files ON files (vouched) WHERE vouched NOT NULL")
         db.execute("CREATE INDEX files_by_source ON files (source)")
         db.execute("CREATE INDEX files_by_fingerprint ON files (fingerprint)")
         db.execute("CREATE TABLE forgotten (fingerprint TEXT PRIMARY KEY) WITHOUT ROWID")
@@ -54,8 +77,9 @@ class LedgerView:
         for event in events:
             if event.holds(FileRead):
                 read = event.read(FileRead)
-                row = (event.seq, read.source, read.fingerprint)
-                db.execute("INSERT INTO files VALUES (?, ?, ?)", row)
+                root = None if read.is_gone else read.root or read.source.rpartition("/")[0]
+                row = (event.seq, read.source, read.fingerprint, root, read.vouched)
+                db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row)
             elif event.holds(Erasure):
                 prints = event.read(Erasure).fingerprints
                 db.executemany("REPLACE INTO forgotten VALUES (?)", zip(prints))
@@ -69,22 +93,53 @@ def forgotten(db: sqlite3.Connection, fingerprints: Iterable[str]) -> set[str]:
     return {fingerprint for (fingerprint,) in rows}
 
 
-def is_known(db: sqlite3.Connection, source: str, fingerprint: str) -> bool:
-    """Whether this is how the file stood when last read here or, if it is new here, elsewhere."""
-    query = "SELECT fingerprint FROM files WHERE source = ? ORDER BY seq DESC LIMIT 1"
-    if last := db.execute(query, (source,)).fetchone():
-        return bool(last[0] == fingerprint)
-    return bool(
-        db.execute(
-            "SELECT 1 FROM files f WHERE fingerprint = ?"
-            " AND seq = (SELECT max(seq) FROM files WHERE source = f.source)",
-            (fingerprint,),
-        ).fetchone()
+def all_forgotten(db: sqlite3.Connection) -> set[str]:
+    return {fingerprint for (fingerprint,) in db.execute("SELECT * FROM forgotten")}
+
+
+def last_reads(db: sqlite3.Connection, root: str) -> dict[str, tuple[int, FileRead]]:
+    """Of each file at or under `root` that has not gone, with the event's seq."""
+    rows = db.execute(
+        f"SELECT seq, body FROM events WHERE seq IN (SELECT max(seq) FROM files WHERE {UNDER}"
+        " GROUP BY source)",
+        (root.rstrip("/"),),
     )
+    reads = ((seq, _read(body)) for seq, body in rows)
+    return {read.source: (seq, read) for seq, read in reads if not read.is_gone}
 
 
-def lacks_structure(db: sqlite3.Connection, source: str) -> bool:
-    """Whether the file was last read by a release that kept no lines, properties or cells."""
-    rows = db.execute("SELECT seq FROM files WHERE source = ? ORDER BY seq DESC LIMIT 1", (source,))
-    last = queries.get(db, [seq for (seq,) in rows])
-    return any(event.read(FileRead).folders is None for event in last)
+def newest_notes(db: sqlite3.Connection, root: str) -> dict[str, int]:
+    """For each file at or under `root` that has any in recall."""
+    query = f"SELECT source, max(seq) FROM notes WHERE {UNDER} GROUP BY source"
+    return dict(db.execute(query, (root.rstrip("/"),)))
+
+
+def held_as(db: sqlite3.Connection, fingerprint: str) -> list[str]:
+    """The files that had this name and these bytes when they were last read."""
+    rows = db.execute(
+        "SELECT source FROM files f WHERE fingerprint = ?"
+        " AND seq = (SELECT max(seq) FROM files WHERE source = f.source)",
+        (fingerprint,),
+    )
+    return [source for (source,) in rows]
+
+
+def was_vouched_for(db: sqlite3.Connection, content: str) -> bool:
+    """Whether the owner has said of a file with these very bytes that they wrote it."""
+    return bool(db.execute("SELECT 1 FROM files WHERE vouched = ?", (content,)).fetchone())
+
+
+def roots(db: sqlite3.Connection) -> dict[str, tuple[int, int, int]]:
+    """Each path that was imported, with its files, their records, and its last read's seq."""
+    rows = db.execute(
+        "SELECT root, count(*), sum((SELECT count(*) FROM notes WHERE source = f.source)), max(seq)"
+        " FROM files f WHERE seq IN (SELECT max(seq) FROM files GROUP BY source) AND root NOT NULL"
+        " GROUP BY root"
+    )
+    return {root: (files, records, seq) for root, files, records, seq in rows}
+
+
+def reads_under(db: sqlite3.Connection, root: str) -> list[int]:
+    return [
+        seq for (seq,) in db.execute(f"SELECT seq FROM files WHERE {UNDER}", (root.rstrip("/"),))
+    ]

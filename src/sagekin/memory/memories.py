@@ -1,29 +1,22 @@
 """What the owner does with memory directly: adding to it, searching it and listing its facts."""
 
-from collections.abc import Callable, Iterable
-from datetime import date, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from datetime import date, datetime, tzinfo
 
 from sagekin.errors import InputError
-from sagekin.language.times.timestamps import DateOrder, moment
+from sagekin.language.times.timestamps import moment
 from sagekin.language.words import fold
 from sagekin.memory import corrections, documents, facts, instructions
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import Digest
 from sagekin.memory.documents import Document
 from sagekin.memory.facts import OWNER, Fact
-from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import Note, checked_text, peer_named
 from sagekin.memory.recall import MAX_HITS, Hit, Recall
 from sagekin.record import Draft, Record
 from sagekin.record.events import ORIGINS
 
-if TYPE_CHECKING:
-    from sagekin.memory.ingest import ImportReport
-
 When = str | date | datetime
-OnProgress = Callable[[int], object]
 
 
 class Memories:
@@ -31,17 +24,17 @@ class Memories:
         self,
         record: Record,
         index: Recall,
-        fingerprints: Fingerprints,
+        zone: Callable[[], tzinfo | None],
         blame: Callable[[int], object],
     ) -> None:
         """`blame` is told the seq of each fact that the owner says was wrong."""
         self._record = record
         self._index = index
-        self._fingerprints = fingerprints
+        self._zone = zone
         self._blame = blame
 
     def moment(self, when: When | None) -> datetime | None:
-        return None if when is None else moment(str(when), self._record.clock())
+        return None if when is None else moment(str(when), self._record.clock(), self._zone())
 
     def remember(self, text: str, at: When | None, peer: str | None) -> int:
         if peer is not None:
@@ -53,26 +46,6 @@ class Memories:
             event = self._record.add(Draft(note, "owner", time=self.moment(at)))
             instructions.adopt(self._record, event, given)
         return event.seq
-
-    def import_files(
-        self,
-        paths: Iterable[Path],
-        *,
-        mine: bool,
-        date_order: DateOrder | None,
-        on_progress: OnProgress,
-        named: bool,
-    ) -> "ImportReport":
-        from sagekin.memory.ingest import Ingest
-
-        ingest = Ingest(
-            self._record,
-            self._fingerprints,
-            mine=mine,
-            date_order=date_order,
-            on_progress=on_progress,
-        )
-        return ingest.run(paths, named=named)
 
     def search(self, query: str, count: int, only: Filter, *, deep: bool) -> list[Hit]:
         if not 1 <= count <= MAX_HITS:

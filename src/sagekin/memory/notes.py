@@ -227,3 +227,10 @@ def imported_from(record: Record, path: PurePath) -> list[int]:
     return [
         e.seq for e in events if (note := note_in(e)) and note.key and is_there(note.source or "")
     ]
+
+
+def imported_under(record: Record, root: str) -> list[int]:
+    """As `imported_from`, for one path or address exactly."""
+    events = (event for page in record.pages(Note.KIND) for event in page)
+    notes = ((event.seq, note) for event in events if (note := note_in(event)) and note.key)
+    return [seq for seq, note in notes if f"{note.source}/".startswith(f"{root.rstrip('/')}/")]

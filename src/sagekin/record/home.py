@@ -72,9 +72,13 @@ class Home:
                 "This machine's time zone has no name. Run `sagekin init --tz Europe/Berlin`."
             ) from None
 
+    def chosen_zone(self) -> ZoneInfo | None:
+        """None if it is left to this machine."""
+        return ZoneInfo(name) if (name := self.profile().zone) else None
+
     def follow_zone(self) -> None:
         with suppress(ValueError):  # Someone edited the file, and `verify` says where.
-            zone = ZoneInfo(name) if (name := self.profile().zone) else None
+            zone = self.chosen_zone()
 
             def there() -> datetime:
                 # A fixed offset, since sums on a zone's own times skip an hour at a clock change.

@@ -34,7 +34,7 @@ from sagekin.turn.offers import Offers
 from sagekin.turn.planner import Planner
 from sagekin.turn.plans.order import Orders
 from sagekin.turn.plans.protocol import Carriers
-from sagekin.turn.plans.statement import Pending
+from sagekin.turn.plans.statement import Pending, Statement
 from sagekin.turn.reading import Reader, failing_command
 from sagekin.turn.recorder import Notify, Recorder
 from sagekin.turn.speech import Speaker
@@ -69,6 +69,7 @@ class Assembly:
     mode: Callable[[], str]
     notify: Notify
     pending: Callable[[], Sequence[Pending]]
+    brief: Callable[[], Statement]
 
     def carriers(
         self,
@@ -147,6 +148,7 @@ class Assembly:
             encoder=self.index.encoder,
             write_page=partial(notebook.write, record) if on.notebook else _nothing,
             pending=self.pending,
+            brief=self.brief,
             names_a_list=partial(_names_a_list, self.home),
             withheld=_withheld(on),
         )

@@ -4,27 +4,41 @@ Each sentence of a reply is read before it is shown. What was really done is in 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from sagekin.language import intent
 
-_SENTENCE = re.compile(r".*?(?:[.!?]+[\"”)]*\s+|[。！？]|\n+)", re.S)
+_SENTENCE = re.compile(r".*?(?:(?:[!?]|(?<!\b\d)(?<!\b\d\d)\.)[.!?]*[\"”)]*\s+|[。！？]|\n+)", re.S)
 _FENCE = "```"
 RETOLD_CLAIM = 0.85
 """The limit for a draft, or a reply that retells notes or results. These speak of things done."""
 
 
+def figures_in(text: str) -> set[str]:
+    """Those of three digits or more, however they are grouped."""
+    return set(re.findall(r"\d{3,}", re.sub(r"(?<=\d)[., ](?=\d{3}\b)", "", text)))
+
+
 class ClaimFilter:
-    def __init__(self, show: Callable[[str], object], limit: float, *, withholds: bool) -> None:
+    def __init__(
+        self,
+        show: Callable[[str], object],
+        limit: float,
+        *,
+        withholds: bool,
+        retold: Collection[str] = (),
+    ) -> None:
         """A sentence is a claim from the chance `limit` up.
 
         Unless it `withholds`, the text is shown as it comes, since a draft's "I" is the owner.
+        A sentence with a figure from `retold` gives what a record says, whatever its pronoun.
         """
         self.withheld: list[str] = []
         self.has_claimed = False
         """Whether the model made a claim, or may have."""
         self._show = show
         self._limit = limit
+        self._retold = retold
         self._withholds = withholds
         self._held = ""
         self._in_code = False
@@ -46,7 +60,7 @@ class ClaimFilter:
         prose = " ".join(pieces[self._in_code :: 2]).strip()
         self._in_code ^= len(pieces) % 2 == 0
         chance: float | None = 0.0
-        if re.search(r"\w", prose):
+        if re.search(r"\w", prose) and figures_in(prose).isdisjoint(self._retold):
             chance = intent.claims_an_act(prose)
         self.has_claimed |= chance is None or chance >= self._limit
         if self._withholds and chance is not None and chance >= self._limit:

@@ -39,6 +39,8 @@ class Selection:
     """With the words that it leans on."""
     is_named: bool
     """Whether the question's own words led to a table, and not only their meaning."""
+    is_a_group: bool
+    """Whether they name a folder, a tag or a table, and not just a property or a value."""
     table: Callable[[], tuple[Table, Period | None]]
     """With the period that the question names, if the rows have no dates to be narrowed by."""
     rivals: Callable[[], list[Table]] = list
@@ -73,7 +75,8 @@ class Gatherer:
         selection = self._selection(reading, context) if scope.may_be(scopes.SELECTION) else None
         # "What is in my pantry?" asks for a list, which is one note's own.
         is_a_list = scope.kind == scopes.SELECTION and not scope.period
-        may_be_a_note = is_a_list and not (selection and selection.is_named)
+        with self.record.reading() as db:
+            may_be_a_note = is_a_list and not labels.named_group(db, scope.question)
         note = surveyor.named_note(scope.question, seq, most) if may_be_a_note else None
         return note or selection or (self._by_reading(reading) if reading.is_personal else None)
 
@@ -113,8 +116,11 @@ class Gatherer:
             guess = catalog.named_by(db, question)
             if not (group := catalog.nearest(db, question, guess)):
                 return None
+        is_a_group = bool(guess and guess.kind in labels.GROUPS)
         table = cache(partial(self._table, scope, group))
-        return Selection(question, bool(guess), table, partial(self._rivals, reading, group))
+        return Selection(
+            question, bool(guess), is_a_group, table, partial(self._rivals, reading, group)
+        )
 
     def _rivals(self, reading: Reading, group: Group) -> list[Table]:
         scope, today = reading.scope, self.record.clock().date()

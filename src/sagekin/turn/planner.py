@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 
 from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
@@ -49,7 +49,7 @@ from sagekin.turn.plans.procedure import ProcedurePlan
 from sagekin.turn.plans.protocol import Carriers, Plan, Trace
 from sagekin.turn.plans.restating import QUESTION_CHARACTERS, RestatingPlan
 from sagekin.turn.plans.selection import ResultPlan, SelectionPlan
-from sagekin.turn.plans.statement import Pending
+from sagekin.turn.plans.statement import Pending, Statement
 from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan, tokens_for
 from sagekin.turn.plans.task_prompt import Example
 from sagekin.turn.reading import Reading
@@ -80,6 +80,7 @@ class Planner:
     encoder: Callable[[], Embedder | None]
     write_page: WritePage
     pending: Callable[[], Sequence[Pending]]
+    brief: Callable[[], Statement]
     names_a_list: Callable[[str], bool]
     """Whether a request is for a list that the workspace holds."""
     withheld: Collection[str]
@@ -92,6 +93,8 @@ class Planner:
             return OrderPlan(self.orders, heard)
         if reading.is_recap:
             return statement.recap(record, reading, self.pending(), self.orders)
+        if _asks_about_today(reading, record.clock().date()):
+            return statement.BriefingPlan(self.brief)
         if failing := reading.failing:
             carrier = self.carriers(Route())
             inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
@@ -389,6 +392,31 @@ def _is_named(gathered: Gathered) -> bool:
     if isinstance(gathered, Selection):
         return gathered.is_named
     return not isinstance(gathered, Survey) or gathered.kind == WHOLE
+
+
+def _asks_about_today(reading: Reading, today: date) -> bool:
+    """For all that the day holds, and nothing else."""
+    heard, meaning, period = reading.heard, reading.meaning, reading.scope.period
+    if (
+        not heard.is_all_the_owners
+        or heard.pause
+        or reading.skill
+        or (reading.about and reading.about.asking)
+    ):
+        return False
+    if any(
+        chance >= SURE
+        for kind, chance in meaning.also.items()
+        if kind in TOOLS_FOR.keys() - {"agenda"}
+    ):
+        return False
+    is_today = period is not None and period.first == period.last == today
+    if meaning.chance("briefing") >= SURE:
+        return is_today or not period
+    subject = intent.unusual_terms(
+        reading.scope.question, "agenda", "briefing", folder=intent.REQUESTS
+    )
+    return is_today and meaning.chance("agenda", "briefing") >= SURE and not subject
 
 
 def _crosses_languages(reading: Reading, context: Context) -> bool:

@@ -11,7 +11,7 @@ from sagekin.language import verbs
 from sagekin.language.intent import VERY_SURE
 from sagekin.models.carriers.protocol import Ending
 from sagekin.models.prompt import restored
-from sagekin.turn.claims import ClaimFilter
+from sagekin.turn.claims import ClaimFilter, figures_in
 from sagekin.turn.context import Review
 from sagekin.turn.offers import TOOLS_FOR
 from sagekin.turn.plans.protocol import Carriers, Script
@@ -59,7 +59,14 @@ class Speaker:
             text += piece
             on_text(piece)
 
-        claims = ClaimFilter(show, script.claim_limit, withholds=not script.is_writing)
+        # In another language a small model echoes the question's "I", as in "I took 8,805 steps".
+        held = " ".join(item.line.partition("]")[2] for item in script.shown if reading.language)
+        retold = (
+            figures_in(held) - figures_in(reading.heard.text) if reading.is_surely("memory") else ()
+        )
+        claims = ClaimFilter(
+            show, script.claim_limit, withholds=not script.is_writing, retold=retold
+        )
         try:
             if script.text:
                 show(script.text)

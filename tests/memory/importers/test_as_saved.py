@@ -133,7 +133,7 @@ def test_a_zip_gives_every_member_or_a_reason(agent, write):
             archive.writestr(name, b"PK\3\4\0")
     found = reasons(agent, write("a.zip", file.getvalue()), write("b.zip", b"PK\5\6" + bytes(18)))
     assert held(agent) == ["Kept."]
-    for reason, words in zip(found, ["inside a zip", "as CSV", "as text", "no files"], strict=True):
+    for reason, words in zip(found, ["not a zip", "damaged", "damaged", "no files"], strict=True):
         assert words in reason
 
 

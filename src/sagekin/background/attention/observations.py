@@ -26,6 +26,8 @@ class Observation:
     value: float | str
     harmless: bool = False
     """The sensor knows that this value is no news, however unusual. It never wakes the model."""
+    about: int | None = None
+    """The record that it tells of, with which it is forgotten."""
 
     def __post_init__(self) -> None:
         # A plugin may hand over numpy's own strings and numbers, which the record cannot hold.

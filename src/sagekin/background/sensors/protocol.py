@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol
 from sagekin.background.attention.observations import Observation
 
 Emit = Callable[[Observation], object]
-FOLDER = "folder"
+FOLDER, MAILBOX, CALENDAR = "folder", "mailbox", "calendar"
 MAX_SENSORS = 200
 
 
@@ -19,7 +19,7 @@ class Sensor(Protocol):
 
 @dataclass(frozen=True)
 class Sense:
-    """A watched folder, or a plugin's sensor with the text that it is made from."""
+    """A watched folder, a mailbox, a calendar, or a plugin's sensor and what it is made from."""
 
     KIND: ClassVar[str] = "sensor"
     kind: str

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from sagekin.agent import Agent
 
 SECTIONS = {
-    "Start here": ["chat", "ask", "remember", "import", "recall", "why"],
+    "Start here": ["chat", "ask", "remember", "import", "recall", "today", "why"],
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
     "What it knows": ["dream", "facts", "correct", "retract", "instructions", "digests"],
-    "Your data": ["forget", "export", "backup", "restore"],
+    "Your data": ["sources", "forget", "export", "backup", "restore"],
     "Acts": ["pending", "approve", "deny", "undo", "trash", "resume", "act", "acts"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
@@ -39,7 +39,7 @@ EXIT_CODES = {"failed": 1, "unknown": 1, "denied": 3, "pending": 4}
 """By the status of an act."""
 _MODULES = ["integrations", "memory", "talk", "acts", "record", "upkeep", "model", "law", "tools"]
 _MODULES += ["serve", "routines", "feedback", "experience", "lab", "skill", "skill_record"]
-_MODULES += ["card", "warden", "society", "fleet"]
+_MODULES += ["card", "warden", "society", "fleet", "sources", "forgetting"]
 # Escape sequences and direction overrides would let stored text rewrite the screen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

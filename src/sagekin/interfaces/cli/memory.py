@@ -1,18 +1,15 @@
 """Commands for what the agent remembers and has learned."""
 
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces.cli.app import WITHOUT, Call, command, say, text_from
-from sagekin.interfaces.cli.lines import event_line, fact_line, hit_line
+from sagekin.interfaces.cli.app import WITHOUT, Call, command, text_from
+from sagekin.interfaces.cli.lines import fact_line, hit_line
 from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
-    from sagekin.language.times.timestamps import DateOrder
     from sagekin.memory.facts import Fact
 
 LISTED = 20
@@ -28,44 +25,6 @@ def remember(call: Call, words: tuple[str, ...], at: str | None) -> None:
     """
     seq = call.agent().remember(text_from(words), at)
     call.show({"seq": seq}, f"Remembered as #{seq}.")
-
-
-@command("import")
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
-@click.option("--wait", is_flag=True, help="Return once everything is embedded too.")
-@click.option("--mine", is_flag=True, help="You wrote these documents: record them as your words.")
-@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024.")
-def import_(
-    call: Call, paths: tuple[Path, ...], wait: bool, mine: bool, date_order: "DateOrder | None"
-) -> None:
-    """Bring in notes, documents and chat exports.
-
-    It reads text, Markdown, HTML, PDF, CSV, JSON Lines, ChatGPT and Claude exports and Claude Code
-    transcripts, as files, folders or zips. Importing again adds only what is new.
-    """
-    from tqdm import tqdm
-
-    agent = call.agent()
-    with tqdm(desc="Reading", unit=" records", leave=False, disable=None) as bar:
-        report = agent.import_paths(
-            *paths, mine=mine, date_order=date_order, on_progress=bar.update
-        )
-    backlog = agent.status().backlog
-    if wait and backlog:
-        with tqdm(desc="Embedding", total=backlog, leave=False, disable=None) as bar:
-            agent.embed(bar.update)
-    lines = [f"Imported {counted(report.imported, 'record')}."]
-    if report.known or report.unchanged_files:
-        held = f"{counted(report.known, 'record')}, {counted(report.unchanged_files, 'whole file')}"
-        lines.append(f"Known already: {held}.")
-    if report.superseded:
-        lines.append(f"Edits superseded {counted(report.superseded, 'record')}.")
-    if agent.embed_in_background():
-        lines.append("Keywords find them now. Embedding goes on behind; `sagekin status` shows it.")
-    call.show(report, *lines, *(f"Skipped {skip.source}: {skip.reason}" for skip in report.skipped))
-    if report.skipped and not (report.imported or report.known or report.unchanged_files):
-        first = report.skipped[0]
-        raise InputError(f"Nothing could be imported. {first.source}: {first.reason}")
 
 
 @command()
@@ -176,42 +135,3 @@ def digests(call: Call, count: int) -> None:
     rows = [{"seq": hit.seq, "time": hit.time, "text": hit.text, "turns": to} for hit, to in found]
     lines = [f"{hit_line(hit)}  (turns #{turns[0]} to #{turns[-1]})" for hit, turns in found]
     call.show({"digests": rows}, *(lines or ["No digests. `sagekin dream` writes them."]))
-
-
-@command()
-@click.argument("seqs", metavar="[SEQ]...", nargs=-1, type=int)
-@click.option("--match", metavar="TEXT", help="Everything that holds this text.")
-@click.option("--from", "source", metavar="PATH", help="All that was imported from there.")
-@click.option("--dry-run", is_flag=True, help="Only list what would go.")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
-def forget(
-    call: Call,
-    seqs: tuple[int, ...],
-    match: str | None,
-    source: str | None,
-    dry_run: bool,
-    yes: bool,
-) -> None:
-    """Erase records, and all that came from them.
-
-    This cannot be undone. With no terminal to ask at, --match and --from need --yes.
-    """
-    agent = call.agent(create=False)
-    if source and not (seqs := (*seqs, *agent.imported_from(source))):
-        raise InputError(f"Nothing in memory was imported from {source}.")
-    asking = not (dry_run or yes) and (sys.stdin.isatty() or match is not None or bool(source))
-    result = agent.forget(seqs, match=match, dry_run=dry_run or asking)
-    if result.dry_run and result.erased:
-        for event in agent.record.get(result.erased[:LISTED]):
-            say(event_line(event), err=call.as_json or asking)
-        if len(result.erased) > LISTED:
-            say(f"and {len(result.erased) - LISTED:,} more", err=call.as_json or asking)
-    events = counted(len(result.erased), "event")
-    if asking and result.erased:
-        if not sys.stdin.isatty():
-            raise InputError(f"That would erase {events} for good. Add --yes to go ahead.")
-        click.confirm(f"Erase {events} for good?", abort=True, err=True)
-        result = agent.forget(result.erased)
-    verb = "Would erase" if result.dry_run else "Erased"
-    lines = [f"{verb} {events}." if result.erased else "Nothing to erase."]
-    call.show(result, *lines, *(f"Out of reach: {place}" for place in result.out_of_reach))

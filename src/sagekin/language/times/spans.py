@@ -37,7 +37,8 @@ def asked_about(text: str, today: date, language: str = "") -> tuple[Period | No
     """The first period that it names, and the question without those words."""
     said = (with_english_names(text, language) if language else text).lower()
     named = periods(said, today)
-    loose = sorted(_loosely(said, today, is_english=not language), key=lambda each: each.start)
+    is_vague = not (language or re.search(r"(?<=\w )(?:May|March)\b", text))
+    loose = sorted(_loosely(said, today, skips_may=is_vague), key=lambda each: each.start)
     if named:  # A loose one counts only as the start of a range, as in "January to March 2025".
         starts = [p for p in loose if re.fullmatch(_UP_TO, said[p.end : named[0].start])]
         named = [*starts[:1], *named]
@@ -77,7 +78,7 @@ def compared_with(period: Period, rest: str, today: date) -> Period | None:
     return other if own <= 2 * days <= 4 * own else None
 
 
-def _loosely(said: str, today: date, *, is_english: bool) -> Iterator[Period]:
+def _loosely(said: str, today: date, *, skips_may: bool) -> Iterator[Period]:
     """A question looks back, so "the 23rd" and "Tuesday" are the last ones."""
     if lately := _LATELY.search(said):
         count = COUNTS.get(lately[1]) or int(lately[1] or 1)
@@ -92,9 +93,9 @@ def _loosely(said: str, today: date, *, is_english: bool) -> Iterator[Period]:
     for weekday in _WEEKDAY.finditer(said):
         day = today - timedelta((today.weekday() - DAY_NAMES.index(weekday[1].title())) % 7)
         yield Period(day, day, *weekday.span(), relative=True)
-    # In English, "may" and "march" alone are more often other words.
+    # In English, "may" and "march" with no capital are more often other words.
     for month in _MONTH.finditer(said):
-        if not (is_english and month[0] in {"may", "march"}):
+        if not (skips_may and month[0] in {"may", "march"}):
             [whole] = periods(f"in {month[0]}", today)
             yield replace(whole, start=month.start(), end=month.end())
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, tzinfo
 from typing import Literal
 
 from sagekin.errors import InputError
@@ -82,8 +82,13 @@ def unpacked(name: str) -> str:
     return _PACKED_DATE.sub(r"\1-\2-\3 ", name)
 
 
-def timestamp(value: object, order: Callable[[], DateOrder | None] = lambda: None) -> datetime:
-    """Read a date or a Unix time. One with no zone is local. `order` is asked only if needed."""
+def timestamp(
+    value: object, order: Callable[[], DateOrder | None] = lambda: None, zone: tzinfo | None = None
+) -> datetime:
+    """Read a date or a Unix time. One with no zone has `zone`, or else this machine's.
+
+    `order` is asked only if needed.
+    """
     given = text = str(value).strip()
     if _DAY_NUMBER.fullmatch(text):
         raise InputError(
@@ -101,13 +106,13 @@ def timestamp(value: object, order: Callable[[], DateOrder | None] = lambda: Non
             seconds = float(text)
             while seconds > 1e11:  # It counts thousandths, millionths or billionths.
                 seconds /= 1000
-            return datetime.fromtimestamp(seconds, UTC).astimezone()
+            return datetime.fromtimestamp(seconds, UTC).astimezone(zone)
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
             moment = _spelled(text, order)
         moment.astimezone(UTC)  # Refuses the first and last days of the calendar.
-        return moment if moment.tzinfo else moment.astimezone()
+        return moment if moment.tzinfo else moment.replace(tzinfo=zone).astimezone(zone)
     except (ValueError, ArithmeticError, OSError):
         raise InputError(f"{given[:60]!r} is not a date. Write it like 2024-03-01.") from None
 
@@ -142,11 +147,11 @@ def _spelled(text: str, order: Callable[[], DateOrder | None]) -> datetime:
     return found
 
 
-def moment(value: str | datetime, now: datetime) -> datetime:
+def moment(value: str | datetime, now: datetime, zone: tzinfo | None = None) -> datetime:
     """A time that the owner gave. Words such as "last March" mean the start of that period."""
     if isinstance(value, str):
         text = value.strip()
         for period in periods(text[:MAX_DATE], now.date()):
             if period.relative and (period.start, period.end) == (0, len(text)):
-                return datetime.combine(period.first, time()).astimezone()
-    return timestamp(value)
+                return datetime.combine(period.first, time(), zone).astimezone(zone)
+    return timestamp(value, zone=zone)

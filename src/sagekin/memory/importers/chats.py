@@ -12,8 +12,9 @@ from datetime import datetime
 from typing import Any
 
 from sagekin.errors import InputError
-from sagekin.language.times.timestamps import timestamp
+from sagekin.language.excerpts import pieces
 from sagekin.memory.importers.jsons import first_row, is_array, json_items, json_lines, opening
+from sagekin.memory.importers.prose import MAX_PARAGRAPH
 from sagekin.memory.importers.protocol import Entry, Skipped, Source
 from sagekin.memory.importers.rows import is_row
 from sagekin.record import Origin
@@ -27,6 +28,9 @@ _CHATGPT_VOICES: dict[str, tuple[Origin, str]] = {
     "user": ("owner", "user"),
     "assistant": ("peer", "ChatGPT"),
 }
+_MARKER = re.compile(
+    r" ?\ue200[^\ue200\ue201]*\ue201|[\ue203\ue204\ue206]| ?【\d[^【】]*†[^【】]*】"
+)
 # Claude Code puts these in `user` rows, though the person did not type them.
 _WRAPPER = re.compile(
     r"<((?:command|local-command|bash|ide|task|system|user-prompt)[-_][\w-]+)>.*?(?:</\1>|\Z)"
@@ -35,8 +39,8 @@ _WRAPPER = re.compile(
 )
 
 
-def _time(value: object) -> datetime | None:
-    return timestamp(value) if value else None
+def _time(source: Source, value: object) -> datetime | None:
+    return source.time(value) if value else None
 
 
 def _branch(last: str | None, parents: Mapping[str, str | None]) -> list[str]:
@@ -59,11 +63,17 @@ def _report(source: Source, unknown: Unknown) -> Iterator[Skipped]:
         yield Skipped(source.name, f"{count} of type {kind}, which holds no speech that is read")
 
 
-def _chatgpt(chat: Json, unknown: Unknown) -> Iterator[Entry]:
+def _unmarked(marker: re.Match[str]) -> str:
+    """A citation goes, and an entity such as ["city", "Lyon"] stands for its name."""
+    named = re.match(r' ?\ue200\w*entity\ue202\["[^"]*", ?"([^"]*)"', marker[0])
+    return " " * marker[0].startswith(" ") + named[1] if named else ""
+
+
+def _chatgpt(source: Source, chat: Json, unknown: Unknown) -> Iterator[Entry]:
     nodes = chat["mapping"]
     parents = {key: node.get("parent") for key, node in nodes.items()}
     last = chat.get("current_node")
-    time = _time(chat.get("create_time"))
+    time = _time(source, chat.get("create_time"))
     thread = f"chatgpt:{chat.get('id') or chat.get('conversation_id') or chat['create_time']}"
     for key in _branch(last if last in nodes else next(reversed(nodes), None), parents):
         if not (message := nodes[key].get("message")):
@@ -81,13 +91,19 @@ def _chatgpt(chat: Json, unknown: Unknown) -> Iterator[Entry]:
             texts.append(part if isinstance(part, str) else part.get("text"))
             if texts[-1] is None:
                 unknown[str(part.get("content_type"))] += 1
-        time = _time(message.get("create_time")) or time
+        time = _time(source, message.get("create_time")) or time
         if text := "\n\n".join(filter(None, texts)).strip():
             origin, speaker = _CHATGPT_VOICES.get(role, ("tool", "tool"))
-            yield Entry(text, origin, speaker, chat.get("title"), time, thread, key)
+            entry = Entry(text, origin, speaker, chat.get("title"), time, thread, key)
+            seen = _MARKER.sub(_unmarked, text).strip()
+            yield from (
+                [entry]
+                if seen == text
+                else [replace(entry, text=seen, as_written=(text,))] * bool(seen)
+            )
 
 
-def _claude(chat: Json, unknown: Unknown) -> Iterator[Entry]:
+def _claude(source: Source, chat: Json, unknown: Unknown) -> Iterator[Entry]:
     messages = {message["uuid"]: message for message in chat["chat_messages"]}
     parents = {key: message.get("parent_message_uuid") for key, message in messages.items()}
     order = list(messages)
@@ -98,7 +114,7 @@ def _claude(chat: Json, unknown: Unknown) -> Iterator[Entry]:
         order = _branch(newest, parents)
     for key in order:
         message = messages[key]
-        time = _time(message.get("created_at") or chat.get("created_at"))
+        time = _time(source, message.get("created_at") or chat.get("created_at"))
         place = (chat.get("name") or None, time, f"claude:{chat['uuid']}", key)
         text = _spoken(message.get("content") or [], unknown) or (message.get("text") or "").strip()
         if text and message["sender"] == "human":
@@ -110,20 +126,47 @@ def _claude(chat: Json, unknown: Unknown) -> Iterator[Entry]:
                 yield Entry(attached, "document", None, *place)
 
 
+def _claude_project(source: Source, project: Json, unknown: Unknown) -> Iterator[Entry]:
+    name, thread = project.get("name") or None, f"claude-project:{project['uuid']}"
+    made = _time(source, project.get("created_at"))
+    for said in filter(None, map(project.get, ("description", "prompt_template"))):
+        yield Entry(said, "document", None, name, made, thread)
+    for document in project["docs"]:
+        title, time = (
+            f"{name} / {document.get('filename')}",
+            _time(source, document.get("created_at")),
+        )
+        for piece in filter(str.strip, pieces(document.get("content") or "", MAX_PARAGRAPH)):
+            yield Entry(piece.strip(), "document", None, title, time or made, thread)
+
+
+def _claude_memories(source: Source, memories: Json, unknown: Unknown) -> Iterator[Entry]:
+    texts = [memories["conversations_memory"], *(memories.get("project_memories") or {}).values()]
+    for piece in filter(str.strip, (piece for e in texts for piece in pieces(e, MAX_PARAGRAPH))):
+        yield Entry(piece.strip(), "peer", "Claude", "What Claude remembered")
+
+
 @dataclass(frozen=True)
 class Export:
     """Conversations, known by a key that each of them has, and the bracket that follows it."""
 
+    name: str
     key: str
     bracket: str
-    turns: Callable[[Json, Unknown], Iterator[Entry]]
+    turns: Callable[[Source, Json, Unknown], Iterator[Entry]]
     supersedes: bool = False
+    beside: str = ""
+    """Another key that it must have."""
 
     def recognises(self, source: Source) -> bool:
         marker = rf'(?<!\\)"{self.key}"\s*:\s*{re.escape(self.bracket)}'.encode()
         alone = source.suffix == ".json" and opening(source).startswith(b"{")
         conversations = is_array(source) or (alone and not is_row(first_row(source)))
-        return conversations and re.search(marker, source.head) is not None
+        return (
+            conversations
+            and self.beside in source.start
+            and bool(re.search(marker, opening(source)))
+        )
 
     def read(self, source: Source) -> Iterator[Entry | Skipped]:
         unknown: Unknown = Counter()
@@ -132,14 +175,16 @@ class Export:
                 if chat.get("is_do_not_remember"):
                     yield source.skip(f"conversation {number}", "it is marked do-not-remember")
                 else:
-                    yield from list(self.turns(chat, unknown))
+                    yield from list(self.turns(source, chat, unknown))
             except _MALFORMED as error:
                 yield source.skip(f"conversation {number}", f"it is malformed ({error!r})")
         yield from _report(source, unknown)
 
 
-CHATGPT = Export("mapping", "{", _chatgpt)
-CLAUDE = Export("chat_messages", "[", _claude)
+CHATGPT = Export("ChatGPT exports", "mapping", "{", _chatgpt)
+CLAUDE = Export("Claude exports", "chat_messages", "[", _claude)
+CLAUDE_PROJECTS = Export("Claude projects", "docs", "[", _claude_project, beside="prompt_template")
+CLAUDE_MEMORIES = Export("Claude memories", "conversations_memory", '"', _claude_memories)
 
 
 class ClaudeManifest:
@@ -148,8 +193,8 @@ class ClaudeManifest:
     supersedes = False
 
     def recognises(self, source: Source) -> bool:
-        link = re.search(rb'"\w{0,40}(?:url|link)\w{0,40}"\s*:\s*"https:', source.head, re.I)
-        archives = re.search(rb"\.zip|export|download", source.head, re.I)
+        link = re.search(rb'"\w{0,40}(?:url|link)\w{0,40}"\s*:\s*"https:', opening(source), re.I)
+        archives = re.search(rb"\.zip|export|download", opening(source), re.I)
         return source.suffix == ".json" and bool(link and archives)
 
     def read(self, source: Source) -> Iterator[Entry]:
@@ -160,12 +205,13 @@ class ClaudeManifest:
 
 
 class ClaudeCode:
+    name = "Claude Code transcripts"
     supersedes = False
 
     def recognises(self, source: Source) -> bool:
         keys = rb'(?<!\\)"(?:parentUuid|leafUuid|sessionId|isSidechain)"\s*:'
         rows = opening(source).startswith(b"{") and not is_row(first_row(source))
-        return bool(rows and re.search(keys, source.head))
+        return bool(rows and re.search(keys, opening(source)))
 
     def read(self, source: Source) -> Iterator[Entry | Skipped]:
         unknown: Unknown = Counter()
@@ -178,6 +224,7 @@ class ClaudeCode:
                 yield row
                 continue
             try:
+                row = _as_typed(row, number)
                 if row.get("type") not in {"user", "assistant"}:
                     unknown[str(row.get("type"))] += 1
                 elif row["uuid"] not in seen:
@@ -194,6 +241,19 @@ class ClaudeCode:
         yield from _report(source, unknown)
 
 
+def _as_typed(row: dict[str, Any], number: int) -> dict[str, Any]:
+    """What is typed while the assistant works is kept as an attachment."""
+    queued = row.get("attachment") or {}
+    is_a_prompt = queued.get("commandMode", "prompt") == "prompt" and not queued.get("isMeta")
+    if queued.get("type") != "queued_command" or not is_a_prompt:
+        return row
+    return (
+        {"uuid": f"line {number}"}
+        | row
+        | {"type": "user", "message": {"content": queued["prompt"]}}
+    )
+
+
 def _code_turn(row: Json, source: Source, unknown: Unknown) -> Entry | None:
     if row.get("isMeta") or row.get("isCompactSummary") or "toolUseResult" in row:
         return None
@@ -205,7 +265,7 @@ def _code_turn(row: Json, source: Source, unknown: Unknown) -> Entry | None:
     if not text:
         return None
     thread = f"claude-code:{row.get('sessionId') or source.path.stem}"
-    place = (None, _time(row.get("timestamp")), thread, row["uuid"])
+    place = (None, _time(source, row.get("timestamp")), thread, row["uuid"])
     return Entry(text, "owner", "user", *place) if person else Entry(text, "peer", "Claude", *place)
 
 

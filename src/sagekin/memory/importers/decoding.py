@@ -1,19 +1,33 @@
 """Bytes to text."""
 
+import codecs
+
 from sagekin.errors import InputError
 
-LIKELY = ("utf_8", "utf_16", "cp1252")
-"""Among more than these, the guess is often wrong for a short text."""
+WESTERN, HEAD_START = "Windows-1252", 0.02
+"""A few accented letters fit many encodings about as well, and this is by far the commonest."""
+
+
+def encoding_of(data: bytes) -> str:
+    import chardet
+
+    guesses = chardet.detect_all(
+        data, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+    )
+    best = max(guesses, key=lambda g: g["confidence"] + HEAD_START * (g["encoding"] == WESTERN))
+    name = codecs.lookup(best["encoding"] or "utf-8").name
+    return "utf-8-sig" if name in {"ascii", "utf-8"} else name
+
+
+def checked(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
+    return codecs.lookup(encoding).name.replace("utf-8", "utf-8-sig", not encoding.endswith("sig"))
 
 
 def decoded(data: bytes, encoding: str = "") -> tuple[str, str]:
     """With the encoding that it was taken to have."""
-    from charset_normalizer import from_bytes
-
-    tried = [encoding] if encoding else list(LIKELY)
-    fitting = from_bytes(data, cp_isolation=tried, threshold=100, preemptive_behaviour=False)
-    # Its own first choice would now and then take good UTF-8 for something else.
-    best = min(fitting, key=lambda each: each.encoding == LIKELY[-1], default=None)
-    if best is None:
-        raise InputError(f"it is not text in {' or '.join(tried)}")
-    return str(best).removeprefix("\ufeff"), best.encoding
+    encoding = checked(encoding) if encoding else encoding_of(data)
+    return data.decode(encoding, "replace"), encoding

@@ -1,7 +1,5 @@
 """JSON files of any size, one value at a time."""
 
-import codecs
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -13,13 +11,16 @@ from sagekin.memory.importers.protocol import HEAD_BYTES, MAX_LINE, Skipped, Sou
 
 MAX_ITEM = 200_000_000
 """Characters in one item of an array, such as a whole conversation."""
-_BETWEEN = re.compile(r"[\s,\[\]]*")
-_LONGEST_TOKEN = len(r"\ud83d\ude00")
-_DECODER = json.JSONDecoder()
+_HIGH, _LOW = r"\\u[dD][89abAB]\w\w", r"\\u[dD][c-fC-F]\w\w"
+_LENIENT = re.compile(
+    rf'(?P<kept>\\[\\"]|{_HIGH}{_LOW})|{_HIGH}|{_LOW}|(?P<key>": ?)(?:NaN|-?Infinity)\b'
+)
+_UNFINISHED = re.compile(rf"(?:{_HIGH})?\\+(?:u\w{{0,3}})?$|{_HIGH}$")
+_COMMA_AT_THE_END = re.compile(r"\}\s*,\s*\]\s*$")
 
 
 def opening(source: Source) -> bytes:
-    return source.head.removeprefix(codecs.BOM_UTF8).lstrip()
+    return source.start.lstrip().encode()
 
 
 def is_array(source: Source) -> bool:
@@ -45,38 +46,53 @@ def json_lines(source: Source) -> Iterator[tuple[int, dict[str, Any] | Skipped]]
                 yield number, source.skip(str(number), f"not a JSON object ({error})")
 
 
-def json_items(source: Source) -> Iterator[Any]:
-    """The items of a top-level array, or the objects that stand there without one."""
-    with codecs.getreader("utf-8-sig")(source.open()) as file:
-        text, at, line, unclosed = "", 0, 1, 0
-        while True:
-            between = _BETWEEN.match(text, at)
-            assert between
-            unclosed += between[0].count("[") - between[0].count("]")
-            at = between.end()
-            try:
-                item, at = _DECODER.raw_decode(text, at)
-            except json.JSONDecodeError as error:
-                where = f"line {line + error.lineno - 1}"
-                at_the_end = len(text) - error.pos <= _LONGEST_TOKEN
-                if not (at_the_end or error.msg.startswith("Unterminated string")):
-                    raise InputError(f"the JSON is damaged at {where} ({error.msg})") from None
-                text, at, line = text[at:], 0, line + text.count("\n", 0, at)
-                if len(text) > MAX_ITEM:
-                    raise InputError(
-                        f"the item on line {line} is over the limit of {MAX_ITEM:,} characters"
-                    ) from None
-                # Doubling what is held keeps the cost of parsing it again linear.
-                more = file.read(min(max(HEAD_BYTES, len(text)), MAX_ITEM + 1 - len(text)))
-                if not more and (text or unclosed):
-                    raise InputError(f"the JSON is damaged or cut short at {where}") from None
-                if not more:
-                    return
-                text += more
-            except (ValueError, RecursionError):
-                line += text.count("\n", 0, at)
+def json_items(source: Source, under: str = "") -> Iterator[Any]:
+    """The items of a top-level array, or the objects that stand there without one.
+
+    `under` is the dotted path to an array further in, such as `chats.list`.
+    """
+    import ijson
+
+    items, line, unread, last = ijson.sendable_list(), 1, 0, ""
+    prefix = f"{under}.item" if under else "item" * opening(source).startswith(b"[")
+    parser = ijson.items_coro(items, prefix, use_float=True, multiple_values=True)
+    pieces = _pieces(source)
+    try:
+        for piece in pieces:
+            last, unread = last[-HEAD_BYTES:] + piece, unread + len(piece)
+            if unread > MAX_ITEM:
                 raise InputError(
-                    f"the item on line {line} is nested too deeply, or has too long a number"
-                ) from None
-            else:
-                yield item
+                    f"the item on line {line} is over the limit of {MAX_ITEM:,} characters"
+                )
+            parser.send(piece.encode())
+            line, unread = line + piece.endswith("\n"), 0 if items else unread
+            yield from items
+            items.clear()
+    except (ijson.JSONError, UnicodeError) as error:
+        yield from items
+        if _COMMA_AT_THE_END.search(last) and not any(map(str.strip, pieces)):
+            return
+        cause = str(error).removeprefix("b'").partition("\n")[0].partition("\\n")[0]
+        raise InputError(f"the JSON is damaged at line {line} ({cause})") from None
+    try:
+        parser.close()
+    except ijson.JSONError:
+        raise InputError(f"the JSON is damaged or cut short at line {line}") from None
+    yield from items
+
+
+def _pieces(source: Source) -> Iterator[str]:
+    """A line or a part of one, less what Python writes and a strict parser refuses."""
+    with source.text() as file:
+        held = ""
+        while more := file.readline(HEAD_BYTES):
+            text = held + more
+            unfinished = None if text.endswith("\n") else _UNFINISHED.search(text, len(text) - 64)
+            at = unfinished.start() if unfinished else len(text)
+            held = text[at:]
+            yield from filter(None, [_LENIENT.sub(_strictly, text[:at])])
+        yield from filter(None, [held])
+
+
+def _strictly(found: re.Match[str]) -> str:
+    return found["kept"] or (f"{found['key']}null" if found["key"] else "?")

@@ -1,13 +1,12 @@
 """Markdown and plain text: a note's properties, its paragraphs, and each row of its tables."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from sagekin.errors import InputError
 from sagekin.language.excerpts import pieces
 from sagekin.language.times import timestamps
 from sagekin.memory.importers import front_matter
@@ -23,9 +22,20 @@ MARKDOWN_SUFFIXES = {".md", ".markdown", ".mdx"}
 TEXT_SUFFIXES = {*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".log"}
 MAX_PARSED_BYTES = 4_000_000
 """The parser holds a whole file, many times over. A larger one is read line by line, as text."""
+_RUN_BY_THE_APP = {"dataview", "dataviewjs", "query", "tasks", "base", "compressed-json"}
+"""A fence of these kinds is shown as its result, which the file does not hold."""
+_FOR_THE_APP = {"cssclass", "cssclasses", "excalidraw-plugin"}
+_BLANK = re.compile(r"\{\{[^{}\n]*\}\}|<%")
+_COMMENT = re.compile(r"^(?P<code>```(?s:.*?)(?:^```|\Z))|^%%[ \t]*\n(?s:.*?)^%%[ \t]*$", re.M)
+_HIDDEN = re.compile(
+    r"(?P<code>```(?s:.*?)(?:```|\Z)|`[^`\n]*`)|%%.*?%%|<!--(?s:.*?)-->|(?<=\s)\^[A-Za-z0-9-]{6,}$"
+    r"|!\[[^\[\]\n]*\]\(data:[^()]*\)?|^[A-Za-z0-9+/=]{200,}\)?$",
+    re.M,
+)
 
 
 class Prose:
+    name = "notes"
     supersedes = True
 
     def recognises(self, source: Source) -> bool:
@@ -33,15 +43,42 @@ class Prose:
 
     def read(self, source: Source) -> Iterator[Entry]:
         front, lines = front_matter.split(source.lines())
+        if source.suffix in MARKDOWN_SUFFIXES and _is_a_template(source):
+            return
         name = timestamps.unpacked(source.path.stem).replace("_", "-")
         stated = front.stated("date", "created", "created_at")[:200]
         time = date_in(stated, source) or date_in(name, source)
         outline = Outline(source, front.stated("title"), time)
         entry = None
         for entry in _entries(source, outline, front, lines):
-            yield entry
+            yield from _as_seen(entry) if source.suffix in MARKDOWN_SUFFIXES else [entry]
         if not entry and (title := front.stated("title")):  # A stub still counts as a note.
             yield from outline.placed(Entry(title, line=1))
+
+
+def of_markdown(source: Source, text: str, outline: Outline) -> Iterator[Entry]:
+    """For a document that another library has turned into Markdown."""
+    lines = text.splitlines(keepends=True)
+    is_short = len(text) <= MAX_PARSED_BYTES
+    return _parsed(source, outline, lines, 1) if is_short else outline.read(lines)
+
+
+def _is_a_template(source: Source) -> bool:
+    return "template" in source.path.parent.name.lower() and bool(_BLANK.search(source.start))
+
+
+def _as_seen(entry: Entry) -> Iterator[Entry]:
+    """Less what a note-taking program hides from its reader."""
+    if entry.fields or (seen := _HIDDEN.sub(r"\g<code>", entry.text).strip()) == entry.text:
+        yield entry
+    elif seen:
+        yield replace(entry, text=seen, as_written=(entry.text,))
+
+
+def _without_comments(lines: Iterable[str]) -> list[str]:
+    """Those that span paragraphs. Their lines stay, empty, so that the rest keep their numbers."""
+    text = _COMMENT.sub(lambda it: it["code"] or "\n" * it[0].count("\n"), "".join(lines))
+    return [f"{line}\n" for line in text.split("\n")]
 
 
 def _entries(
@@ -51,7 +88,7 @@ def _entries(
         yield from outline.placed(entry)
     first = len(front.lines) + 1
     if source.suffix in MARKDOWN_SUFFIXES and source.size <= MAX_PARSED_BYTES:
-        yield from _parsed(source, outline, list(lines), first)
+        yield from _parsed(source, outline, _without_comments(lines), first)
     else:
         yield from outline.read(lines, first)
 
@@ -62,7 +99,8 @@ def _properties(front: FrontMatter) -> Iterator[Entry]:
     if not front.properties:
         yield from (Entry(text, line=1) for text in written)
         return
-    named = groupby((pair for pair in front.properties if pair[1]), key=lambda pair: pair[0])
+    shown = (pair for pair in front.properties if pair[1] and pair[0] not in _FOR_THE_APP)
+    named = groupby(shown, key=lambda pair: pair[0])
     groups = [(name, tuple(pairs)) for name, pairs in named] if written else []
     text, fields = "", tuple[tuple[str, str], ...]()
     for name, pairs in groups:
@@ -100,6 +138,8 @@ def _parsed(source: Source, outline: Outline, lines: Sequence[str], first: int) 
             yield from outline.prose(first + index, lines[index])
         if is_heading:
             yield from outline.heading(first + start, int(token.tag[1]), tokens[at + 1].content)
+        elif token.type == "fence" and token.info.strip() in _RUN_BY_THE_APP:
+            yield from outline.prose(first + start, "")
         elif token.type == "fence":
             for index, line in enumerate(lines[start:end], start):
                 yield from outline.code(first + index, line)
@@ -125,9 +165,8 @@ def _rows(source: Source, tokens: Sequence["Token"], at: int, first: int) -> Ite
     if len(rows) == 1:
         yield Entry("; ".join(header), line=rows[0][0])
     for line, cells in rows[1:]:
-        fields, day = tuple(zip(header, cells, strict=False)), None
-        with suppress(InputError):  # Such a date is still there to read, as a cell.
-            day = date_in(cells[0][:80], source, leading=True)
+        fields = tuple(zip(header, cells, strict=False))
+        day = date_in(cells[0][:80], source, leading=True)
         if any(cells):
             text = "; ".join(f"{name}: {cell or EMPTY_CELL}" for name, cell in fields)
             yield Entry(text, time=day, line=line, fields=fields, is_row=True)

@@ -20,6 +20,8 @@ MAX_TITLE = 80
 
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _ITEM = re.compile(r"(?:[-*+•]|\d+[.)])\s")
+_EXPORT_ID = re.compile(r" [0-9a-f]{32}$")
+"""Notion puts one after the name of each page."""
 _RULE = re.compile(r"[-=*_]{3,}")
 
 
@@ -27,8 +29,9 @@ def date_in(text: str, source: Source, *, leading: bool = False) -> datetime | N
     found = timestamps.date_within(text, leading=leading)
     try:
         return source.time(found) if found else None
-    except AmbiguousDateError:
-        raise
+    except AmbiguousDateError as error:
+        source.doubts[f"its text is kept without a date, since {error}"] = None
+        return None
     except InputError:
         return None  # It only looked like a date.
 
@@ -52,7 +55,7 @@ class Outline:
     ) -> None:
         """Each passage has `ref`, or else its heading, as its reference."""
         self._source = source
-        self._title = title or source.path.stem
+        self._title = title or _EXPORT_ID.sub("", source.path.stem)
         self._ref = ref
         # (level, heading, date), from the document itself down to the current section.
         self._sections: list[tuple[int, str, datetime | None]] = [(0, "", time)]

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from sagekin.errors import InputError
 from sagekin.language.columns import COLUMNS, NO_DATE
 from sagekin.memory.importers.jsons import first_row, is_array, json_items, json_lines, opening
 from sagekin.memory.importers.protocol import Entry, Skipped, Source
+from sagekin.record.events import ORIGINS
 
+_EXPORTED = {"seq": int, "kind": str, "origin": str}
 _TEXT_KEY = re.compile(rf'"(?:{"|".join(COLUMNS["text"])})"\s*:\s*"'.encode(), re.I)
 
 
@@ -47,7 +50,15 @@ def is_row(row: Mapping[str, Any]) -> bool:
     return any(name_of(key) == "text" for key in row)
 
 
-def _from_object(source: Source, number: int, row: object) -> Entry | Skipped:
+def _exported(entry: Entry, row: Mapping[str, Any]) -> Entry | None:
+    """A row that `export` wrote says whose words it holds, and whether they were in recall."""
+    if row.get("superseded") or row.get("asks") or row["kind"] not in {"note", "message"}:
+        return None
+    origin = next((each for each in ORIGINS if each == row["origin"]), entry.origin)
+    return replace(entry, origin=origin, title=row.get("title"))
+
+
+def _from_object(source: Source, number: int, row: object) -> Entry | Skipped | None:
     if not isinstance(row, dict):
         return source.skip(str(number), "not a JSON object")
     fields = _fields(row)
@@ -55,9 +66,11 @@ def _from_object(source: Source, number: int, row: object) -> Entry | Skipped:
     if not (isinstance(text, str) and text.strip()):
         return source.skip(str(number), 'no "text" string')
     try:
-        return entry_of(source, fields, text)
+        entry = entry_of(source, fields, text)
     except InputError as error:
         return source.skip(str(number), error)
+    is_exported = all(isinstance(row.get(key), it) for key, it in _EXPORTED.items())
+    return _exported(entry, row) if is_exported else entry
 
 
 def _unwrapped(source: Source) -> Iterator[object]:
@@ -75,6 +88,7 @@ def _unwrapped(source: Source) -> Iterator[object]:
 
 
 class JsonRows:
+    name = "JSON rows"
     supersedes = True
 
     def recognises(self, source: Source) -> bool:
@@ -82,9 +96,11 @@ class JsonRows:
             return True
         if source.suffix in {".md", ".markdown"}:
             return False
-        has_text = b'"text"' in source.head.lower()
+        has_text = b'"text"' in opening(source).lower()
         if is_array(source):
-            return has_text or (source.suffix == ".json" and bool(_TEXT_KEY.search(source.head)))
+            return has_text or (
+                source.suffix == ".json" and bool(_TEXT_KEY.search(opening(source)))
+            )
         is_object = source.suffix == ".json" and opening(source).startswith(b"{")
         return is_row(first_row(source)) or (is_object and has_text)
 
@@ -93,4 +109,5 @@ class JsonRows:
         whole = source.suffix == ".json" and not is_row(first_row(source))
         by_line = not (is_array(source) or indented or whole)
         for number, row in json_lines(source) if by_line else enumerate(_unwrapped(source), 1):
-            yield row if isinstance(row, Skipped) else _from_object(source, number, row)
+            if found := row if isinstance(row, Skipped) else _from_object(source, number, row):
+                yield found

@@ -1,4 +1,4 @@
-"""CSV as spreadsheets and people save it: with any delimiter, and perhaps under a title."""
+"""Tables as people save them: with any delimiter or in a workbook, and perhaps under a title."""
 
 import csv
 import re
@@ -10,6 +10,7 @@ from itertools import chain, islice
 
 from sagekin.errors import InputError
 from sagekin.language.columns import COLUMNS
+from sagekin.memory.importers import sheets
 from sagekin.memory.importers.protocol import MAX_LINE, Entry, Skipped, Source
 from sagekin.memory.importers.rows import columns_among, entry_of, name_of
 
@@ -27,22 +28,56 @@ Rows = list[list[str]]
 class Csv:
     """A text column gives the record's words. Any other column is kept beside them by name."""
 
+    name = "tables"
     supersedes = True
 
     def recognises(self, source: Source) -> bool:
         return source.suffix in {".csv", ".tsv"}
 
     def read(self, source: Source) -> Iterator[Entry | Skipped]:
-        _, sample, rows = from_the_header(source)
-        if not (first := next(rows, None)):
-            return
-        table = _Table.of(first[1], sample)
-        for number, cells in rows:
-            if cells != table.header:
-                try:
-                    yield table.entry(source, number, cells)
-                except InputError as error:
-                    yield source.skip(str(number), error)
+        yield from _entries(source, *from_the_header(source)[1:])
+
+
+class Workbook:
+    """Each sheet is read as a CSV file is."""
+
+    name = "spreadsheets"
+    supersedes = True
+
+    def recognises(self, source: Source) -> bool:
+        return sheets.is_workbook(source)
+
+    def read(self, source: Source) -> Iterator[Entry | Skipped]:
+        found, line = sheets.read(source), 1
+        for name, rows in found.items():
+            start = header_index(rows[:SAMPLE_ROWS], has_sentences=False)
+            title = f"{source.path.stem} / {name}" if len(found) > 1 else None
+            # The sheet's own dates settle the order of day and month.
+            sheet = source.holding(name, "\n".join(map(" ".join, rows)).encode())
+            numbered = enumerate(rows[start:], line + start)
+            try:
+                for each in _entries(sheet, rows[start + 1 : start + SAMPLE_ROWS], numbered):
+                    yield replace(each, title=title) if isinstance(each, Entry) else each
+            except InputError:  # It has no header, so its rows are only text.
+                numbered = enumerate(rows, line)
+                yield from (
+                    Entry("; ".join(filter(None, c)), title=title, line=n) for n, c in numbered
+                )
+            line += len(rows)
+
+
+def _entries(
+    source: Source, sample: Rows, rows: Iterator[tuple[int, list[str]]]
+) -> Iterator[Entry | Skipped]:
+    if not (first := next(rows, None)):
+        return
+    table = _Table.of(first[1], sample)
+    for number, cells in rows:
+        if cells != table.header:
+            try:
+                yield table.entry(source, number, cells)
+            except InputError as error:
+                yield source.skip(str(number), error)
 
 
 def from_the_header(source: Source) -> tuple[str, Rows, Iterator[tuple[int, list[str]]]]:
@@ -51,7 +86,7 @@ def from_the_header(source: Source) -> tuple[str, Rows, Iterator[tuple[int, list
     samples = {mark: _sample(source, mark) for mark in DELIMITERS}
     delimiter = max(samples, key=lambda mark: _fit(samples[mark]))
     sample = samples[delimiter]
-    start = header_index(sample, b", " in source.head) if sample else 0
+    start = header_index(sample, ", " in source.start) if sample else 0
     if sample and len(sample[start]) == 1 and name_of(sample[start][0]) in _KNOWN:
         delimiter = NO_DELIMITER  # In a table of one column, a comma is part of the text.
     return delimiter, sample[start + 1 :], islice(_rows(source, delimiter), start, None)

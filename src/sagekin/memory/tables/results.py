@@ -11,7 +11,7 @@ from sagekin.language.times.periods import spell
 from sagekin.memory.tables.options import LIST, Condition, Options, values_in
 from sagekin.memory.tables.table import NAME, Row, Table, figures, parts, unit_of, written
 
-MOST_LISTED, RUNNERS_UP, CELL_CHARACTERS = 60, 2, 80
+MOST_LISTED, RUNNERS_UP, CELL_CHARACTERS, FEW_ROWS = 60, 2, 80, 10
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ def worked_out(table: Table, options: Options, where: Sequence[str], give: str) 
     if way == LIST:
         has = "has" if len(rows) == 1 else "have"
         heading = f"{len(rows):,} of the {among} {has} {said}:" if said else f"I have {among}:"
+        if len(rows) <= FEW_ROWS:  # A date is often asked for in other words than its column's.
+            columns += [c for way, c in options.results.values() if way == "latest"]
         return _listed(table, heading, sorted(rows, key=_in_order), columns)
     name, kind = table.spelled(column), table.kind(column)
     for phrase in where if len(where) == 1 else ():

@@ -64,11 +64,15 @@ class Vault:
     def scopes(self) -> dict[str, Scope]:
         return {name: secret.scope for name, secret in sorted(self._read().items())}
 
-    def keep(self, name: str, value: str, scope: Scope) -> None:
+    @staticmethod
+    def check(name: str, value: str) -> None:
         if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name, re.A):
             raise InputError(f"{name!r} cannot name a secret. Use letters, digits and _.")
         if not MIN_SECRET <= len(value) <= MAX_SECRET or re.search("[\0\ud800-\udfff]", value):
             raise InputError(f"A secret is text of {MIN_SECRET} to {MAX_SECRET:,} characters.")
+
+    def keep(self, name: str, value: str, scope: Scope) -> None:
+        self.check(name, value)
         with self._changing() as secrets:
             secrets[name] = _Secret(value, scope)
 

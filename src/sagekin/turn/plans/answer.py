@@ -67,7 +67,11 @@ class AnswerPlan(Plan):
 
         reading, heard, size = self.reading, self.reading.heard, carrier.describe().context
         is_chat = any(item.is_dialogue for item in findings.evidence[:1])
-        prefix, worded = self._prefix(carrier), self._wording(is_chat)
+        judged = [item.judgement for item in findings.evidence if item.judgement is not None]
+        is_thin = max(judged, default=0) < 0 and not reading.language
+        # In a chat the answer is spread out, and a short reply leaves most of it behind.
+        advice = answer_prompt.IN_DETAIL if is_chat else answer_prompt.THIN * is_thin
+        prefix, worded = self._prefix(carrier), self._wording(advice)
         max_tokens, bare = min(heard.max_tokens, size // 2), worded([]).content
         room = size - max_tokens - cost(*(message.content for message in prefix))
         # No tokenizer packs 20 characters into a token on average, so spare it the huge ones.
@@ -82,7 +86,7 @@ class AnswerPlan(Plan):
             findings.evidence, lambda line: carrier.count(prompt.plain(line)), budget, room
         )
         lines = evidence.lines(shown)
-        room -= cost(prompt.plain("\n".join([*lines, _hint(reading, lines, is_chat)])))
+        room -= cost(prompt.plain("\n".join([*lines, _hint(reading, lines, advice)])))
         # A skill was tried on single questions, so it sees only a turn that is referred to.
         history = list(filter(None, [reading.about]) if reading.skill else reading.history)
         if reading.scope.is_asked_anew:  # Or a small model repeats its last figure.
@@ -118,7 +122,7 @@ class AnswerPlan(Plan):
             return answer_prompt.for_writing(self.profile)
         return answer_prompt.prefix(self.profile)
 
-    def _wording(self, is_chat: bool) -> Callable[[Sequence[str]], Message]:
+    def _wording(self, advice: str) -> Callable[[Sequence[str]], Message]:
         """Gives the last message of the prompt, from the lines of evidence that it is to hold."""
         reading = self.reading
         is_plain = not (reading.skill or reading.heard.is_lesson or reading.wants_writing)
@@ -129,18 +133,21 @@ class AnswerPlan(Plan):
             now=self.today if is_dated and not reading.skill else None,
             personal=is_plain and reading.is_personal,
             terse=not is_plain,
-            hint=_hint(reading, lines, is_chat) if is_plain else "",
+            hint=_hint(reading, lines, advice) if is_plain else "",
             language=reading.language if is_plain else "",
             instructions=list(reading.instructions.values()),
         )
 
 
-def _hint(reading: Reading, lines: Sequence[str], is_chat: bool) -> str:
+def _hint(reading: Reading, lines: Sequence[str], advice: str) -> str:
+    """`advice` is for a question about the owner that gives no cause for doubt."""
     if reading.is_only_a_remark:
         return answer_prompt.REMARK
     if not reading.is_personal:
         return answer_prompt.PLAN if reading.scope.kind == PLAN else ""
     # A small model takes any appointment for the dentist's, but heeds a word of doubt.
     phrase = "" if reading.language else questions.half_found(reading.scope.question, lines)
-    # In a chat the answer is spread over what was said, and a short reply leaves most of it out.
-    return answer_prompt.DOUBT.format(phrase) if phrase else answer_prompt.IN_DETAIL * is_chat
+    if not phrase and advice == answer_prompt.THIN:
+        lacking = questions.not_found(reading.scope.question, lines)
+        return f"{answer_prompt.DOUBT.format(lacking)} {advice}" if lacking else advice
+    return answer_prompt.DOUBT.format(phrase) if phrase else advice

@@ -39,6 +39,7 @@ A tutor is talking with you. Answer honestly, in at most three short sentences."
 REMARK = "Reply to this remark alone, in one friendly sentence."
 PLAN = "Give me advice from your own knowledge, and warn me of anything in the records."
 IN_DETAIL = "Answer in two sentences, with the details in the records' own words."
+THIN = "If no record states exactly this, say: I don't have that in memory."
 DOUBT = "Check that a record is really about the {}."
 
 _YOU = ", and call me by its word for 'you'. If no record gives the answer, say so"

@@ -27,7 +27,7 @@ RESTATING = prompt.stock(
             ("wann hab ich bei Brack Ton gekauft", "When did I buy clay at Brack?"),
             (
                 "Before: ¿cuántas tazas hice el 4 de mayo?\n¿y el día anterior?",
-                "How many mugs did I make on 3 May?",
+                "How many mugs did I make the day before 4 May?",
             ),
             ("quelle note j'ai mise à Le Four", "What rating did I give Le Four?"),
         ]

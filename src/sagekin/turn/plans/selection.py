@@ -120,7 +120,7 @@ class SelectionPlan(Plan):
             return False
         used = {options.conditions[phrase].column for phrase in query.where}
         used |= {options.results[query.give][1]} if query.give != LIST else set()
-        return self._selection.is_named or not used or bool(used - options.unrelated)
+        return self._selection.is_a_group or bool(used - options.unrelated)
 
     def _asked(self, request: Request, seqs: Collection[int]) -> str:
         """`seqs` are the passages that lent the request a word."""
@@ -183,7 +183,7 @@ def _grounded(query: _Query, question: str) -> _Query:
     dropped = {
         it
         for it, cosine in zip(doubtful, alike, strict=True)
-        if cosine < SAYS_IT and asked.isdisjoint(name_terms(it))
+        if cosine < SAYS_IT and not asked >= set(name_terms(it.partition(" = ")[0]))
     }
     return _Query([it for it in query.where if it not in dropped], query.give)
 

@@ -1,9 +1,9 @@
 """A reply that code writes: what the record shows was done, or that there is no tool for a job."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sagekin.actions.acts import Acts
 from sagekin.language import intent, marks
@@ -34,6 +34,25 @@ class Pending(Protocol):
 
     @property
     def next(self) -> datetime: ...
+
+
+class Statement(NamedTuple):
+    text: str
+    seqs: tuple[int, ...]
+    """The events that it quotes."""
+
+
+@dataclass(frozen=True)
+class BriefingPlan(Plan):
+    brief: Callable[[], Statement]
+
+    @property
+    def trace(self) -> Trace:
+        return Trace("briefing", needs_model=False)
+
+    def reply(self, steps: Sequence[Step]) -> Script:
+        text, seqs = self.brief()
+        return Script(replace(self.trace, quoted=seqs), statement=text, cites=seqs)
 
 
 @dataclass(frozen=True)

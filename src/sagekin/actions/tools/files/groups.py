@@ -52,6 +52,8 @@ def _said(
             {"name": patterns},
             lambda n: n.casefold() in whole,
         )
+    for each in typed:
+        about = about.replace(each, " ")
     said = {
         term
         for word in _PIECE.findall(about)

@@ -7,6 +7,7 @@ import tomllib
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from xml.parsers import expat
@@ -19,10 +20,12 @@ from sagekin.actions.tools.settings.jsons import without_comments
 from sagekin.errors import InputError
 from sagekin.memory.importers import sheets
 from sagekin.memory.importers.decoding import decoded
-from sagekin.memory.importers.protocol import Entry, Source
+from sagekin.memory.importers.protocol import Entry, Settings, Source
 
 HEAD, SEARCHED_BYTES = 8192, 200_000_000
 _UTF16 = (b"\xff\xfe", b"\xfe\xff")
+_ENCODED = {".eml", ".mbox", ".rtf", ".enex"}
+"""Text that no person reads as it stands."""
 _PARSERS: dict[str, Callable[[str], object]] = {
     ".json": lambda text: json.loads(without_comments(text)),
     ".yaml": lambda text: list(yaml.compose_all(text, yaml.SafeLoader)),
@@ -49,26 +52,25 @@ def of_document(file: Path, place: Place) -> str:
     paths.check_is_file(file, place)
     with file.open("rb") as opened:
         head = opened.read(HEAD)
-    if is_plain(head):
+    if is_plain(head) and file.suffix.lower() not in _ENCODED:
         return decoded(paths.read_bytes(file, place))[0]
     try:
-        return _extracted(file)
+        return _extracted(file, with_ocr=True)
     except InputError as error:
         raise ToolError(f"{paths.shown(file, place)} cannot be read: {error}.") from None
 
 
-def _extracted(file: Path) -> str:
-    from sagekin.memory.importers.sources import importer_for, sources
+def _extracted(file: Path, *, with_ocr: bool) -> str:
+    from sagekin.memory.importers.archives import unpacked
+    from sagekin.memory.importers.formats import entries_of, importer_for
 
-    if sheets.is_workbook(source := source_of(file)):
+    source = replace(source_of(file), settings=Settings(reads_scans=with_ocr))
+    if sheets.is_workbook(source):
         return sheets.as_text(source)
-    found, inside = (
-        [],
-        [each for each in sources(file, Path("/dev/null")) if isinstance(each, Source)],
-    )
-    for each in inside:
-        with suppress(*[InputError] * (len(inside) > 1)):  # In a zip, the rest is still read.
-            entries = importer_for(each, named=True).read(each)
+    found = []
+    for each in (inner for inner in unpacked(source) if isinstance(inner, Source)):
+        with suppress(*[InputError] * (each is not source)):  # In a zip, the rest is still read.
+            entries = entries_of(each, importer_for(each, named=with_ocr))
             found += [f"{each.path.name}:"] * (each.name != source.name)
             for entry in (e for e in entries if isinstance(e, Entry)):
                 found.append(f"{entry.speaker}: {entry.text}" if entry.speaker else entry.text)
@@ -79,7 +81,7 @@ def searchable(file: Path) -> str:
     """Empty for a file with no text. Its encoding is not worked out, which would be slow."""
     with suppress(OSError, InputError), file.open("rb") as opened:
         if not is_plain(head := opened.read(HEAD)):
-            return "" if file.suffix.lower() == ".zip" else _extracted(file)
+            return "" if file.suffix.lower() == ".zip" else _extracted(file, with_ocr=False)
         data = head + opened.read(SEARCHED_BYTES) if len(head) == HEAD else head
         return data.decode("utf-16" if head.startswith(_UTF16) else "utf-8-sig", "replace")
     return ""

@@ -84,6 +84,7 @@ class EditFile(Writing):
         if not old:
             raise ToolError("The old text is empty. To add text, use append_file.")
         old, new = (old, new) if old in text else _reindented(text, old, new)
+        old, new = (old, new) if old in text else _what_differs(text, old, new)
         if not (count := text.count(old)):
             raise ToolError(f"{name} does not hold the old text. Read it, and copy the text.")
         if count > 1 and not args.get("all"):
@@ -114,6 +115,15 @@ def _reindented(text: str, old: str, new: str) -> tuple[str, str]:
     if not new.strip():  # The lines go, with their ends.
         return "\n".join(found) + "\n" * (at + len(said) < len(lines)), ""
     return "\n".join(found).removesuffix("\r"), "\n".join(mended)
+
+
+def _what_differs(text: str, old: str, new: str) -> tuple[str, str]:
+    """Less the lines that both begin or end with, which are often copied loosely."""
+    was, now = old.split("\n"), new.split("\n")
+    for end in (0, -1):
+        while min(len(was), len(now)) > 1 and was[end] == now[end]:
+            del was[end], now[end]
+    return ("\n".join(was), "\n".join(now)) if text.count("\n".join(was)) == 1 else (old, new)
 
 
 def _indent(line: str) -> str:

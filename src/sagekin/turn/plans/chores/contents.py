@@ -9,12 +9,15 @@ from typing import Any
 from sagekin.actions.tools.outline import Outline
 from sagekin.actions.tools.tables.tool import COUNT, SPANS, WAYS
 from sagekin.language import marks
+from sagekin.language.words import content_terms, name_terms
 from sagekin.models.carriers.protocol import Stock, ToolCall
 from sagekin.turn.plans.chores import guides
 from sagekin.turn.plans.task_prompt import object_of
 
 MOST_CONDITIONS, MOST_CHANGES, KEYS_SHOWN = 4, 6, 50
 _SAME_PORTS = re.compile(r"(\d+):\1")
+_FIGURE = re.compile(r"(?<![\w.])\d{1,9}(?![\w.]*\d)")
+_OF_ALL = ("total", "average", COUNT)
 _TEXT = {"type": "string"}
 
 
@@ -59,6 +62,8 @@ class Query:
         args = {name: it for name, it in chosen.items() if it and it != guides.ROWS}
         if chosen.get("calculate") == guides.ROWS:
             args.pop("group_by", None)
+        elif "group_by" not in args and str(args.get("calculate")).startswith(_OF_ALL):
+            args = self._of_the_whole(args)
         own = PurePosixPath(self.path)
         named = [each for each in marks.file_names(self.words) if not own.name.endswith(each)]
         if named and named[-1] not in str(args.get("save_as")):
@@ -71,6 +76,14 @@ class Query:
             args["save_as"] = str(own.with_name("_").parent / str(args["save_as"]))
         sheet = {"sheet": self.outline.sheet} if self.outline.sheet else {}
         return [ToolCall("table", {"path": self.path, **sheet, **args})]
+
+    def _of_the_whole(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The total of only the top row is never meant. "Which client" wants one for each."""
+        asked, kinds = set(content_terms(self.words)), self.outline.kinds
+        named = (c for c in kinds if kinds[c] == "text" and asked >= (set(name_terms(c)) or {""}))
+        if args.get("top") == 1 and (column := next(named, None)):
+            return args | {"group_by": column}
+        return {name: it for name, it in args.items() if (name, it) != ("top", 1)}
 
 
 @dataclass(frozen=True)
@@ -107,8 +120,18 @@ class Settings:
                 self.outline.entries.get(key, "")
             ):
                 values[key] = value.partition(":")[0]
+        said = [float(each) for each in _FIGURE.findall(self.words)]
+        for key, value in values.items():  # It also converts units that needed no converting.
+            if len(said) == len(values) == 1 and value.isdigit() and not _may_give(said[0], value):
+                values[key] = _FIGURE.findall(self.words)[0]
         add = {"add": True} if any("add" in each for each in changes) else {}
         return [ToolCall("set_values", {"path": self.path, "values": values, **add})] * bool(values)
+
+
+def _may_give(said: float, value: str) -> bool:
+    """Whether it is anything but the figure that was said with noughts that no unit explains."""
+    ratio = float(value) / said if said else 1
+    return ratio not in {10, 100, 10_000}
 
 
 def _some_of(choices: list[str], most: int) -> dict[str, object]:

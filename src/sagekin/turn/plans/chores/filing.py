@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from sagekin.actions.tools.files import kinds
-from sagekin.actions.tools.files.selection import EMPTY, EMPTY_FOLDERS, FILTERS
+from sagekin.actions.tools.files.selection import DUPLICATES, EMPTY, EMPTY_FOLDERS, FILTERS
 from sagekin.actions.tools.outline import OUTSIDE, Outline
 from sagekin.actions.tools.protocol import ToolSpec, takes
 from sagekin.actions.tools.settings.tool import is_settings
@@ -26,6 +26,8 @@ DESCRIBED = 0.5
 """How well a request must fit a file's name to speak of it."""
 NAMED, SPOKEN_KIND = 0.7, 0.6
 """The same for a folder's name, and for a kind of file."""
+HINTED = 0.3
+"""The chance from which a filter is worth offering."""
 TO_FILL = 0.3
 """The chance of `sort` from which new folders are also to be filled."""
 _SIZE = re.compile(
@@ -81,6 +83,12 @@ class Filing:
     def files(self) -> list[str]:
         return [path for path in self.entries if not path.endswith("/")]
 
+    @property
+    def period(self) -> str:
+        """The one that the chore names or, if it has none, that the whole request does."""
+        named = (asked_about(each, self.today)[0] for each in (self.chore.words, self.spoken))
+        return str(next(filter(None, named), ""))
+
     def names(self, folder: str) -> bool:
         """Whether the request speaks of it."""
         return _fit([_name(folder)], self.spoken)[0] >= NAMED
@@ -123,16 +131,15 @@ class Filing:
         """Paths, sizes and periods are limited to those that were shown or said."""
         properties = parameters["properties"]
         names = sorted(properties, key=lambda n: _ORDER.index(n) if n in _ORDER else len(_ORDER))
-        period = asked_about(self.chore.words, self.today)[0]
         sizes = [f"{number} {unit.upper()}B" for number, unit in _SIZE.findall(self.chore.words)]
         known = list(dict.fromkeys([*self.entries, *self._typed()]))
         choices = {"source": known, "larger_than": sizes, "smaller_than": sizes}
-        choices |= {"during": [str(period)] * bool(period)} | (
+        choices |= {"during": [self.period] * bool(self.period)} | (
             {"path": known} if tool != "make_folder" else {}
         )
         if not intent.gives_a_time(_SIZE.sub("", self.chore.words)):
             choices |= {"older_than": [], "newer_than": []}
-        if tool == "find_files":
+        if tool == "find_files" or intent.is_for_duplicates(self.chore.words) < HINTED:
             choices["only"] = [EMPTY, EMPTY_FOLDERS]
         kept = {
             name: {"enum": choices[name]} if name in choices else properties[name]
@@ -155,6 +162,8 @@ class Filing:
         subject = str(args.get("source") or args.get("path") or "")
         if call.name == "find_files":
             args = {name: it for name, it in args.items() if self._is_grounded(name, it)}
+        if subject.endswith("/") and self._is_an_example(args.get("name")):
+            subject = args["source" if "source" in args else "path"] = subject + args.pop("name")
         if subject in self.files:
             args = {
                 name: it for name, it in args.items() if name not in FILTERS or name == "containing"
@@ -168,9 +177,30 @@ class Filing:
             return ToolCall(
                 "sort_files", {"path": subject, "by": "kind", "folders": args["inside"]}
             )
+        if call.name == "replace_text" and self._is_in_a_name(subject, str(args.get("old", ""))):
+            args["old"] = kinds.split(str(args["old"]))[0]
+            return ToolCall("rename_files", args)
+        if call.name == "rename_files" and args.get("new") == ".":  # It stumbles at a bare ending.
+            endings = re.findall(r"(?<!\w)\.\w+", self.chore.words)
+            args["new"] = next((each for each in endings if each != args.get("old")), ".")
+        is_for_copies = intent.is_for_duplicates(self.chore.words) >= intent.VERY_SURE
+        if call.name == "delete_file" and subject.endswith("/") and is_for_copies:
+            args["only"] = DUPLICATES
         if call.name == "delete_file" and subject.endswith("/") and FILTERS.keys().isdisjoint(args):
             args["whole"] = True
         return replace(call, args=args)
+
+    def _is_in_a_name(self, folder: str, old: str) -> bool:
+        """Of files that have no text to replace, such as songs."""
+        like = self.entries.get(folder, "")
+        return (
+            bool(old) and old in like and kinds.kind_of(like) in {kinds.IMAGES, "audio", "videos"}
+        )
+
+    def _is_an_example(self, name: object) -> bool:
+        """Whether it is the name of one file that was shown, and that the request does not give."""
+        is_whole = isinstance(name, str) and "*" not in name and all(kinds.split(name))
+        return is_whole and str(name) in self.listing and fold(str(name)) not in fold(self.spoken)
 
     def _is_grounded(self, name: str, value: object) -> bool:
         """A small model also copies filters from its examples."""
@@ -178,19 +208,19 @@ class Filing:
             return not set(content_terms(self.spoken)).isdisjoint(content_terms(str(value)))
         if name == "name":
             pieces = re.findall(r"[^\W_]+", fold(str(value)))
-            if str(value).startswith("*.") and not self._speaks_of(kinds.kind_of(f"a{value}")):
+            if str(value).startswith("*.") and not self.speaks_of(kinds.kind_of(f"a{value}")):
                 return any(piece in fold(self.spoken) for piece in pieces)
             return any(piece in fold(f"{self.spoken} {self.listing}") for piece in pieces)
         if name == "kind":
-            return self._speaks_of(str(value))
+            return self.speaks_of(str(value))
         if name == "into":
             return value in self.entries or fold(_name(str(value))) in fold(self.spoken)
         return True
 
-    def _speaks_of(self, kind: str) -> bool:
+    def speaks_of(self, kind: str) -> bool:
         said = [word for word in words(self.spoken) if word not in STOP_WORDS][:COMPARED]
-        alike = intent.likeness([kind], said)
-        return not alike.any() or bool(alike.max() >= SPOKEN_KIND)
+        own, plain = intent.likeness([kind, "files"], said)
+        return not own.any() or bool(own[own > plain].max(initial=0) >= SPOKEN_KIND)
 
     def _placed(self, target: str, source: str, tool: str) -> str:
         """A folder that is called by its last name alone is the one that is there."""
@@ -198,6 +228,10 @@ class Filing:
             target = f"{target.rstrip('/')}/"
         said = f"/{target.strip('/')}/".casefold()
         there = [path for path in self.entries if f"/{path}".casefold().endswith(said)]
+        if not there and tool != "pack" and not self.names(target):  # It came from an example.
+            there = [p for p in self.entries if p.endswith("/") and self.names(p)]
+            there = [path for path in there if not source.startswith(path)][:2]
+            there = there if len(there) == 1 else []
         return min(there, key=len) if there and not target.startswith(("/", "~")) else target
 
 

@@ -244,6 +244,24 @@ PICKING = _guide(
             "the 7 files with 2019 in the name in Orders/, like order-2019-03.pdf",
         ),
         _pick(
+            "pack up April's firing logs",
+            0,
+            "only those in kiln/logs/ that are from April 2019",
+            "all 30 files in kiln/logs/",
+        ),
+        _pick(
+            "and then bin the originals",
+            0,
+            "the same files that were just packed",
+            "all files in kiln/logs/ with name *.log",
+        ),
+        _pick(
+            "put every PDF from papers on the stick",
+            0,
+            "the 9 .pdf files in Papers/, like order_02.pdf",
+            "all 11 files in Papers/",
+        ),
+        _pick(
             "move the tenmoku recipe to Favourites",
             0,
             "only recipes/tenmoku recipe.md",

@@ -147,16 +147,20 @@ class ChorePlan(Plan):
         self, calls: Sequence[ToolCall], filing: Filing, outline: Outline
     ) -> list[ToolCall]:
         """A set of files takes the place of the like calls on single ones that follow."""
-        choices = choices_for(calls[0], outline.groups, filing.names) if calls else {}
+        made = [step.call for step in self._steps if step.call.name != OUTLINE]
+        before = made[-1] if made else None
+        choices = choices_for(calls[0], filing, outline.groups, before) if calls else {}
         if not choices or any(call.name != calls[0].name for call in calls):
             return list(calls)
-        seen = "\n".join(f"- {each}" for each in choices)
-        schema = task_prompt.object_of({"files": {"enum": list(choices)}})
-        reply = self._ask(guides.PICKING, seen, filing.chore, (), schema)
-        picked = next((it for words, it in choices.items() if _is_the_reply(words, reply)), None)
+        picked: ToolCall | None = next(iter(choices.values()))
+        if len(choices) > 1:
+            seen = "\n".join(f"- {each}" for each in choices)
+            schema = task_prompt.object_of({"files": {"enum": list(choices)}})
+            reply = self._ask(guides.PICKING, seen, filing.chore, (), schema)
+            picked = next((it for said, it in choices.items() if _is_the_reply(said, reply)), None)
         if not picked:
             return [] if self._trace.stopped else list(calls)
-        is_a_file = not str(next(iter(calls[0].args.values()))).endswith("/")
+        is_a_file = not str(calls[0].args.get("source", calls[0].args.get("path"))).endswith("/")
         return [picked] if is_a_file and picked != calls[0] else [picked, *calls[1:]]
 
     def _on_one_file(self, chore: Chore, path: str, notes: Sequence[str]) -> Work:

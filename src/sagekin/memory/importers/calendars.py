@@ -1,0 +1,154 @@
+"""iCalendar files: each occurrence of an event as a row, and each to-do as a task."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import islice, takewhile
+from typing import Any
+
+from dateutil.rrule import rrulestr
+
+from sagekin.errors import InputError
+from sagekin.language.excerpts import pieces
+from sagekin.language.times.periods import spell
+from sagekin.memory.day import CALENDAR_THREAD, END, EVENT, PLACE, START
+from sagekin.memory.importers.prose import MAX_PARAGRAPH
+from sagekin.memory.importers.protocol import Entry, Skipped, Source
+
+MAX_BYTES = 100_000_000
+REACH = timedelta(400)
+"""An event that recurs is written out this far back and this far ahead."""
+MOST_OCCURRENCES, MOST_TRIED, GUESTS_NAMED = 1000, 50_000, 8
+LEAP = 7600
+"""dateutil seeks a day that never comes, such as 30 February, until the year 9999. The calendar
+repeats every 400 years, so rules are worked out this many years on, where that end is near."""
+_MALFORMED = (ValueError, TypeError, AttributeError, KeyError, OverflowError, IndexError)
+
+
+class Calendar:
+    name = "calendars"
+    supersedes = dated_from_today = True
+
+    def recognises(self, source: Source) -> bool:
+        is_one = source.start.lstrip()[:15].upper() == "BEGIN:VCALENDAR"
+        return (is_one or source.suffix == ".ics") and source.check_size(MAX_BYTES)
+
+    def read(self, source: Source) -> Iterator[Entry | Skipped]:
+        import icalendar
+
+        try:
+            with source.text() as file:
+                calendars = icalendar.Calendar.from_ical(
+                    file.read().strip().encode(), multiple=True
+                )
+        except (*_MALFORMED, RecursionError, OSError) as error:
+            raise InputError(f"the calendar is damaged ({str(error)[:200]})") from None
+        if not calendars:
+            raise InputError("the calendar is cut short, or is not one")
+        items = [i for each in calendars for i in each.walk() if i.name in {"VEVENT", "VTODO"}]
+        moved = defaultdict[str, list[Any]](list)
+        for item in items:
+            moved[str(item.get("UID"))] += _listed(item.get("RECURRENCE-ID"))
+        for number, item in enumerate(items, 1):
+            try:
+                if str(item.get("STATUS")).upper() != "CANCELLED":
+                    read = _task(item) if item.name == "VTODO" else _event(source, item, moved)
+                    yield from list(read)
+            except _MALFORMED as error:
+                yield source.skip(f"event {number}", f"it is malformed ({str(error)[:200]})")
+
+
+def _task(item: Any) -> Iterator[Entry]:
+    is_done = str(item.get("STATUS")).upper() == "COMPLETED" or "COMPLETED" in item
+    due = f" [due:: {item['DUE'].dt:%Y-%m-%d}]" if "DUE" in item else ""
+    yield Entry(f"- [{'x' if is_done else ' '}] {_line(item, 'SUMMARY')}{due}", thread="")
+
+
+def _event(source: Source, item: Any, moved: dict[str, list[Any]]) -> Iterator[Entry]:
+    first, zone = item.start, source.settings.zone
+    is_all_day, lasting = not isinstance(first, datetime), item.end - item.start
+    title, place = _line(item, "SUMMARY") or "Event", _line(item, "LOCATION")
+    guests = [
+        e.params.get("CN") or e.removeprefix("mailto:") for e in _listed(item.get("ATTENDEE"))
+    ]
+    others = f", with {', '.join(guests[:GUESTS_NAMED])}" * bool(guests)
+    replaced = () if "RECURRENCE-ID" in item else moved[str(item.get("UID"))]
+    starts = _starts(source, item, _aware(first, zone), replaced)
+    for start in starts:
+        # A day that lasts is counted on the calendar, and anything else on the owner's clock.
+        end = start + max(lasting - timedelta(is_all_day), timedelta())
+        start, end = (start, end) if is_all_day else (start.astimezone(zone), end.astimezone(zone))
+        form = "%Y-%m-%d" if is_all_day else "%Y-%m-%d %H:%M"
+        fields = (EVENT, title), (START, f"{start:{form}}"), (END, f"{end:{form}}"), (PLACE, place)
+        text = f"{title}: {_when(start, end, is_all_day)}{f', at {place}' * bool(place)}{others}"
+        yield Entry(
+            text,
+            title=source.path.stem,
+            time=start,
+            thread=CALENDAR_THREAD,
+            line=1,
+            fields=fields,
+            is_row=True,
+        )
+    for piece in (
+        pieces(str(item.get("DESCRIPTION") or "").strip(), MAX_PARAGRAPH) if starts else ()
+    ):
+        if piece.strip():
+            yield Entry(piece.strip(), title=title, time=_aware(first, zone).astimezone(zone))
+
+
+def _when(start: datetime, end: datetime, is_all_day: bool) -> str:
+    day, last = (f"{each:%A} {spell(each)}" for each in (start, end))
+    if is_all_day:
+        return f"{day}, all day" if day == last else f"{day} to {last}"
+    until = f" to {f'{last}, ' * (last != day)}{end:%H:%M}" * (end > start)
+    return f"{day}, {start:%H:%M}{until}"
+
+
+def _starts(source: Source, item: Any, first: datetime, replaced: Sequence[Any]) -> list[datetime]:
+    """Rules are followed on the event's own clock, so that 9:00 stays 9:00 in summer."""
+    zone = (
+        first.tzinfo
+        if isinstance(item.start, datetime) and item.start.tzinfo
+        else source.settings.zone
+    )
+
+    def own(when: Any) -> datetime:
+        when = when[0] if isinstance(when, tuple) else when  # A period.
+        when = when if isinstance(when, datetime) else datetime.combine(when, first.time())
+        return _aware(when, zone).astimezone(zone).replace(tzinfo=None)
+
+    today = datetime.combine(source.settings.today, time())
+    found = {own(item.start), *(own(e.dt) for it in _listed(item.get("RDATE")) for e in it.dts)}
+    for rule in _listed(item.get("RRULE")):
+        if rule["FREQ"][0] in {"SECONDLY", "MINUTELY", "HOURLY"}:
+            source.doubts["an event recurs more often than daily, so only its first is kept"] = None
+            continue
+        last = min([max(today, own(item.start)) + REACH, *map(own, rule.get("UNTIL", ()))])
+        words = re.sub(r"(?:UNTIL|X-[\w-]+)=[^;]*;?", "", rule.to_ical().decode()).strip(";")
+        leap = LEAP - 400 * (last.year > 9999 - LEAP)
+        leapt = rrulestr(words, dtstart=_years_on(own(item.start), leap))
+        days = (_years_on(each, -leap) for each in islice(leapt, MOST_TRIED))
+        near = (each for each in takewhile(last.__ge__, days) if each >= min(today, last) - REACH)
+        found.update(islice(near, MOST_OCCURRENCES))
+    found -= {own(each.dt) for it in _listed(item.get("EXDATE")) for each in it.dts}
+    found -= {own(each.dt) for each in replaced}
+    return [_aware(each, zone) for each in sorted(found)]
+
+
+def _years_on(when: datetime, years: int) -> datetime:
+    return when.replace(year=when.year + years)
+
+
+def _aware(when: date, zone: tzinfo | None) -> datetime:
+    when = when if isinstance(when, datetime) else datetime.combine(when, time())
+    return when if when.tzinfo else when.replace(tzinfo=zone) if zone else when.astimezone()
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _line(item: Any, name: str) -> str:
+    return " ".join(" ".join(map(str, _listed(item.get(name)))).split())[:MAX_PARAGRAPH]

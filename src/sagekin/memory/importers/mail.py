@@ -1,0 +1,183 @@
+"""Mail, as single messages or an mbox. What a reply only quotes is left out."""
+
+import email
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.errors import MessageError
+from email.header import decode_header
+from email.message import Message
+from email.utils import getaddresses, parsedate_to_datetime
+from itertools import chain
+
+from sagekin.errors import InputError
+from sagekin.language.excerpts import pieces
+from sagekin.memory.importers.decoding import checked, decoded
+from sagekin.memory.importers.pages import Page
+from sagekin.memory.importers.prose import MAX_PARAGRAPH
+from sagekin.memory.importers.protocol import HEAD_BYTES, Entry, Skipped, Source
+
+MAX_MESSAGE_BYTES, MAX_HEADER, RECIPIENTS_NAMED = 100_000_000, 4000, 3
+_SEPARATOR = re.compile(rb"From \S* +.*\d\d?:\d\d.*\s*|From \s*")
+_HEADERS = re.compile(rb"(?:[!-9;-~]{1,80}:.*\n(?:[ \t].*\n)*){2,}")
+_ID = re.compile(r"<[^<>\s]{1,300}>")
+_PREFIX = re.compile(r"^(?:(?:re|aw|sv|antw|rif|odp)(?:\[\d+\])?: *)+", re.I)
+_FORWARDED = re.compile(r"(?:fwd?|wg|tr|rv|enc):", re.I)
+_QUOTED = re.compile(
+    r"^(?:[^>\n].{0,200}\d.{0,200}(?:\n.{0,120})?: ?\n\s?)?(?:>.*(?:\n|\Z))+", re.M
+)
+"""With any line such as "On 3 May, Ana wrote:" above it."""
+_COPIED_HEADERS = re.compile(
+    r"^(?:[-_]{4,}.*\n\s?)?\*?\w{1,12} ?:.*\n(?:\*?[\w ]{1,16}:.*\n){3,}", re.M
+)
+"""Outlook marks no quotation, but puts the earlier mail's headers above it."""
+_QUOTED_IN_HTML = "blockquote, .gmail_quote, .moz-cite-prefix, .yahoo_quoted"
+
+
+class Mail:
+    name = "mail"
+    supersedes = True
+
+    def recognises(self, source: Source) -> bool:
+        """A Maildir's files have no suffix to go by."""
+        head = source.head.removeprefix(b"\xef\xbb\xbf")
+        if _SEPARATOR.fullmatch(head.partition(b"\n")[0]):
+            return bool(_HEADERS.match(head.partition(b"\n")[2])) or source.suffix == ".mbox"
+        if source.suffix in {".md", ".markdown"} or not (headers := _HEADERS.match(head)):
+            return source.suffix in {".eml", ".mbox"}
+        is_filed = source.suffix == ".eml" or source.path.parent.name in {"cur", "new"}
+        return is_filed or all(
+            re.search(rb"^%s:" % name, headers[0], re.I | re.M) for name in (b"From", b"Message-ID")
+        )
+
+    def read(self, source: Source) -> Iterator[Entry | Skipped | Source]:
+        for number, data in enumerate(_messages(source), 1):
+            try:
+                yield from list(_read(source, data))
+            except (InputError, MessageError, RecursionError, ValueError) as error:
+                yield source.skip(f"message {number}", error)
+
+
+def _messages(source: Source) -> Iterator[bytes]:
+    """The standard library's mbox needs a path, which a file inside a zip lacks."""
+    with source.open() as file:
+        first = file.readline(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+        is_a_box = bool(_SEPARATOR.fullmatch(first))
+        data = bytearray(b"" if is_a_box else first)
+        for line in iter(lambda: file.readline(HEAD_BYTES), b""):
+            if is_a_box and line.startswith(b"From ") and _SEPARATOR.fullmatch(line):
+                yield bytes(data)
+                data.clear()
+            elif len(data) <= MAX_MESSAGE_BYTES:
+                data += line[1:] if is_a_box and line.startswith(b">From ") else line
+        yield bytes(data)
+
+
+def _read(source: Source, data: bytes) -> Iterator[Entry | Source]:
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_MESSAGE_BYTES // 10**6} MB")
+    message = email.message_from_bytes(data)
+    if not any(name in message for name in ("From", "Date", "Subject")):
+        raise InputError("it is broken, with no sender, date or subject")
+    if {"Spam", "Trash"} & set(_header(message, "X-Gmail-Labels").split(",")):
+        return
+    subject, (name, address) = (
+        _header(message, "Subject"),
+        (_people(message, "From") or [("", "")])[0],
+    )
+    ids = _ID.findall(" ".join(_header(message, n) for n in ("References", "In-Reply-To")))
+    own = next(iter(_ID.findall(_header(message, "Message-ID"))), None)
+    is_a_reply = bool(ids or _PREFIX.match(subject)) and not _FORWARDED.match(subject)
+    thread = f"mail:{next(iter(ids), own) or _PREFIX.sub('', subject)}"
+    sender, time = name or address or "unknown sender", _time(source, message)
+    to = ", ".join(n or a for n, a in _people(message, "To")[:RECIPIENTS_NAMED])
+    heading = f"Mail from {address or sender}{f' to {to}' * bool(to)}: {subject}".strip()
+    bodies, attached = list[str](), list[Source]()
+    for part in _parts(message):
+        content, file = part.get_payload(decode=True), _unfolded(part.get_filename() or "")
+        if not isinstance(content, bytes):
+            continue
+        if file or part.get_content_type() == "text/calendar":
+            attached.append(source.holding(file or "invitation.ics", content))
+        elif part.get_content_maintype() == "text":
+            bodies.append(_body(part, content, is_a_reply=is_a_reply))
+    whole = Entry("", "peer", sender, subject or None, time, thread, own, is_received=True)
+    text = re.sub(r"\n\s*\n", "\n\n", "\n".join([heading, *filter(None, bodies)]))
+    yield from (replace(whole, text=e.strip()) for e in pieces(text, MAX_PARAGRAPH) if e.strip())
+    yield from attached
+
+
+def _parts(message: Message) -> Iterator[Message]:
+    """Of alternatives, only the plainest that has any text, and an invitation."""
+    if not message.is_multipart():
+        yield message
+        return
+    inner = [each for each in message.get_payload() if isinstance(each, Message)]
+    if message.get_content_subtype() == "alternative":
+        filled = [each for each in inner if each.is_multipart() or str(each.get_payload()).strip()]
+        inner = filled[:1] + [e for e in filled[1:] if e.get_content_type() == "text/calendar"]
+        # A client may hang its attachments under the HTML.
+        yield from (
+            p for each in filled[1:] for p in each.walk() if p.get_filename() and each not in inner
+        )
+    yield from chain.from_iterable(map(_parts, inner))
+
+
+def _body(part: Message, content: bytes, *, is_a_reply: bool) -> str:
+    text = _text(content, part.get_content_charset()).replace("\r\n", "\n")
+    if part.get_content_subtype() == "html":
+        page = Page(text)
+        for quotation in page.tree.css(_QUOTED_IN_HTML)[::-1] if is_a_reply else ():
+            quotation.decompose()
+        text = "".join(page.lines())
+    elif str(part.get_param("format")).lower() == "flowed":
+        text = re.sub(r"^((?!>|-- $).*) \n(?!>)", r"\1 ", text, flags=re.M)
+    if is_a_reply:
+        text = _QUOTED.sub("", _COPIED_HEADERS.split(text, 1)[0])
+    return text.strip()
+
+
+def _text(content: bytes, charset: str | None) -> str:
+    """Mail that says it is ASCII or Latin-1 is often not."""
+    try:
+        stated = checked(charset or "ascii")
+    except InputError:
+        stated = "ascii"
+    if content.isascii() and stated == "ascii":
+        return content.decode()
+    return decoded(content, {"ascii": "", "iso8859-1": "cp1252"}.get(stated, stated))[0]
+
+
+def _raw(message: Message, name: str) -> str:
+    """With any bytes that it should not have held as text."""
+    value = next((v for key, v in message.raw_items() if key.lower() == name.lower()), "")
+    text = str(value)[:MAX_HEADER]
+    return text if text.isascii() else _text(text.encode(errors="surrogateescape"), None)
+
+
+def _header(message: Message, name: str) -> str:
+    return _unfolded(_raw(message, name))
+
+
+def _unfolded(value: str) -> str:
+    with suppress(MessageError):
+        if "=?" in value:
+            parts = decode_header(value)
+            value = "".join(p if isinstance(p, str) else _text(p, c) for p, c in parts)
+    return " ".join(value.split())
+
+
+def _people(message: Message, name: str) -> list[tuple[str, str]]:
+    """A name is decoded only once the list is split, since it may hold a comma."""
+    found = getaddresses([_raw(message, name)])
+    return [(_unfolded(called), address) for called, address in found if called or address]
+
+
+def _time(source: Source, message: Message) -> datetime:
+    for said in (_raw(message, "Date"), _raw(message, "Received").rpartition(";")[2]):
+        with suppress(ValueError, OverflowError):
+            time = parsedate_to_datetime(said)
+            return time.replace(tzinfo=time.tzinfo or UTC).astimezone(source.settings.zone)
+    return source.modified

@@ -1,0 +1,95 @@
+"""Notes from Evernote and Google Keep, and Obsidian's canvases. Notion exports plain Markdown."""
+
+import binascii
+import re
+from base64 import b64decode
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from sagekin.errors import InputError
+from sagekin.memory.importers.jsons import json_items
+from sagekin.memory.importers.pages import Page
+from sagekin.memory.importers.prose import Outline
+from sagekin.memory.importers.protocol import Entry, Skipped, Source
+
+_MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
+_TODO = re.compile(r"<en-todo([^<>]*)>")
+
+
+class Evernote:
+    name = "Evernote notebooks"
+    supersedes = True
+
+    def recognises(self, source: Source) -> bool:
+        return source.suffix == ".enex"
+
+    def read(self, source: Source) -> Iterator[Entry | Skipped | Source]:
+        line = 1
+        try:
+            with source.open() as file:
+                for _, note in ElementTree.iterparse(file):
+                    if note.tag != "note":
+                        continue
+                    try:
+                        for found in _evernote(source, note, line):
+                            line = max(line, getattr(found, "line", 0) + 1)
+                            yield found
+                    except (InputError, binascii.Error) as error:
+                        yield source.skip(note.findtext("title") or "a note", error)
+                    note.clear()
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise InputError(f"the notebook is damaged or cut short ({error})") from None
+
+
+def _evernote(source: Source, note: ElementTree.Element, line: int) -> Iterator[Entry | Source]:
+    title, created = note.findtext("title") or "Untitled", note.findtext("created")
+    html = _TODO.sub(
+        lambda box: f"- [{'x' if 'true' in box[1] else ' '}] ", note.findtext("content") or ""
+    )
+    tags = " ".join(f"#{(tag.text or '').replace(' ', '-')}" for tag in note.iterfind("tag"))
+    lines = [*Page(html).lines(), "\n", tags]
+    outline = Outline(source, title, source.time(created) if created else None)
+    yield from list(outline.read(lines, line)) or outline.placed(Entry(title, line=line))
+    for resource in note.iterfind("resource"):
+        if name := resource.findtext("resource-attributes/file-name"):
+            yield source.holding(name, b64decode(resource.findtext("data") or ""))
+
+
+class Keep:
+    """Takeout gives a file for each note."""
+
+    name = "Keep notes"
+    supersedes = True
+
+    def recognises(self, source: Source) -> bool:
+        marks = r'(?<!\\)"(?:userEditedTimestampUsec|isTrashed)"\s*:'
+        is_one = source.suffix == ".json" and source.start.lstrip().startswith("{")
+        return is_one and bool(re.search(marks, source.start))
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        for note in json_items(source):
+            try:
+                if note.get("isTrashed"):
+                    continue
+                listed = note.get("listContent") or ()
+                items = [f"- [{'x' if e.get('isChecked') else ' '}] {e['text']}" for e in listed]
+                tags = " ".join(f"#{e['name'].replace(' ', '-')}" for e in note.get("labels") or ())
+                text = "\n".join(filter(None, [note.get("textContent"), *items, tags]))
+                stamp = note.get("createdTimestampUsec") or note.get("userEditedTimestampUsec")
+                outline = Outline(source, note.get("title"), source.time(stamp) if stamp else None)
+                yield from outline.read((text or note.get("title") or "").splitlines(keepends=True))
+            except _MALFORMED as error:
+                raise InputError(f"the note is malformed ({error!r})") from None
+
+
+class Canvas:
+    name = "canvases"
+    supersedes = True
+
+    def recognises(self, source: Source) -> bool:
+        return source.suffix == ".canvas"
+
+    def read(self, source: Source) -> Iterator[Entry]:
+        cards = (node.get("text") for node in json_items(source, "nodes") if isinstance(node, dict))
+        text = "\n\n".join(card for card in cards if isinstance(card, str))
+        yield from Outline(source, None, None).read(text.splitlines(keepends=True))

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
+from support import held
 
 from sagekin import InputError
 from sagekin.actions.law import evaluator
@@ -131,16 +132,23 @@ def test_a_zip_is_refused_past_its_count_of_files(tmp_path, monkeypatch):
     assert "in 2,001 files, past the limit" in read(tmp_path / "a.zip")[0]
 
 
-def test_folders_are_read_to_a_depth(write, tmp_path):
-    write("a/" * 100 + "b.txt", "Deep."), write("a/" * 101 + "b.txt", "Deeper.")
-    assert read(tmp_path) == ["it is over 100 folders deep; name it to import it", "Deep."]
+def test_folders_are_read_to_a_depth(agent, write, tmp_path):
+    write("a/" * 101 + "b.txt", "Deep."), write("a/" * 102 + "b.txt", "Deeper.")
+    [skip] = agent.import_paths(tmp_path / "a").skipped
+    assert (skip.reason, held(agent)) == (
+        "it is over 100 folders deep; name it to import it",
+        ["Deep."],
+    )
 
 
 @pytest.mark.parametrize("piece", ["<a ", "<a b='", "<!--", "</", "<?", "<![", "<a b='c' ", "&#1"])
-def test_html_that_never_closes_keeps_its_words(write, piece):
+def test_html_that_never_closes_keeps_what_a_browser_shows(write, piece):
     found = read(write("a.html", f"<p>First.</p>{piece * 100_000} Last."))
     assert found[0] == "First."
-    assert found[-1].endswith("Last.")
+
+
+def test_html_nested_without_end_is_refused(write):
+    assert "nested past" in read(write("a.html", "<div>" * 100_000 + "</div>" * 100_000))[0]
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ def busy(agent, write):
     write("n/2026-06-15.md", "- [ ] Water the ferns\n- [x] Feed the cat")
     tasks = "- [ ] Tax 📅 2026-06-10\n- [ ] Later [due:: 2026-07-01]\n- [ ] Some day"
     agent.import_paths(write("n/todo.md", tasks).parent)
-    agent.schedule("Call Ana", "today at 18:00", reminder=True)
-    agent.schedule("Not yet", "tomorrow at 18:00", reminder=True)
+    agent.schedule("today at 18:00", "Call Ana", reminder=True)
+    agent.schedule("tomorrow at 18:00", "Not yet", reminder=True)
     (agent.workspace / "old.txt").parent.mkdir(exist_ok=True)
     (agent.workspace / "old.txt").write_text("x")
     agent.act("delete_file", {"path": "old.txt"})
@@ -56,7 +56,7 @@ def test_another_day_or_subject_is_no_briefing(busy):
 
 @pytest.mark.parametrize("reminder", [True, False])
 def test_a_briefing_each_morning_reaches_the_inbox(busy, clock, reminder):
-    busy.schedule("brief me", "every day at 7:00", reminder=reminder)
+    busy.schedule("every day at 7:00", "brief me", reminder=reminder)
     with Life(busy, vitals=Vitals) as life:
         clock.advance(hours=19)
         settle(life)

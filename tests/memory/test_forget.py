@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 
 import pytest
-from support import DONE, call, files_holding, held, killed, proposing, views
+from support import DONE, call, files_holding, held, killed, proposing
 
 from sagekin import InputError, SagekinError, StorageError
 from sagekin.record import Record, database
@@ -252,9 +252,9 @@ def test_in_any_life_what_is_forgotten_stays_gone_and_the_rest_stays(open_agent,
     agent.forget(match=CODE)
     for _ in range(5):
         step()
-    before = views(agent)
+    before = held(agent, "text", "source", "origin", "line")
     agent.rebuild()
-    assert views(agent) == before
+    assert held(agent, "text", "source", "origin", "line") == before
     assert not files_holding(home, CODE)
     assert agent.record.event(kept).body
     agent.verify()

@@ -151,3 +151,102 @@ def test_what_a_small_model_adds_unasked_is_left_out(asked, workspace, write):
     asked("change the port to 81 in compose.yml", [{"set": "web.ports.0", "to": "81:81"}])
     assert {"sum.csv", "in.zip", "other.zip"} & tree(workspace).keys() == {"in.zip"}
     assert "'81:80'" in compose.read_text()
+
+
+def picking(call_, word):
+    """A model that makes this call, and then picks the set of files that has this word."""
+
+    def reply(request):
+        sets = request.schema.get("properties", {}).get("files", {}).get("enum")
+        return json.dumps({"files": next(e for e in sets if word in e)} if sets else [call_])
+
+    return reply
+
+
+MIXED = ["Camera/a.jpg", "Camera/b.jpg", "Camera/c.mp4", "Camera/d.mov", "Videos/old.mp4"]
+BILLS = ["In/water-2025.pdf", "In/gas-2025.pdf", "In/gas-2026.pdf", "In/logo.png", "Out/x.txt"]
+
+
+@pytest.mark.parametrize(
+    ("files", "request_", "source", "word", "moved"),
+    [
+        (
+            MIXED,
+            "move the videos in my camera folder to Videos",
+            "Camera/",
+            "videos",
+            "c.mp4 d.mov",
+        ),
+        (MIXED, "move all that is in my camera folder to Videos", "Camera/", "all 4", "Camera"),
+        (
+            BILLS,
+            "move the 2025 bills to the Out folder",
+            "In/",
+            "2025 in",
+            "gas-2025.pdf water-2025.pdf",
+        ),
+        (
+            BILLS,
+            "move the PDFs to Out",
+            "In/gas-2026.pdf",
+            "",
+            "gas-2025.pdf gas-2026.pdf water-2025.pdf",
+        ),
+        (
+            BILLS,
+            "move the water PDF to the Out folder",
+            "In/water-2025.pdf",
+            "only",
+            "water-2025.pdf",
+        ),
+    ],
+)
+def test_a_folder_or_one_file_gives_way_to_the_set_that_is_meant(
+    open_agent, workspace, write, files, request_, source, word, moved
+):
+    target = [write(f"work/{name}", name) for name in files][-1]
+    agent = open_agent(
+        picking({"move_file": {"source": source, "target": f"{target.parent.name}/"}}, word)
+    )
+    agent.ask(request_)
+    assert sorted(each.name for each in target.parent.iterdir() if each != target) == moved.split()
+
+
+def test_doubles_are_deleted_as_duplicates_whatever_filter_the_model_gave(asked, write):
+    for name, text in {"a.jpg": "1", "import_a.jpg": "1", "import_b.jpg": "2"}.items():
+        write(f"work/Summer/{name}", text)
+    deleting = {"delete_file": {"path": "Summer/", "name": "import"}}
+    agent, _ = asked("my summer pictures are in there twice, remove the doubles", [deleting])
+    [waiting] = agent.pending()
+    assert "import_a" in waiting.preview and "import_b" not in waiting.preview
+
+
+def test_files_are_sorted_into_the_owners_own_folders(agent, workspace, write):
+    for name in ("water_1.pdf", "song.mp3", "cat.jpg", "odd.xyz"):
+        write(f"work/In/{name}", name)
+    act = agent.act(
+        "sort_files", {"path": "In", "by": "name", "folders": ["Water", "Music", "Pictures"]}
+    )
+    assert "1 file that fitted none" in act.outcome.result
+    assert sorted(str(f.relative_to(workspace / "In")) for f in workspace.rglob("*.*")) == [
+        "Music/song.mp3",
+        "Pictures/cat.jpg",
+        "Water/water_1.pdf",
+        "odd.xyz",
+    ]
+
+
+def test_an_edit_forgives_the_unchanged_lines_around_it(agent, workspace, write):
+    file = write("work/todo.md", "# June\n\n- [ ] passport\n")
+    agent.act(
+        "edit_file",
+        {"path": "todo.md", "old": "# June\n- [ ] passport", "new": "# June\n- [x] passport"},
+    )
+    assert file.read_text() == "# June\n\n- [x] passport\n"
+
+
+def test_the_top_total_is_one_for_each_of_the_column_that_is_named(asked, write):
+    write("work/timesheet.csv", "Client,Hours\nA,5\nB,4\nB,3\n")
+    query = {"where": [], "calculate": "total Hours", "group_by": None, "top": 1}
+    answer = asked("which client did I work most hours for in my timesheet?", query)[1].answer
+    assert "B: 7" in answer

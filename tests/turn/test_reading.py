@@ -40,8 +40,33 @@ def vault(agent, write):
 )
 def test_a_period_is_read_in_order_with_nothing_from_outside_it(agent, vault, asked):
     agent.ask(asked)
-    assert sent(agent, 0).index("Swam") < sent(agent, 0).index("Baked")
-    assert not any(word in sent(agent, 0) for word in ("Painted", "Fixed", "last-minute"))
+    assert sent(agent).index("Swam") < sent(agent).index("Baked")
+    assert not any(word in sent(agent) for word in ("Painted", "Fixed", "last-minute"))
+
+
+def test_a_question_in_another_language_is_put_into_that_of_the_notes(open_agent, vault):
+    english = '{"english": "How many steps did I take on 9 June?"}'
+    agent = open_agent(
+        lambda request: (
+            english
+            if "english" in str(request.schema)
+            else "Ich habe am 9. Juni 9000 Schritte gemacht."
+        )
+    )
+    answer = agent.ask("Wie viele Schritte bin ich am 9. Juni gelaufen?")
+    assert all(each in sent(agent) for each in ("9000", "How many steps", "Reply in German"))
+    assert answer.answer == "Ich habe am 9. Juni 9000 Schritte gemacht."
+
+
+def test_a_list_that_is_one_notes_own_is_read_and_a_slip_still_names_a_folder(agent, vault, write):
+    write("vault/Food pantry.md", "- rice\n- two cans of peas")
+    for name in ("a", "b"):
+        write(f"vault/assignments/{name}.md", "class:: history")
+    agent.import_paths(vault)
+    agent.ask("whats in my pantry")
+    assert "two cans of peas" in sent(agent)
+    agent.ask("list my history assigments", new=True)
+    assert "Table: notes in assignments" in str(agent.carrier.requests)
 
 
 def test_an_empty_period_is_said_to_be_empty_with_no_model(agent, vault):
@@ -404,7 +429,7 @@ def test_the_column_is_found_from_another_language(open_agent, write):
         folder = write(f"vault/Games/{name}.md", f"---\n{head}price: {price}\n---\nFun.").parent
     agent.import_paths(folder.parent)
     agent.ask("¿cuál es el juego más caro que tengo?")
-    assert "highest price" in str(agent.carrier.requests[0].schema)
+    assert "highest price" in str(agent.carrier.requests[1].schema)
 
 
 def test_what_every_daily_note_repeats_is_left_out_of_a_week(agent, write):

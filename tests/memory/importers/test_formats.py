@@ -135,7 +135,7 @@ def test_word_files_and_each_sheet_of_a_workbook_are_read(agent, write):
 
 
 def test_scans_are_read_and_a_folders_pictures_only_when_asked(agent, write, monkeypatch):
-    picture = Image.new("RGB", (700, 120), "white")
+    picture = Image.new("RGB", (900, 400), "white")
     ImageDraw.Draw(picture).text(
         (20, 30), "Policy number 48213", "black", ImageFont.load_default(44)
     )

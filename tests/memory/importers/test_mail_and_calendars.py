@@ -35,9 +35,10 @@ def test_a_reply_joins_its_thread_without_what_it_quotes(agent, write, text, htm
     reply = mail(2, text, "Re: Café", html, References="<1@example.org>")
     agent.import_paths(write("a.mbox", mbox(mail(1, "Lunch?"), reply)), mine=True)
     assert held(agent) == [f"{HEADING}: Café\nLunch?", f"{HEADING}: Re: Café\nYes."]
-    assert set(held(agent, "speaker", "day", "origin", "thread")) == {
-        ("Ana", "2024-03-14", "peer", "mail:<1@example.org>")
-    }
+    assert held(agent, "speaker", "day", "origin") == [("Ana", "2024-03-14", "peer")] * 2
+    assert all(
+        '"thread":"mail:<1@example.org>"' in each.body for each in agent.record.last(2, "note")
+    )
 
 
 def test_attachments_are_documents_and_a_broken_message_costs_only_itself(agent, write):

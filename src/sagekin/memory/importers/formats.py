@@ -12,7 +12,7 @@ from sagekin.memory.importers.calendars import Calendar
 from sagekin.memory.importers.contacts import Contacts
 from sagekin.memory.importers.jsons import opening
 from sagekin.memory.importers.mail import Mail
-from sagekin.memory.importers.markdown import Prose
+from sagekin.memory.importers.markdown import MARKDOWN_SUFFIXES, Prose
 from sagekin.memory.importers.office import Office
 from sagekin.memory.importers.pages import Html
 from sagekin.memory.importers.pdfs import Pdf
@@ -56,6 +56,8 @@ def importer_for(source: Source, *, named: bool) -> Importer:
     """A file that the owner `named` is tried as text whatever its suffix."""
     if found := next((each for each in [*_added(), *_BINARY] if each.recognises(source)), None):
         return found
+    if source.suffix in MARKDOWN_SUFFIXES and b"\0" not in source.head:
+        return Prose()
     if Picture().recognises(source):
         if named or source.settings.ocr:
             return Picture()

@@ -10,6 +10,9 @@ import yaml
 MAX_LINES = 200
 MAX_PROPERTIES = 500
 MAX_CHARACTERS = 50_000
+QUICK_CHARACTERS = 2000
+"""The loader in C is ten times as fast, but has no limit on nesting."""
+_QUICK = yaml.CBaseLoader
 _HEADLINE = re.compile(r"(title|date|created|created_at)\s*:(.*)", re.I)
 
 
@@ -50,7 +53,7 @@ def _properties(text: str) -> tuple[tuple[str, str], ...]:
     if len(text) > MAX_CHARACTERS:
         return ()
     try:
-        parsed = yaml.load(text, yaml.BaseLoader)
+        parsed = yaml.load(text, _QUICK if len(text) < QUICK_CHARACTERS else yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         return ()
     # Aliases can multiply a few lines into millions, so the count is of all that is visited.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -11,6 +12,8 @@ from sagekin.memory.importers.protocol import HEAD_BYTES, MAX_LINE, Skipped, Sou
 
 MAX_ITEM = 200_000_000
 """Characters in one item of an array, such as a whole conversation."""
+MAX_DEPTH = 1000
+_BRACKET = re.compile(r"[][{}]")
 _HIGH, _LOW = r"\\u[dD][89abAB]\w\w", r"\\u[dD][c-fC-F]\w\w"
 _LENIENT = re.compile(
     rf'(?P<kept>\\[\\"]|{_HIGH}{_LOW})|{_HIGH}|{_LOW}|(?P<key>": ?)(?:NaN|-?Infinity)\b'
@@ -56,7 +59,7 @@ def json_items(source: Source, under: str = "") -> Iterator[Any]:
     items, line, unread, last = ijson.sendable_list(), 1, 0, ""
     prefix = f"{under}.item" if under else "item" * opening(source).startswith(b"[")
     parser = ijson.items_coro(items, prefix, use_float=True, multiple_values=True)
-    pieces = _pieces(source)
+    pieces, nesting = _pieces(source), _Nesting()
     try:
         for piece in pieces:
             last, unread = last[-HEAD_BYTES:] + piece, unread + len(piece)
@@ -64,6 +67,8 @@ def json_items(source: Source, under: str = "") -> Iterator[Any]:
                 raise InputError(
                     f"the item on line {line} is over the limit of {MAX_ITEM:,} characters"
                 )
+            if nesting.is_too_deep_after(piece):
+                raise InputError(f"the item on line {line} is nested too deeply")
             parser.send(piece.encode())
             line, unread = line + piece.endswith("\n"), 0 if items else unread
             yield from items
@@ -81,12 +86,27 @@ def json_items(source: Source, under: str = "") -> Iterator[Any]:
     yield from items
 
 
+class _Nesting:
+    """The parser has no limit of its own, and takes memory by the square of the depth."""
+
+    def __init__(self) -> None:
+        self._depth = self._quotes = 0
+
+    def is_too_deep_after(self, piece: str) -> bool:
+        parts = piece.replace("\\\\", "").replace('\\"', "").split('"')
+        marks = _BRACKET.findall("".join(parts[self._quotes % 2 :: 2]))
+        depths = list(accumulate((1 if m in "[{" else -1 for m in marks), initial=self._depth))
+        self._depth, self._quotes = depths[-1], self._quotes + len(parts) - 1
+        return max(depths) > MAX_DEPTH
+
+
 def _pieces(source: Source) -> Iterator[str]:
     """A line or a part of one, less what Python writes and a strict parser refuses."""
     with source.text() as file:
-        held = ""
-        while more := file.readline(HEAD_BYTES):
-            text = held + more
+        held, size = "", MAX_DEPTH
+        while more := file.readline(size):
+            # The parser goes over an unfinished string again with each piece.
+            text, size = held + more, min(2 * size, MAX_ITEM if '"' not in more else HEAD_BYTES)
             unfinished = None if text.endswith("\n") else _UNFINISHED.search(text, len(text) - 64)
             at = unfinished.start() if unfinished else len(text)
             held = text[at:]

@@ -25,8 +25,10 @@ MAX_PARSED_BYTES = 4_000_000
 _RUN_BY_THE_APP = {"dataview", "dataviewjs", "query", "tasks", "base", "compressed-json"}
 """A fence of these kinds is shown as its result, which the file does not hold."""
 _FOR_THE_APP = {"cssclass", "cssclasses", "excalidraw-plugin"}
+_NEEDS_THE_PARSER = re.compile(r"```|~~~|\||^[ \t]+#|^#+[ \t]*$", re.M)
 _BLANK = re.compile(r"\{\{[^{}\n]*\}\}|<%")
 _COMMENT = re.compile(r"^(?P<code>```(?s:.*?)(?:^```|\Z))|^%%[ \t]*\n(?s:.*?)^%%[ \t]*$", re.M)
+_MAY_HIDE = re.compile(r"[%<^(]|\A\S{200}|\n\S{200}")
 _HIDDEN = re.compile(
     r"(?P<code>```(?s:.*?)(?:```|\Z)|`[^`\n]*`)|%%.*?%%|<!--(?s:.*?)-->|(?<=\s)\^[A-Za-z0-9-]{6,}$"
     r"|!\[[^\[\]\n]*\]\(data:[^()]*\)?|^[A-Za-z0-9+/=]{200,}\)?$",
@@ -69,7 +71,8 @@ def _is_a_template(source: Source) -> bool:
 
 def _as_seen(entry: Entry) -> Iterator[Entry]:
     """Less what a note-taking program hides from its reader."""
-    if entry.fields or (seen := _HIDDEN.sub(r"\g<code>", entry.text).strip()) == entry.text:
+    is_plain = entry.fields or not _MAY_HIDE.search(entry.text)
+    if is_plain or (seen := _HIDDEN.sub(r"\g<code>", entry.text).strip()) == entry.text:
         yield entry
     elif seen:
         yield replace(entry, text=seen, as_written=(entry.text,))
@@ -77,7 +80,8 @@ def _as_seen(entry: Entry) -> Iterator[Entry]:
 
 def _without_comments(lines: Iterable[str]) -> list[str]:
     """Those that span paragraphs. Their lines stay, empty, so that the rest keep their numbers."""
-    text = _COMMENT.sub(lambda it: it["code"] or "\n" * it[0].count("\n"), "".join(lines))
+    if "%%" in (text := "".join(lines)):
+        text = _COMMENT.sub(lambda it: it["code"] or "\n" * it[0].count("\n"), text)
     return [f"{line}\n" for line in text.split("\n")]
 
 
@@ -128,7 +132,10 @@ def _parser() -> "MarkdownIt":
 
 
 def _parsed(source: Source, outline: Outline, lines: Sequence[str], first: int) -> Iterator[Entry]:
-    tokens, done = _parser().parse("".join(lines)), 0
+    if not _NEEDS_THE_PARSER.search(text := "".join(lines)):
+        yield from outline.read(lines, first)
+        return
+    tokens, done = _parser().parse(text), 0
     for at, token in enumerate(tokens):
         is_heading = token.type == "heading_open" and token.level == 0
         if not (token.map and (is_heading or token.type in {"fence", "table_open"})):

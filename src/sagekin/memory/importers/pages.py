@@ -1,7 +1,9 @@
 """HTML, reduced to lines of prose."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from sagekin.errors import InputError
@@ -19,7 +21,8 @@ _OPENS_WITH = {"li": "\n- ", "br": "\n", "dt": "\n", "dd": " ", "tr": "\n", "td"
 _OURS = "\0"
 """Marks a heading, so that a line of the page that begins with # is not taken for one."""
 _DATE_NAMES = {"date", "article:published_time", "dc.date", "dcterms.created", "created"}
-_NESTING = re.compile(r"<(/?)(?:div|ul|ol|dl|section|blockquote|table|span|b|i|a|font)\b", re.I)
+_TAG = re.compile(r"<(/?)([a-z][\w-]{0,30})[^<>]{0,2000}>", re.I)
+_NEEDS_NO_END = {"p", "li", "dt", "dd", "tr", "td", "th", "option", "br", "hr", "img", "input"}
 
 
 class Page:
@@ -27,8 +30,16 @@ class Page:
         from selectolax.lexbor import LexborHTMLParser
 
         # Parsing as a browser does takes time by the square of the depth.
-        if sum(-1 if closes else 1 for closes in _NESTING.findall(html)) > MAX_UNCLOSED:
-            raise InputError(f"its tags are nested past the limit of {MAX_UNCLOSED:,} deep")
+        tags = Counter(found.groups() for found in _TAG.finditer(html))
+        unclosed = {
+            t for (end, t), n in tags.items() if not end and n - tags["/", t] > MAX_UNCLOSED
+        }
+        if unclosed := {tag for tag in unclosed if tag.lower() not in _NEEDS_NO_END}:
+            html = _TAG.sub(lambda found: " " if found[2] in unclosed else found[0], html)
+        ends = (found[1] for found in _TAG.finditer(html) if found[2].lower() not in _NEEDS_NO_END)
+        runs = (len(list(run)) for is_an_end, run in groupby(ends) if not is_an_end)
+        if max(runs, default=0) > 2 * MAX_UNCLOSED:
+            raise InputError(f"its tags are nested past the limit of {2 * MAX_UNCLOSED:,} deep")
         self.tree = LexborHTMLParser(html.encode(errors="replace").decode())
 
     @property

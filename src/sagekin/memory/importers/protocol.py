@@ -124,7 +124,7 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         """It is told from the first lines that are not plain ASCII, wherever they are."""
-        with self.open() as file:
+        with self._opened() as file:
             blocks = iter(lambda: file.read(HEAD_BYTES) + file.readline(HEAD_BYTES), b"")
             block = next((each for each in blocks if not each.isascii()), b"")
         telling = islice((line for line in block.split(b"\n") if not line.isascii()), TELLING_LINES)
@@ -137,7 +137,11 @@ class Source:
             return file.read(HEAD_BYTES)
 
     def text(self, newline: str | None = None) -> IO[str]:
-        return io.TextIOWrapper(self.open(), self.encoding, "replace", newline)
+        return io.TextIOWrapper(self._opened(), self.encoding, "replace", newline)
+
+    def _opened(self) -> IO[bytes]:
+        """Most files are small, and are looked at several times."""
+        return io.BytesIO(self.head) if len(self.head) < HEAD_BYTES else self.open()
 
     def lines(self) -> Iterator[str]:
         """A line past the limit comes in parts, so that memory stays bounded."""

@@ -112,7 +112,7 @@ class Vault:
 
     def _read(self) -> dict[str, _Secret]:
         with explained():
-            sealed = self._path.read_bytes() if self._path.exists() else b""
+            sealed = self._path.read_bytes() if os.access(self._path, os.F_OK) else b""
         if sealed != self._sealed:
             try:
                 plain = (

@@ -13,6 +13,7 @@ from sagekin.errors import InputError
 from sagekin.language.excerpts import pieces
 from sagekin.language.times.periods import spell
 from sagekin.memory.day import CALENDAR_THREAD, END, EVENT, PLACE, START
+from sagekin.memory.importers.pages import Page
 from sagekin.memory.importers.prose import MAX_PARAGRAPH
 from sagekin.memory.importers.protocol import Entry, Skipped, Source
 
@@ -23,6 +24,7 @@ MOST_OCCURRENCES, MOST_TRIED, GUESTS_NAMED = 1000, 50_000, 8
 LEAP = 7600
 """dateutil seeks a day that never comes, such as 30 February, until the year 9999. The calendar
 repeats every 400 years, so rules are worked out this many years on, where that end is near."""
+_HTML = re.compile(r"</(?:a|b|i|u|p|li|span|div|html-blob)>|<br ?/?>", re.I)
 _MALFORMED = (ValueError, TypeError, AttributeError, KeyError, OverflowError, IndexError)
 
 
@@ -66,8 +68,8 @@ def _task(item: Any) -> Iterator[Entry]:
 
 
 def _event(source: Source, item: Any, moved: dict[str, list[Any]]) -> Iterator[Entry]:
-    first, zone = item.start, source.settings.zone
-    is_all_day, lasting = not isinstance(first, datetime), item.end - item.start
+    first, zone = item["DTSTART"].dt, source.settings.zone
+    is_all_day, lasting = not isinstance(first, datetime), _lasting(item, zone)
     title, place = _line(item, "SUMMARY") or "Event", _line(item, "LOCATION")
     guests = [
         e.params.get("CN") or e.removeprefix("mailto:") for e in _listed(item.get("ATTENDEE"))
@@ -91,11 +93,31 @@ def _event(source: Source, item: Any, moved: dict[str, list[Any]]) -> Iterator[E
             fields=fields,
             is_row=True,
         )
-    for piece in (
-        pieces(str(item.get("DESCRIPTION") or "").strip(), MAX_PARAGRAPH) if starts else ()
-    ):
+    for piece in pieces(_description(item), MAX_PARAGRAPH) if starts else ():
         if piece.strip():
             yield Entry(piece.strip(), title=title, time=_aware(first, zone).astimezone(zone))
+
+
+def _lasting(item: Any, zone: tzinfo | None) -> timedelta:
+    """Thunderbird gives a moved event both an end and a length of nothing. The end is right."""
+    if "DTEND" not in item:
+        return item.end - item["DTSTART"].dt
+    start, end = item["DTSTART"].dt, item["DTEND"].dt
+    if isinstance(start, datetime) or isinstance(end, datetime):
+        start, end = _aware(start, zone), _aware(end, zone)
+    return end - start
+
+
+def _description(item: Any) -> str:
+    """Google writes it as HTML, with the lines of plain text still in it."""
+    text = str(item.get("DESCRIPTION") or "")
+    if _HTML.search(text):
+        page = Page(text.replace("\n", "<br>"))
+        for link in page.tree.css("a[href^=http]"):
+            if not link.text().startswith(("http", "www.")):
+                link.insert_after(f" ({link.attributes['href']})")
+        text = "".join(page.lines())
+    return text.strip()
 
 
 def _when(start: datetime, end: datetime, is_all_day: bool) -> str:
@@ -110,7 +132,7 @@ def _starts(source: Source, item: Any, first: datetime, replaced: Sequence[Any])
     """Rules are followed on the event's own clock, so that 9:00 stays 9:00 in summer."""
     zone = (
         first.tzinfo
-        if isinstance(item.start, datetime) and item.start.tzinfo
+        if isinstance(item["DTSTART"].dt, datetime) and item["DTSTART"].dt.tzinfo
         else source.settings.zone
     )
 
@@ -120,17 +142,22 @@ def _starts(source: Source, item: Any, first: datetime, replaced: Sequence[Any])
         return _aware(when, zone).astimezone(zone).replace(tzinfo=None)
 
     today = datetime.combine(source.settings.today, time())
-    found = {own(item.start), *(own(e.dt) for it in _listed(item.get("RDATE")) for e in it.dts)}
-    for rule in _listed(item.get("RRULE")):
+    found = {
+        own(item["DTSTART"].dt),
+        *(own(e.dt) for it in _listed(item.get("RDATE")) for e in it.dts),
+    }
+    for rule in filter(None, _listed(item.get("RRULE"))):
         if rule["FREQ"][0] in {"SECONDLY", "MINUTELY", "HOURLY"}:
             source.doubts["an event recurs more often than daily, so only its first is kept"] = None
             continue
-        last = min([max(today, own(item.start)) + REACH, *map(own, rule.get("UNTIL", ()))])
+        last = min([max(today, own(item["DTSTART"].dt)) + REACH, *map(own, rule.get("UNTIL", ()))])
         words = re.sub(r"(?:UNTIL|X-[\w-]+)=[^;]*;?", "", rule.to_ical().decode()).strip(";")
         leap = LEAP - 400 * (last.year > 9999 - LEAP)
-        leapt = rrulestr(words, dtstart=_years_on(own(item.start), leap))
+        leapt = rrulestr(words, dtstart=_years_on(own(item["DTSTART"].dt), leap))
         days = (_years_on(each, -leap) for each in islice(leapt, MOST_TRIED))
-        near = (each for each in takewhile(last.__ge__, days) if each >= min(today, last) - REACH)
+        due = list(takewhile(last.__ge__, days))
+        last = due[-1] if due and "COUNT" in rule else last  # It may have run out long ago.
+        near = (each for each in due if each >= min(today, last) - REACH)
         found.update(islice(near, MOST_OCCURRENCES))
     found -= {own(each.dt) for it in _listed(item.get("EXDATE")) for each in it.dts}
     found -= {own(each.dt) for each in replaced}

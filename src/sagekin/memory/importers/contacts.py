@@ -11,8 +11,12 @@ MAX_BYTES = 200_000_000
 _NAMES = {"nickname": "nickname", "tel": "phone", "email": "email", "adr": "address"}
 _NAMES |= {"bday": "birthday", "anniversary": "anniversary", "org": "organisation"}
 _NAMES |= {"title": "job", "url": "website", "categories": "groups", "note": "note"}
+_NAMES |= {"x-anniversary": "anniversary", "x-ms-anniversary": "anniversary"}
+_NAMES |= {"x-spouse": "spouse", "x-ms-spouse": "spouse"}
+_LABELLED = {"x-abdate": "date", "x-abrelatednames": "related"}
+"""Apple and Google say what these are in another line of the same group."""
 _CARD = re.compile(r"^(?=BEGIN:VCARD)", re.I | re.M)
-_PICTURE = re.compile(r"^(?:PHOTO|LOGO|SOUND)[;:].*\n(?:[ \t].*\n|\n)*", re.I | re.M)
+_UNREAD = re.compile(r"^(?:PHOTO|LOGO|SOUND|PROFILE)[;:].*\n(?:[ \t].*\n|\n)*", re.I | re.M)
 
 
 class Contacts:
@@ -30,7 +34,7 @@ class Contacts:
             cards = filter(str.strip, _CARD.split(file.read()))
         for number, text in enumerate(cards, 1):
             try:
-                card = vobject.readOne(_PICTURE.sub("", text), allowQP=True, ignoreUnreadable=True)
+                card = vobject.readOne(_UNREAD.sub("", text), allowQP=True, ignoreUnreadable=True)
                 fields = tuple(_fields(card.contents))
             except Exception as error:  # It raises many kinds at a damaged card.
                 yield source.skip(f"contact {number}", f"it is malformed ({str(error)[:200]})")
@@ -43,10 +47,12 @@ class Contacts:
 def _fields(lines: dict[str, list[Any]]) -> Iterator[tuple[str, str]]:
     names = [_text(line.value) for key in ("fn", "n") for line in lines.get(key, ())]
     yield from [("name", name) for name in names if name][:1]
-    for key, name in _NAMES.items():
+    labels = {e.group: _text(e.value).strip("_$!<>").lower() for e in lines.get("x-ablabel", ())}
+    for key, usual in (_NAMES | _LABELLED).items():
         for line in lines.get(key, ()):
-            value = _text(line.value).removeprefix("tel:")
-            if key in {"bday", "anniversary"}:
+            name = (key in _LABELLED and labels.get(line.group)) or usual
+            value = _text(line.value).removeprefix("tel:").replace("\\:", ":")
+            if usual in {"birthday", "anniversary", "date"}:
                 value = re.sub(r"^(\d{4})(\d\d)(\d\d)", r"\1-\2-\3", value)
                 value = re.sub(r"^(?:1604-|--)(\d\d)-?(\d\d)", r"month \1, day \2", value)
             yield from [(name, value)] * bool(value)

@@ -25,14 +25,24 @@ _HEADERS = re.compile(rb"(?:[!-9;-~]{1,80}:.*\n(?:[ \t].*\n)*){2,}")
 _ID = re.compile(r"<[^<>\s]{1,300}>")
 _PREFIX = re.compile(r"^(?:(?:re|aw|sv|antw|rif|odp)(?:\[\d+\])?: *)+", re.I)
 _FORWARDED = re.compile(r"(?:fwd?|wg|tr|rv|enc):", re.I)
-_QUOTED = re.compile(
-    r"^(?:[^>\n].{0,200}\d.{0,200}(?:\n.{0,120})?: ?\n\s?)?(?:>.*(?:\n|\Z))+", re.M
+_QUOTED = re.compile(r"^(?:>.*(?:\n|\Z))+", re.M)
+_WRAPPED_ADDRESS = re.compile(r"(<[^<>\s]{1,200})\n(?=>)")
+"""Gmail may wrap a line before the bracket that closes one, which then looks like a quotation."""
+_DAY = re.compile(r"\b(?:19|20)\d\d(?!\d)|\d[./-]\d\d?[./-]\d")
+_CLOCK, _ADDRESS = re.compile(r"\d:\d\d"), re.compile(r"\w@\w")
+_WROTE = re.compile(r"wrote|schrieb|écrit|escribió|escreveu|scritto|schreef|skrev|napisał|пишет")
+_LABELLED = re.compile(
+    r"^(?: ?[-_]{4,}.*\n\s?)?((?: ?\*?[\w ]{1,16}[:\uff1a].*\n(?:<.*\n)?){3,})", re.M
 )
-"""With any line such as "On 3 May, Ana wrote:" above it."""
-_COPIED_HEADERS = re.compile(
-    r"^(?:[-_]{4,}.*\n\s?)?\*?\w{1,12} ?:.*\n(?:\*?[\w ]{1,16}:.*\n){3,}", re.M
+_FROM = re.compile(
+    r"^ ?\*?(?:from|von|de|da|van|från|fra|od|от|发件人|差出人) ?[:\uff1a]", re.I | re.M
 )
-"""Outlook marks no quotation, but puts the earlier mail's headers above it."""
+_SENT = re.compile(
+    r"^ ?\*?(?:sent|subject|gesendet|betreff|envoyé|objet|enviad[oa]|asunto|assunto|inviato|oggetto"
+    r"|verzonden|skickat|sendt|wysłano|отправлено|发送时间|送信日時)\b",
+    re.I | re.M,
+)
+_FORWARD_BELOW = re.compile(r"forwarded message\W*\Z", re.I)
 _QUOTED_IN_HTML = "blockquote, .gmail_quote, .moz-cite-prefix, .yahoo_quoted"
 
 
@@ -135,8 +145,43 @@ def _body(part: Message, content: bytes, *, is_a_reply: bool) -> str:
     elif str(part.get_param("format")).lower() == "flowed":
         text = re.sub(r"^((?!>|-- $).*) \n(?!>)", r"\1 ", text, flags=re.M)
     if is_a_reply:
-        text = _QUOTED.sub("", _COPIED_HEADERS.split(text, 1)[0])
+        text = _WRAPPED_ADDRESS.sub(r"\1", text)
+        *above, rest = _QUOTED.split(_above_copied_headers(text))
+        text = "".join([*map(_unattributed, above), rest])
     return text.strip()
+
+
+def _above_copied_headers(text: str) -> str:
+    """Outlook marks no quotation, but puts the earlier mail's headers above it.
+
+    The sender may write lines such as "Flight: 12" too, so it takes more than their shape.
+    """
+    for found in _LABELLED.finditer(text):
+        block = found[1]
+        sender = _FROM.search(block)
+        is_known = sender and (_SENT.search(block) or _ADDRESS.search(block, sender.end()))
+        # In another language: an address comes first, and then when it was sent.
+        is_like = _ADDRESS.search(block.partition("\n")[0]) and _DAY.search(block)
+        if is_known or (is_like and _CLOCK.search(block)):
+            if _FORWARD_BELOW.search(text[max(found.start(1) - 80, 0) : found.start(1)]):
+                break
+            # The sender's last lines may touch them. Hotmail begins with the date.
+            own = sender.start() if sender and not block.startswith("Date:") else 0
+            return text[: found.start(1) + own if own else found.start()]
+    return text
+
+
+def _unattributed(text: str) -> str:
+    """Without a last line such as "On 3 May 2024, Ana wrote:", which may have been wrapped."""
+    lines = text.rstrip().split("\n")
+    for count in (1, 2, 3) if lines[-1].endswith((":", "\uff1a")) else ():
+        said = " ".join(lines[-count:])
+        if count > 1 and (count > len(lines) or lines[-count].rstrip()[-1:] in ".!?"):
+            break
+        day, clock, *others = (bool(e.search(said)) for e in (_DAY, _CLOCK, _ADDRESS, _WROTE))
+        if (day or (clock and count == 1)) and day + clock + sum(others) >= 2:
+            return "".join(f"{line}\n" for line in lines[:-count])
+    return text
 
 
 def _text(content: bytes, charset: str | None) -> str:

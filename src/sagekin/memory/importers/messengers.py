@@ -15,10 +15,14 @@ from sagekin.memory.importers.jsons import is_array, json_items
 from sagekin.memory.importers.protocol import MAX_LINE, Entry, Skipped, Source
 
 _MALFORMED = (KeyError, TypeError, AttributeError, ValueError, InputError)
-_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2068\u2069]")
+_MARKS = re.compile("[\ufeff\u200e\u200f\u202a-\u202e\u2068\u2069]")
+_HALVES = dict.fromkeys(["上午", "凌晨", "清晨", "早上", "午前", "오전", "vorm."], "a")
+_HALVES |= dict.fromkeys(["下午", "中午", "傍晚", "晚上", "午後", "오후", "nachm."], "p")
+_HALF = "|".join(map(re.escape, _HALVES))
 _STAMP = re.compile(
-    r"\u200e?\[?(?P<day>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})\.?,? (?:\w{1,3} )?"
-    r"(?P<time>\d\d?[:.]\d\d(?:[:.]\d\d)?)(?:\s?(?P<half>[APap])\.?\s?[Mm]\.?)?(?:\] | [-–] )"
+    r"[\u200e\ufeff]*\[?\ufeff?(?P<day>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})\.?,? "
+    rf"(?:(?P<before>{_HALF}) ?|\w{{1,3}} )?(?P<time>\d\d?[:.]\d\d(?:[:.]\d\d)?)"
+    rf"(?:\s?(?:(?P<half>[APap])\.?\s?[Mm]\.?|(?P<after>{_HALF})))?(?:\] | [-–] )"
 )
 _SAID = re.compile(r"([^:\n]{1,80}): (.*)", re.S)
 _NO_WORDS = re.compile(r"\u200e.*|<[^<>]{1,40}>|null", re.S)
@@ -49,7 +53,8 @@ class WhatsApp:
         for number, stamp, rest in _stamped(source):
             if not (said := _SAID.match(rest.strip())) or _NO_WORDS.fullmatch(said[2]):
                 continue
-            half = f" {stamp['half']}m" if stamp["half"] else ""
+            half = stamp["half"] or _HALVES.get(stamp["before"] or stamp["after"])
+            half = f" {half}m" if half else ""
             try:
                 time = source.time(f"{stamp['day']} {stamp['time'].replace('.', ':')}{half}")
             except AmbiguousDateError:
@@ -105,6 +110,8 @@ class Telegram:
                 if message.get("type") == "message" and text.strip():
                     time = source.time(message.get("date_unixtime") or message["date"])
                     speaker = message.get("from") or title
+                    if "forwarded_from" in message:  # The words are not the sender's.
+                        text = f"Forwarded from {message['forwarded_from'] or 'someone'}: {text}"
                     yield _message(text, speaker, title, time, f"telegram:{title}")
             except _MALFORMED as error:
                 yield source.skip(f"{title}, message {number}", f"it is malformed ({error!r})")
@@ -137,7 +144,7 @@ class Slack:
         for number, message in enumerate(json_items(source), 1):
             try:
                 is_a_notice = str(message.get("subtype")).startswith(("channel_", "group_"))
-                text = html.unescape(_SLACK_LINK.sub(shown, message.get("text") or ""))
+                text = html.unescape(_SLACK_LINK.sub(shown, _slack_text(message)))
                 if text.strip() and not is_a_notice:
                     user = message.get("user") or message.get("username") or "bot"
                     speaker = (message.get("user_profile") or {}).get("real_name") or names.get(
@@ -147,6 +154,15 @@ class Slack:
                     yield _message(text, speaker, channel, source.time(message["ts"]), thread)
             except _MALFORMED as error:
                 yield source.skip(str(number), f"it is malformed ({error!r})")
+
+
+def _slack_text(message: Mapping[str, Any]) -> str:
+    """A bot, or someone who shares a message, may say nothing outside of what is attached."""
+    attached = (
+        "\n".join(filter(None, map(each.get, ("pretext", "title", "text")))) or each.get("fallback")
+        for each in message.get("attachments") or ()
+    )
+    return message.get("text") or "\n".join(filter(None, attached))
 
 
 _known_names: dict[tuple[str, int, datetime], dict[str, str]] = {}

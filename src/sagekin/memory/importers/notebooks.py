@@ -4,6 +4,7 @@ import binascii
 import re
 from base64 import b64decode
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.etree import ElementTree
 
 from sagekin.errors import InputError
@@ -14,6 +15,8 @@ from sagekin.memory.importers.protocol import Entry, Skipped, Source
 
 _MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
 _TODO = re.compile(r"<en-todo([^<>]*)>")
+_UNREAD = 'en-crypt, div[style*="--en-task-group"]'
+"""Ciphertext, and a notice for old versions that stands where the tasks are."""
 
 
 class Evernote:
@@ -43,16 +46,36 @@ class Evernote:
 
 def _evernote(source: Source, note: ElementTree.Element, line: int) -> Iterator[Entry | Source]:
     title, created = note.findtext("title") or "Untitled", note.findtext("created")
-    html = _TODO.sub(
-        lambda box: f"- [{'x' if 'true' in box[1] else ' '}] ", note.findtext("content") or ""
-    )
     tags = " ".join(f"#{(tag.text or '').replace(' ', '-')}" for tag in note.iterfind("tag"))
-    lines = [*Page(html).lines(), "\n", tags]
+    lines = [*_lines(note.findtext("content") or ""), "\n", *_tasks(source, note), "\n", tags]
     outline = Outline(source, title, source.time(created) if created else None)
     yield from list(outline.read(lines, line)) or outline.placed(Entry(title, line=line))
     for resource in note.iterfind("resource"):
         if name := resource.findtext("resource-attributes/file-name"):
             yield source.holding(name, b64decode(resource.findtext("data") or ""))
+
+
+def _lines(content: str) -> Iterator[str]:
+    page = Page(_TODO.sub(lambda box: f"- [{'x' if 'true' in box[1] else ' '}] ", content))
+    for each in page.tree.css(_UNREAD)[::-1]:
+        each.decompose()
+    # Evernote wraps the words of each item and cell, which would part them from their list or row.
+    for each in page.tree.css("li > div, td > div, th > div"):
+        each.insert_after(" ")
+        each.unwrap()
+    for item in page.tree.css('ul[style*="--en-todo"] > li'):
+        is_done = "--en-checked:true" in (item.attributes.get("style") or "").replace(" ", "")
+        if item.child:
+            item.child.insert_before(f"[{'x' if is_done else ' '}] ")
+    return (re.sub(r"^- (?=- \[[ x]\] )", "", line) for line in page.lines())
+
+
+def _tasks(source: Source, note: ElementTree.Element) -> Iterator[str]:
+    for task in note.iterfind("task"):
+        due, is_done = "", task.findtext("taskStatus") == "completed"
+        with suppress(InputError):  # Most have no date, and some have one that never comes.
+            due = f" [due:: {source.time(task.findtext('dueDate') or ''):%Y-%m-%d}]"
+        yield f"- [{'x' if is_done else ' '}] {task.findtext('title') or ''}{due}\n"
 
 
 class Keep:
@@ -74,7 +97,13 @@ class Keep:
                 listed = note.get("listContent") or ()
                 items = [f"- [{'x' if e.get('isChecked') else ' '}] {e['text']}" for e in listed]
                 tags = " ".join(f"#{e['name'].replace(' ', '-')}" for e in note.get("labels") or ())
-                text = "\n".join(filter(None, [note.get("textContent"), *items, tags]))
+                said = note.get("textContent") or ""
+                links = [
+                    f"{e.get('title') or ''} {e['url']}".strip()
+                    for e in note.get("annotations") or ()
+                    if e.get("url") and e["url"] not in said
+                ]
+                text = "\n".join(filter(None, [said, *items, *links, tags]))
                 stamp = note.get("createdTimestampUsec") or note.get("userEditedTimestampUsec")
                 outline = Outline(source, note.get("title"), source.time(stamp) if stamp else None)
                 yield from outline.read((text or note.get("title") or "").splitlines(keepends=True))

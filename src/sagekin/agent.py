@@ -93,7 +93,7 @@ if TYPE_CHECKING:  # These take time to import, and most commands need none of t
     from sagekin.learning.skills.progress import Progress
     from sagekin.learning.skills.publication import Publication
     from sagekin.learning.skills.workshop import Workshop
-    from sagekin.memory.ingest import ImportReport
+    from sagekin.memory.filer import ImportReport
     from sagekin.models.carriers.builds import Build
     from sagekin.models.tuner import Tuned
     from sagekin.record.identity.cards import Persona

@@ -108,8 +108,11 @@ class Sources:
         live, known = self._live(), {each.name for each in self.all()}
         addressed = (n for n, (_, sense) in live.items() if sense.target == name)
         name = name if name in known else next(addressed, str(Path(name).expanduser().resolve()))
-        if not (name in known or self._library.files_read(name)):
-            raise InputError(f"{name} is not a source. `sagekin sources` lists them.")
+        if name not in known:
+            raise InputError(
+                f"{name} is not a source. `sagekin sources` lists them. For a part of one, use "
+                "`import --exclude` or `forget --from`."
+            )
         seqs = self._library.events_from(name)
         if name in live and not dry_run:
             seq, sense = live[name]

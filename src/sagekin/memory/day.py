@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
+from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import NamedTuple
 
 from sagekin.memory.documents import read_details
 
@@ -14,12 +14,14 @@ _DUE = re.compile(r"(?:\bdue\b\W{0,3}|📅\ufe0f? ?|@)(\d{4}-\d\d-\d\d)", re.I)
 """As Dataview, Obsidian Tasks, todo.txt and TaskPaper write it."""
 
 
-class Item(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     seq: int
+    """The event that it rests on, which `sagekin show` opens."""
     text: str
 
 
-def events_on(db: sqlite3.Connection, day: date) -> list[Item]:
+def events_on(db: sqlite3.Connection, day: date) -> list[Line]:
     """Those that last all day come first."""
     rows = db.execute(
         "SELECT seq, details FROM notes n JOIN passages USING (seq)"
@@ -36,10 +38,10 @@ def events_on(db: sqlite3.Connection, day: date) -> list[Item]:
             when = when or (f"Until {until}" if until else "All day")
             place = f", at {fields[PLACE]}" if PLACE in fields else ""
             found[since, f"{when}: {fields.get(EVENT, '')}{place}"] = seq
-    return [Item(seq, text) for (_, text), seq in sorted(found.items())]
+    return [Line(seq, text) for (_, text), seq in sorted(found.items())]
 
 
-def tasks_due(db: sqlite3.Connection, day: date) -> list[Item]:
+def tasks_due(db: sqlite3.Connection, day: date) -> list[Line]:
     """Those of the day's own note, and those with a due date up to it, the latest first."""
     rows = db.execute("SELECT seq, iif(dated, day, 0), details FROM passages WHERE has_tasks")
     found = []
@@ -47,5 +49,5 @@ def tasks_due(db: sqlite3.Connection, day: date) -> list[Item]:
         for task in (each for each in read_details(packed).tasks if not each.done):
             said = _DUE.search(task.text)
             due = said[1] if said else day.isoformat() * (dated == day.toordinal())
-            found += [(due, Item(seq, task.text))] * (bool(due) and due <= day.isoformat())
+            found += [(due, Line(seq, task.text))] * (bool(due) and due <= day.isoformat())
     return [item for _, item in sorted(found, key=lambda pair: pair[0], reverse=True)]

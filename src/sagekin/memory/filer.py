@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from sagekin.memory import documents, ledger
+from sagekin.memory.drafting import BATCH, BATCH_CHARACTERS, Drafter, Item
 from sagekin.memory.importers.protocol import Skipped
 from sagekin.memory.ledger import FileRead
 from sagekin.memory.notes import Note, Placed, Superseded
-from sagekin.memory.reading import BATCH, BATCH_CHARACTERS, Item, Reading
 from sagekin.record import Draft, Event, Record
 from sagekin.record.database import EACH, each
 
@@ -36,7 +36,7 @@ class ImportReport:
 @dataclass(frozen=True)
 class _Ending:
     read: FileRead
-    reading: Reading | None
+    reading: Drafter | None
     replaces: bool
     """Whether the file's records that this reading did not give leave recall."""
 
@@ -48,24 +48,24 @@ class Filer:
         self, record: Record, report: ImportReport, on_progress: Callable[[int], object]
     ) -> None:
         self.on_notes: Callable[[list[Event]], object] = lambda events: None
-        self.sharing: set[str] = set()
+        self._sharing: set[str] = set()
         """The files of which some entries were held under another."""
         self._record = record
         self._report = report
         self._on_progress = on_progress
-        self._queue: list[tuple[Reading, dict[str, Item]] | _Ending] = []
+        self._queue: list[tuple[Drafter, dict[str, Item]] | _Ending] = []
         self._entries = self._characters = 0
         self._written: dict[str, str] = {}
         self._retired: set[int] = set()
 
-    def add(self, reading: Reading, batch: dict[str, Item]) -> None:
+    def add(self, reading: Drafter, batch: dict[str, Item]) -> None:
         self._queue.append((reading, batch))
         self._entries += len(batch)
         self._characters += sum(item.size for item in batch.values())
         if self._entries >= BATCH or self._characters > BATCH_CHARACTERS:
             self.flush()
 
-    def end(self, read: FileRead, reading: Reading | None, *, replaces: bool) -> None:
+    def end(self, read: FileRead, reading: Drafter | None, *, replaces: bool) -> None:
         self._queue.append(_Ending(read, reading, replaces))
         if len(self._queue) >= 2 * MOST_FILES:
             self.flush()
@@ -92,7 +92,7 @@ class Filer:
         self.on_notes([event for event in events if event.kind == Note.KIND])
         self._on_progress(entries)
 
-    def _new(self, db: sqlite3.Connection, reading: Reading, batch: dict[str, Item]) -> list[Draft]:
+    def _new(self, db: sqlite3.Connection, reading: Drafter, batch: dict[str, Item]) -> list[Draft]:
         source = reading.source.name
         query = f"SELECT key, seq, source, origin FROM notes WHERE key IN {EACH}"
         held = [row for row in db.execute(query, (each(batch),)) if row[1] not in self._retired]
@@ -109,7 +109,7 @@ class Filer:
         holders = {key: holder for key, seq, holder, _ in held if seq not in stale}
         holders |= {key: self._written[key] for key in batch.keys() & self._written.keys()}
         if any(holder != source for holder in holders.values()):
-            self.sharing.add(source)
+            self._sharing.add(source)
         fresh = {key: item for key, item in batch.items() if key not in holders}
         prints = {item.fingerprint for item in fresh.values()}
         blocks = {item.as_written for item in fresh.values()}
@@ -139,10 +139,10 @@ class Filer:
         )
         gone = [seq for seq, key in rows if key not in keys] if ending.replaces else []
         self._report.skipped += ending.reading.skipped() if ending.reading else []
-        read = replace(read, shares=True) if read.source in self.sharing else read
+        read = replace(read, shares=True) if read.source in self._sharing else read
         return [
             *self._superseding(gone),
-            *[Draft(read, "owner")] * bool(gone or keys or read.is_gone),
+            *[Draft(read, "owner")] * bool(gone or keys or not ending.reading),
         ]
 
     def _superseding(self, seqs: Iterable[int]) -> list[Draft]:

@@ -34,7 +34,8 @@ def traces_of(events: Sequence[Event], match: str | None, prints: Fingerprints) 
             whole = (each for each in said if len(each) >= SHORTEST_SENTENCE)
             found.add(_within(prints, name, ""))
             found.update(_within(prints, name, each) for each in matched or whole)
-            if matched and 0 < len(phrase) <= LONGEST_PHRASE:
+            labels = " ".join(filter(None, [note.title, note.speaker]))
+            if (matched or (match and is_in(match, labels))) and 0 < len(phrase) <= LONGEST_PHRASE:
                 found |= {
                     _within(prints, name, f"\0{it}") for it in (len(phrase), " ".join(phrase))
                 }
@@ -45,19 +46,29 @@ def _within(prints: Fingerprints, name: str, text: str) -> str:
     return prints.of_text(f"\0\0{name}\0{text}")
 
 
-class Sieve:
-    """For the entries of one file."""
+def has_traces(forgotten: Collection[str], prints: Fingerprints, name: str) -> bool:
+    """Whether anything was forgotten from a file of this name."""
+    return bool(forgotten) and _within(prints, name, "") in forgotten
 
-    def __init__(self, forgotten: Collection[str], prints: Fingerprints, name: str) -> None:
-        self._forgotten, self._prints, self._name = forgotten, prints, name
-        self._is_needed = bool(forgotten) and self._has("")
-        lengths = range(1, LONGEST_PHRASE + 1) if self._is_needed else ()
+
+class Sieve:
+    """For the entries of one file, under any of the names that it has had."""
+
+    def __init__(
+        self, forgotten: Collection[str], prints: Fingerprints, names: Sequence[str]
+    ) -> None:
+        self._forgotten, self._prints = forgotten, prints
+        self._names = [name for name in names if has_traces(forgotten, prints, name)]
+        lengths = range(1, LONGEST_PHRASE + 1) if self._names else ()
         self._lengths = [length for length in lengths if self._has(f"\0{length}")]
 
     def sifted(self, entry: Entry) -> Entry | None:
         """Less each sentence that was forgotten. A row or a note's properties go whole."""
-        if not self._is_needed or self._prints.of_text(entry.text) in self._forgotten:
+        if not self._names or self._prints.of_text(entry.text) in self._forgotten:
             return entry
+        labels = " ".join(filter(None, [entry.title, entry.speaker]))
+        if any(map(self._has, self._phrases(words(labels)))):
+            return None
         text = entry.text
         for sentence in filter(self._was_forgotten, sentences(text)):
             text = text.replace(f"{sentence}\n", "").replace(sentence, "")
@@ -66,7 +77,7 @@ class Sieve:
         return replace(entry, text=text.strip()) if text.strip() and not entry.fields else None
 
     def _has(self, text: str) -> bool:
-        return _within(self._prints, self._name, text) in self._forgotten
+        return any(_within(self._prints, name, text) in self._forgotten for name in self._names)
 
     def _was_forgotten(self, sentence: str) -> bool:
         return self._has(sentence) or any(map(self._has, self._phrases(words(sentence))))

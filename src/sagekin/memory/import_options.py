@@ -17,9 +17,18 @@ class ImportOptions:
     ocr: bool = False
 
 
-def kept_for(record: Record, path: str) -> dict[int, ImportOptions]:
+def _all(record: Record) -> dict[int, ImportOptions]:
     events = (event for page in record.pages(ImportOptions.KIND) for event in page if event.body)
-    return {e.seq: options for e in events if (options := e.read(ImportOptions)).path == path}
+    return {event.seq: event.read(ImportOptions) for event in events}
+
+
+def kept_for(record: Record, path: str) -> dict[int, ImportOptions]:
+    return {seq: options for seq, options in _all(record).items() if options.path == path}
+
+
+def exclusions(record: Record) -> dict[str, tuple[str, ...]]:
+    """By the folder that they were given for."""
+    return {options.path: options.exclude for options in _all(record).values()}
 
 
 def settled(record: Record, path: str, **given: Any) -> ImportOptions:

@@ -8,20 +8,19 @@ from datetime import timedelta
 from pathlib import Path, PurePath
 
 from sagekin.errors import InputError
-from sagekin.memory import documents, ledger
+from sagekin.memory import documents, import_options, ledger
+from sagekin.memory.drafting import Drafter
 from sagekin.memory.filer import Filer, ImportReport
 from sagekin.memory.forgotten import Sieve
 from sagekin.memory.import_options import ImportOptions
 from sagekin.memory.importers.archives import UNREADABLE, unpacked
-from sagekin.memory.importers.formats import UnsupportedError, importer_for
+from sagekin.memory.importers.formats import UnsupportedError, importer_for, is_reworded
 from sagekin.memory.importers.protocol import Importer, Settings, Skipped, Source
 from sagekin.memory.importers.walking import Walk, name_of, source_of
 from sagekin.memory.ledger import FileRead, Fingerprints
 from sagekin.memory.notes import Superseded
-from sagekin.memory.reading import Reading
-from sagekin.record import Event, Record
-
-__all__ = ["ImportReport", "Ingest"]
+from sagekin.memory.provenance import Provenance
+from sagekin.record import Erasure, Event, Record
 
 MAX_FILE_BYTES = 8_000_000_000
 HASHED_AT_ONCE = 1 << 20
@@ -58,11 +57,11 @@ class Ingest:
         self._settings = settings
         self._mine = mine
         self._filer = Filer(record, self.report, on_progress)
-        self._moved_names: set[str] = set()
-        """Of the owner's own files that have gone. One that turns up by that name is the same."""
-        self._last_retiral = 0
+        self._last_loss = 0
+        """The seq of the last event that took any record out of recall."""
         with record.reading() as db:
             self._forgotten = ledger.all_forgotten(db)
+        self._past = Provenance(record, fingerprints, self._forgotten)
 
     def of_path(
         self,
@@ -73,22 +72,25 @@ class Ingest:
         admits: Callable[[Path], bool] | None = None,
     ) -> None:
         """`only` and `admits` are as for a `Walk`."""
-        path = Path(options.path)
-        walk = Walk(self._record.path.parent.resolve(), options.exclude, only, admits)
-        found = list(walk.files(path))
+        path, before = Path(options.path), self.report.superseded
+        home, exclusions = (
+            self._record.path.parent.resolve(),
+            import_options.exclusions(self._record),
+        )
+        found = list((walk := Walk(home, exclusions, only, admits)).files(path))
         files = [each for each in found if isinstance(each, str)]
         self.report.skipped += [each for each in found if isinstance(each, Skipped)]
         self.report.ignored += len(walk.ignored)
         root = replace(self._known(options), named=named and not path.is_dir())
         # What has gone goes first, so that a file which was moved is not taken for a copy.
         self._retire(root, self._missing(root, files, walk))
-        before = self.report.superseded
         self._read(root, files)
-        if self.report.superseded > before:  # An edit may have taken away what another file shares.
-            root = self._known(options)
-            sharing = {source for source, (_, read) in root.reads.items() if read.shares}
+        if self.report.superseded > before:  # Another file may hold what has just gone.
             again = Ingest(self._record, self._fingerprints, self._settings)
-            again._read(root, [each for each in files if name_of(each) in sharing])
+            root = again._known(options)
+            sharing = {s for s, (_, read) in root.reads.items() if read.shares or read.is_copy}
+            found = list(Walk(home, exclusions, sharing, admits).files(path)) if sharing else []
+            again._read(root, [each for each in found if isinstance(each, str)])
             self.report.imported += again.report.imported
 
     def of_sources(
@@ -104,7 +106,8 @@ class Ingest:
 
     def _known(self, options: ImportOptions) -> _Root:
         name = name_of(options.path)
-        self._last_retiral = max((e.seq for e in self._record.last(1, Superseded.KIND)), default=0)
+        losses = self._record.last(1, Superseded.KIND, Erasure.KIND)
+        self._last_loss = losses[0].seq if losses else 0
         with self._record.reading() as db:
             return _Root(name, options, ledger.last_reads(db, name), ledger.newest_notes(db, name))
 
@@ -118,31 +121,24 @@ class Ingest:
         missing = []
         for source in root.reads.keys() - seen:
             read, around = root.reads[source][1], {source, *map(str, PurePath(source).parents)}
-            if read.is_export or around & (seen | unread) or not around & looked_at:
+            if around & (seen | unread) or not around & looked_at:
                 continue
-            is_ruled_out = around & ignored and read.root in {root.name, None}
-            missing += [source] * bool(is_ruled_out or not _is_on_disk(source))
-        if (
-            len(missing) > 1
-            and root.name in looked_at
-            and not any(Path(root.options.path).glob("*"))
-        ):
+            # What the owner named inside the folder is read whatever its rules say.
+            is_ruled_out = around & ignored and len(read.root or "") <= len(root.name)
+            if is_ruled_out or not (_is_on_disk(source) or self._past.is_export(read)):
+                missing.append(source)
+        if missing and root.name in looked_at and not any(Path(root.options.path).glob("*")):
             advice = "it is empty, as a drive that is not mounted is, so its records are kept"
             self.report.skipped.append(Skipped(root.name, advice))
             return []
         return sorted(missing)
 
     def _retire(self, root: _Root, sources: Collection[str]) -> None:
-        self._moved_names.update(PurePath(s).name for s in sources if self._was_mine(root, s))
-        self._filer.retire(sources)
-        self._last_retiral = self._record.size if sources else self._last_retiral
-
-    def _was_mine(self, root: _Root, source: str) -> bool:
-        """An earlier release noted it only in the records' origin."""
-        _, read = root.reads.get(source, (0, None))
-        if read and read.root:
-            return bool(read.vouched)
-        return source in root.newest and self._record.event(root.newest[source]).origin == "owner"
+        for source in root.reads.keys() & set(sources):
+            self._past.note_going(root.reads[source][1])
+        if sources:
+            self._filer.retire(sources)
+            self._last_loss = self._record.size
 
     # What is there
 
@@ -177,7 +173,9 @@ class Ingest:
         if any(skip.source.lower().endswith(".zip") for skip in skips):
             return
         inside = (
-            s for s, (_, r) in root.reads.items() if s.startswith(f"{zip_}/") and not r.is_export
+            s
+            for s, (_, r) in root.reads.items()
+            if s.startswith(f"{zip_}/") and not self._past.is_export(r)
         )
         if gone := sorted(set(inside) - seen):
             self._retire(root, gone)
@@ -207,26 +205,35 @@ class Ingest:
         chosen = f"{root.options.encoding}{root.options.date_order or ''}"
         name = source.name.rpartition("/")[2]
         fingerprint = self._fingerprints.of_bytes(content + f"{name}{chosen}".encode())
-        is_same = last.fingerprint == fingerprint if last else self._is_a_copy(root, fingerprint)
-        if is_same and not (last and self._is_owed(root, seq, last)):
+        is_same = bool(last and last.fingerprint == fingerprint and not last.is_copy)
+        if last and is_same and not self._is_owed(root, seq, last):
             self.report.unchanged_files += 1
             return
+        # A file that is imported alone stays in the folders and the source that it came with.
+        wider = min(root.name, (last and last.root) or root.name, key=len)
+        if (not last or last.is_copy) and self._is_a_copy(root, fingerprint):
+            self.report.unchanged_files += 1
+            if not last:
+                copy = FileRead(source.name, fingerprint, (), wider, is_copy=True)
+                self._filer.end(copy, None, replaces=False)
+            return
         importer = importer or importer_for(source, named=True)
-        vouched = self._fingerprints.of_bytes(content)
         with self._record.reading() as db:
-            is_mine = self._mine or self._was_mine(root, source.name) or name in self._moved_names
-            is_mine = is_mine or ledger.was_vouched_for(db, vouched)
             earlier = documents.folders_of(db, source.name) if last else ()
+            is_old = last and is_same and not last.root
+            if is_old and is_reworded(importer) and ledger.has_lost_notes(db, source.name):
+                self.report.unchanged_files += 1  # Its forgotten text would not be recognised.
+                return
         above = source.path.parts[:-1]
         own = above[root.name.rstrip("/").count("/") :] or above[-1:]
-        # A file that is imported alone stays in the folders that it came with.
-        wider = min(root.name, (last and last.root) or root.name, key=len)
+        is_mine = self._mine or self._past.is_mine(source, content, last)
         read = FileRead(
             source.name,
             fingerprint,
-            max(own, earlier, key=len),
-            wider,
-            vouched if is_mine else None,
+            folders=max(own, earlier, key=len),
+            root=wider,
+            vouched=self._fingerprints.of_bytes(content) if is_mine else None,
+            former_names=self._past.former_names(content, last),
         )
         self._take(source, importer, read, is_same=is_same)
 
@@ -243,13 +250,13 @@ class Ingest:
         """Whether it must be read again, although it has not changed."""
         was_cut_off = root.newest.get(last.source, 0) > seq
         is_stale = last.until is not None and last.until < self._settings.today
-        may_have_lost = last.shares and self._last_retiral > seq
+        may_have_lost = last.shares and self._last_loss > seq
         is_newly_mine = self._mine and not last.vouched
         return not last.root or was_cut_off or is_stale or may_have_lost or is_newly_mine
 
     def _take(self, source: Source, importer: Importer, read: FileRead, *, is_same: bool) -> None:
-        sieve = Sieve(self._forgotten, self._fingerprints, source.path.name)
-        reading = Reading(source, importer, self._fingerprints, sieve, mine=bool(read.vouched))
+        sieve = Sieve(self._forgotten, self._fingerprints, [source.path.name, *read.former_names])
+        reading = Drafter(source, importer, self._fingerprints, sieve, mine=bool(read.vouched))
         try:
             for batch in reading.batches():
                 self._filer.add(reading, batch)
@@ -291,7 +298,7 @@ def _is_on_disk(source: str) -> bool:
     )
 
 
-def _notices(source: Source, reading: Reading) -> list[Skipped]:
+def _notices(source: Source, reading: Drafter) -> list[Skipped]:
     encoding = vars(source).get("encoding", "utf")  # Only if it was read as text.
     if not (encoding.startswith("utf") or source.settings.encoding):
         return [

@@ -30,6 +30,10 @@ class FileRead:
     """Its records stay when it is deleted."""
     shares: bool = False
     """Some of its entries are held under another file, so it is read again if any record goes."""
+    is_copy: bool = False
+    """It was not read, since a file with its name and bytes had been."""
+    former_names: tuple[str, ...] = ()
+    """Under which some of its text was forgotten."""
     until: date | None = None
     """The last day for which this reading will do."""
     is_gone: bool = False
@@ -78,7 +82,13 @@ class LedgerView:
             if event.holds(FileRead):
                 read = event.read(FileRead)
                 root = None if read.is_gone else read.root or read.source.rpartition("/")[0]
-                row = (event.seq, read.source, read.fingerprint, root, read.vouched)
+                row = (
+                    event.seq,
+                    read.source,
+                    None if read.is_copy else read.fingerprint,
+                    root,
+                    read.vouched,
+                )
                 db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row)
             elif event.holds(Erasure):
                 prints = event.read(Erasure).fingerprints
@@ -137,6 +147,17 @@ def roots(db: sqlite3.Connection) -> dict[str, tuple[int, int, int]]:
         " GROUP BY root"
     )
     return {root: (files, records, seq) for root, files, records, seq in rows}
+
+
+def has_lost_notes(db: sqlite3.Connection, source: str) -> bool:
+    """Whether any record was erased that a release wrote for this file, one file at a time."""
+    rows = db.execute(
+        "SELECT 1 FROM files f JOIN events e ON e.seq < f.seq"
+        " AND e.seq > (SELECT coalesce(max(seq), 0) FROM files WHERE seq < f.seq)"
+        " WHERE source = ? AND kind = 'note' AND body IS NULL",
+        (source,),
+    )
+    return bool(rows.fetchone())
 
 
 def reads_under(db: sqlite3.Connection, root: str) -> list[int]:

@@ -15,8 +15,9 @@ from sagekin.record import Event, disk
 from sagekin.record.home import Home
 
 if TYPE_CHECKING:
+    from sagekin.memory.filer import ImportReport
     from sagekin.memory.importers.protocol import Skipped, Source
-    from sagekin.memory.ingest import ImportReport, Ingest
+    from sagekin.memory.ingest import Ingest
 
 LOOKS = "looks.json"
 """When each source was last looked at. A look that finds nothing new writes no event."""

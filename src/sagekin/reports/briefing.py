@@ -11,6 +11,7 @@ from sagekin.background import schedules
 from sagekin.errors import StorageError
 from sagekin.language.times.periods import spell
 from sagekin.memory import day
+from sagekin.memory.day import Line
 from sagekin.memory.notes import note_in
 from sagekin.memory.salience import Appraisal
 from sagekin.record import Draft, Record
@@ -26,13 +27,6 @@ class Briefed:
     """The owner has been told what was salient up to here."""
 
     KIND: ClassVar[str] = "briefed"
-
-
-@dataclass(frozen=True)
-class Line:
-    seq: int
-    """The event that it rests on, which `sagekin show` opens."""
-    text: str
 
 
 @dataclass(frozen=True)
@@ -72,9 +66,9 @@ def gather(record: Record, waiting: Sequence[Act]) -> Briefing:
     )
     return Briefing(
         now.date(),
-        [_line(*each) for each in events],
+        [_line(each.seq, each.text) for each in events],
         [_line(job.seq, f"{at:%H:%M}: {job.text}") for job, at in due if at.date() <= now.date()],
-        [_line(*each) for each in tasks],
+        [_line(each.seq, each.text) for each in tasks],
         list(_salient(record)),
         [_line(act.seq, " ".join(map(str, [act.tool, *act.args.values()]))) for act in waiting],
     )

@@ -125,6 +125,13 @@ def test_a_page_keeps_text_that_looks_like_markup_or_follows_bad_markup(agent, w
     assert held(agent) == ["# A comment", "R&D"]
 
 
+def test_a_block_that_only_wraps_an_item_or_a_cell_does_not_break_it(agent, write):
+    agent.import_paths(
+        write("a.html", "<ul><li><div>Tea</div></ul><table><td><p>A<td><p>1</table>")
+    )
+    assert held(agent) == ["- Tea", "A 1"]
+
+
 def test_a_zip_gives_every_member_or_a_reason(agent, write):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:

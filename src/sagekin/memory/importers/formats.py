@@ -79,6 +79,11 @@ def importer_for(source: Source, *, named: bool) -> Importer:
     )
 
 
+def is_reworded(importer: Importer) -> bool:
+    """Whether it may word a record otherwise than release 1a692f5 did, with no `as_written`."""
+    return not isinstance(importer, Prose | Csv | JsonRows | Pdf | chats.Export | chats.ClaudeCode)
+
+
 def entries_of(
     source: Source, importer: Importer, budget: Budget | None = None
 ) -> Iterator[Entry | Skipped]:

@@ -16,7 +16,7 @@ IGNORE_FILES = (".gitignore", ".ignore", ".sagekinignore")
 """Each may overrule those before it."""
 MARKS_OF_A_CACHE = {"pyvenv.cfg", "CACHEDIR.TAG"}
 _CLUTTER = re.compile(
-    r"node_modules|bower_components|site-packages|__pycache__|__MACOSX|~\$.*|dovecot[-.].*"
+    r"node_modules|bower_components|site-packages|__pycache__|__MACOSX|~\$.*"
     r"|.*(?:~|\.(?:bak|orig|swp|tmp|part|crdownload|download)|\.sync-conflict-.*)",
     re.S,
 )

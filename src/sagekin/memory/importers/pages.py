@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 from sagekin.errors import InputError
@@ -73,12 +73,19 @@ def _pieces(root: "LexborNode") -> Iterator[str]:
             left += node.css("main, article")[:1]
         elif tag not in _UNSEEN:
             is_heading = re.fullmatch("h[1-6]", tag)
-            around = "\n\n" * bool(is_heading or tag in _BLOCKS)
+            around = " " if _only_wraps(node) else "\n\n" * bool(is_heading or tag in _BLOCKS)
             yield around + (
                 f"{_OURS}{'#' * int(tag[1])} " if is_heading else _OPENS_WITH.get(tag, "")
             )
             inside = _named_cells(node) if tag == "table" else []
             left += [around, *reversed(inside or list(node.iter(include_text=True)))]
+
+
+def _only_wraps(node: "LexborNode") -> bool:
+    """Editors put the text of each item and cell into a block of its own."""
+    if node.tag not in {"p", "div"} or not (parent := node.parent):
+        return False
+    return parent.tag in {"li", "td", "th"} and len(list(islice(parent.iter(), 2))) == 1
 
 
 def _named_cells(table: "LexborNode") -> "list[LexborNode | str]":

@@ -1,7 +1,7 @@
 """From a path that the owner named to the files inside it."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -45,7 +45,8 @@ class Walk:
     """Hidden files and the agent's own home are passed over, and links to folders not followed."""
 
     home: Path
-    exclude: Sequence[str] = ()
+    exclusions: Mapping[str, Sequence[str]]
+    """The patterns that the owner gave for a folder. No ignore file overrules them."""
     only: Collection[str] | None = None
     """The files and folders to look at, if not all."""
     admits: Callable[[Path], bool] | None = None
@@ -54,19 +55,18 @@ class Walk:
     """The files and folders that a rule has left out."""
 
     def files(self, root: Path) -> Iterator[str | Skipped]:
-        self._excluded = Rules().with_patterns(str(root), self.exclude)
         self._above = {str(above) for each in self.only or () for above in Path(each).parents}
         if root.is_relative_to(self.home):
             yield Skipped(name_of(root), "it is in the agent's own home")
         elif root.is_dir():
             yield from self._folder(
-                str(root), Rules(), 0, self.only is None or str(root) in self.only
+                str(root), (Rules(), Rules()), 0, self.only is None or str(root) in self.only
             )
         else:
             yield str(root)
 
     def _folder(
-        self, folder: str, rules: Rules, depth: int, whole: bool
+        self, folder: str, rules: tuple[Rules, Rules], depth: int, whole: bool
     ) -> Iterator[str | Skipped]:
         if folder == str(self.home):
             yield Skipped(folder, "it is in the agent's own home")
@@ -85,7 +85,8 @@ class Walk:
         if depth and not MARKS_OF_A_CACHE.isdisjoint(entries):
             self.ignored.append(name_of(folder))
             return
-        rules, paths = rules.inside(folder, entries), {each.path for each in entries.values()}
+        given = rules[0].with_patterns(folder, self.exclusions.get(folder, ()))
+        rules, paths = (given, rules[1].inside(folder, entries)), {e.path for e in entries.values()}
         is_a_maildir = {"cur", "new", "tmp"} <= entries.keys()
         for name, entry in sorted(entries.items()):
             path, is_folder = entry.path, entry.is_dir(follow_symlinks=False)
@@ -95,9 +96,7 @@ class Walk:
             )
             if not (is_wanted or path in self._above) or (name[0] == "." and not is_mail):
                 continue
-            is_ruled_out = any(
-                r.leave_out(path, is_folder=is_folder) for r in (self._excluded, rules)
-            )
+            is_ruled_out = any(r.leave_out(path, is_folder=is_folder) for r in rules)
             if (
                 is_ruled_out
                 or is_clutter(name)

@@ -34,7 +34,7 @@ class Item(NamedTuple):
     size: int
 
 
-class Reading:
+class Drafter:
     """It gives each entry a key that a later pass would give it too."""
 
     def __init__(

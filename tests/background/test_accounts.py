@@ -17,7 +17,7 @@ from imap_tools import MailBoxUnencrypted
 from support import eventually, files_holding, free_port, held, told
 
 from sagekin import InputError, SagekinError
-from sagekin.background.sensors import accounts
+from sagekin.background.sensors import polling
 
 pytestmark = pytest.mark.usefixtures("real_time")
 PASSWORD = "correct-horse-7"
@@ -96,7 +96,7 @@ def deliver(box, subject):
 
 
 def test_new_mail_is_remembered_noticed_and_left_unread(agent, dovecot, live, home, monkeypatch):
-    monkeypatch.setitem(accounts.POLL_SECONDS, "mailbox", 0.2)
+    monkeypatch.setitem(polling.POLL_SECONDS, "mailbox", 0.2)
     address, box = dovecot
     deliver(box, "Minutes")
     agent.add_mailbox(address, PASSWORD)
@@ -131,7 +131,7 @@ def test_a_bad_address_is_refused_before_anything_is_contacted(agent, address):
 
 
 def test_a_calendar_is_kept_in_step_and_its_outage_is_told(agent, write, live, cli, monkeypatch):
-    monkeypatch.setitem(accounts.POLL_SECONDS, "calendar", 0.2)
+    monkeypatch.setitem(polling.POLL_SECONDS, "calendar", 0.2)
     port, users = free_port(), write("radicale/users", f"me:{PASSWORD}\n")
     options = [
         f"--server-hosts=127.0.0.1:{port}",

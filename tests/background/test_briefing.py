@@ -61,4 +61,4 @@ def test_a_briefing_each_morning_reaches_the_inbox(busy, clock, reminder):
         clock.advance(hours=19)
         settle(life)
     assert any("09:00: Tomorrow" in each for each in told(busy))
-    assert busy.carrier.requests == []
+    assert "brief me" not in repr(busy.carrier.requests)

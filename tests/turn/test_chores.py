@@ -1,6 +1,7 @@
 """Chores in plain words: the model sees what is there, and only fills in arguments."""
 
 import json
+import os
 
 import pytest
 from support import DONE, call, sent, tree
@@ -157,7 +158,7 @@ def picking(call_, word):
     """A model that makes this call, and then picks the set of files that has this word."""
 
     def reply(request):
-        sets = request.schema.get("properties", {}).get("files", {}).get("enum")
+        sets = (request.schema or {}).get("properties", {}).get("files", {}).get("enum")
         return json.dumps({"files": next(e for e in sets if word in e)} if sets else [call_])
 
     return reply
@@ -221,13 +222,52 @@ def test_doubles_are_deleted_as_duplicates_whatever_filter_the_model_gave(asked,
     assert "import_a" in waiting.preview and "import_b" not in waiting.preview
 
 
+@pytest.mark.parametrize(
+    ("request_", "given", "word", "moved"),
+    [
+        ("move the epub and mobi files to Books", {"kind": "images"}, "and .mobi", "a.epub b.mobi"),
+        ("move the videos to Books", {"name": "*.mp4"}, "", "c.mp4 d.mov"),
+        (
+            "move all the files except the mobi from the In folder to the Books folder",
+            {},
+            "all but",
+            "a.epub c.mp4 cv1.pdf cv2.pdf d.mov",
+        ),
+        ("move the most recent version of my cv to Books", {"name": "cv"}, "", "cv1.pdf"),
+    ],
+)
+def test_a_filter_that_the_request_does_not_bear_out_is_put_right(
+    open_agent, workspace, write, request_, given, word, moved
+):
+    for name in ("a.epub", "b.mobi", "c.mp4", "d.mov", "cv1.pdf", "cv2.pdf"):
+        os.utime(write(f"work/In/{name}", name), (0, 1e9 + (name == "cv1.pdf")))
+    (workspace / "Books").mkdir()
+    open_agent(picking({"move_file": {"source": "In/", **given, "target": "Books/"}}, word)).ask(
+        request_
+    )
+    assert sorted(each.name for each in (workspace / "Books").iterdir()) == moved.split()
+
+
+def test_a_date_in_a_name_is_turned_round_where_it_stands(agent, workspace, write):
+    write("work/In/bill 25-01-2025.pdf", "")
+    agent.act("rename_files", {"path": "In", "template": "{date}_{name}"})
+    assert (workspace / "In/bill 2025-01-25.pdf").exists()
+
+
+def test_a_complaint_is_no_order_to_delete_and_sorting_makes_its_own_folders():
+    nagging = "my music player pops up for every song, drives me mad. turn that off in its ini file"
+    assert [chore.kind for chore in chores_in(nagging)] == ["setting"]
+    tidying = "make some folders in downloads and sort everything by what kind of file it is"
+    assert [chore.kind for chore in chores_in(tidying)] == ["sort"]
+
+
 def test_files_are_sorted_into_the_owners_own_folders(agent, workspace, write):
     for name in ("water_1.pdf", "song.mp3", "cat.jpg", "odd.xyz"):
         write(f"work/In/{name}", name)
     act = agent.act(
         "sort_files", {"path": "In", "by": "name", "folders": ["Water", "Music", "Pictures"]}
     )
-    assert "1 file that fitted none" in act.outcome.result
+    assert "1 file that fitted none" in act.outcome.text
     assert sorted(str(f.relative_to(workspace / "In")) for f in workspace.rglob("*.*")) == [
         "Music/song.mp3",
         "Pictures/cat.jpg",

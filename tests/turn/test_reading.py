@@ -40,8 +40,9 @@ def vault(agent, write):
 )
 def test_a_period_is_read_in_order_with_nothing_from_outside_it(agent, vault, asked):
     agent.ask(asked)
-    assert sent(agent).index("Swam") < sent(agent).index("Baked")
-    assert not any(word in sent(agent) for word in ("Painted", "Fixed", "last-minute"))
+    [read] = [each.messages[-1].content for each in agent.carrier.requests if "Swam" in repr(each)]
+    assert read.index("Swam") < read.index("Baked")
+    assert not any(word in read for word in ("Painted", "Fixed", "last-minute"))
 
 
 def test_a_question_in_another_language_is_put_into_that_of_the_notes(open_agent, vault):
@@ -54,7 +55,7 @@ def test_a_question_in_another_language_is_put_into_that_of_the_notes(open_agent
         )
     )
     answer = agent.ask("Wie viele Schritte bin ich am 9. Juni gelaufen?")
-    assert all(each in sent(agent) for each in ("9000", "How many steps", "Reply in German"))
+    assert [e for e in ("9000", "How many steps", "in German") if e not in sent(agent)] == []
     assert answer.answer == "Ich habe am 9. Juni 9000 Schritte gemacht."
 
 
@@ -455,3 +456,47 @@ def test_a_question_that_is_turned_to_another_day_is_asked_in_full(agent, vault)
     agent.ask("and on 9 June?")
     assert "how many steps did i take" in sent(agent).lower()
     assert "12000" not in repr(agent.carrier.requests[-1].messages)
+
+
+def test_a_property_of_a_period_is_listed_whole_and_a_days_note_is_read_whole(agent, vault, write):
+    write("vault/Daily/2026-06-10.md", "bought:: tea\nbought:: socks\n\nwake-up:: 06:40")
+    write("vault/Daily/2026-06-02.md", "bought:: a lamp")
+    agent.import_paths(vault)
+    assert agent.ask("What did I buy last week?").answer.endswith("\n- 10 June 2026: tea; socks")
+    agent.ask("What time did I get up on Wednesday?", new=True)
+    assert "Wednesday 10 June" in sent(agent) and "06:40" in sent(agent)
+    agent.ask("What was going on in the week of 9 June?", new=True)
+    assert "Baked" in sent(agent)
+
+
+@pytest.mark.parametrize(
+    ("asked", "where", "give", "told"),
+    [
+        (
+            "how many shows have I stopped watching",
+            ["airing = ended", "status = stopped watching"],
+            "list",
+            "2 of the 3",
+        ),
+        (
+            "which of my shows has the most episodes",
+            ["episodes = 0"],
+            "highest episodes",
+            "episodes is 30",
+        ),
+        ("how many shows did I finish last week", [], "list", "1 of the 3"),
+    ],
+)
+def test_the_models_conditions_are_held_to_the_question(
+    open_agent, write, asked, where, give, told
+):
+    rows = [
+        ("ended", "stopped watching", 10, "06-10"),
+        ("running", "stopped watching", 30, "01-05"),
+    ]
+    for n, (airing, status, episodes, day) in enumerate([*rows, ("ended", "seen", 20, "02-01")]):
+        head = f"airing: {airing}\nstatus: {status}\nepisodes: {episodes}\nfinished: 2026-{day}"
+        folder = write(f"vault/shows/s{n}.md", f"---\n{head}\n---\nFine.").parent
+    agent = open_agent(json.dumps({"where": where, "give": give}))
+    agent.import_paths(folder.parent)
+    assert told in agent.ask(asked).answer

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sagekin.background.sensors.accounts import Account, AccountSensor
+from sagekin.background.sensors.accounts import Account
+from sagekin.background.sensors.polling import AccountSensor
 from sagekin.background.sensors.protocol import CALENDAR, FOLDER, MAILBOX, MAX_SENSORS, Sense
 from sagekin.background.sensors.registry import SensorRegistry
 from sagekin.errors import InputError, SagekinError

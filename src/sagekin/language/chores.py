@@ -59,8 +59,12 @@ def chores_in(request: str) -> list[Chore]:
     for start, end in pairwise([0, *joints, len(text)]):
         if (kind := _asked_for(text[start:end], SURE)) and kind not in kinds[-1:]:
             first = "" if kinds else _asked_for(text[:start], POSSIBLE)
-            kinds += [first] * (first not in {"", kind})
-            starts += [start] * bool(kinds)
+            # A complaint is too easily taken for an order to delete its cause.
+            kinds += [first] * (first not in {"", kind, "delete"})
+            if (kinds[-1:], kind) == (["folder"], "sort"):  # Sorting makes its own folders.
+                kinds.pop()
+            else:
+                starts += [start] * bool(kinds)
             kinds.append(kind)
     bounds = pairwise([*starts[:MOST_PARTS], len(text)])
     chores = [Chore.of(text[start:end]) for start, end in bounds]

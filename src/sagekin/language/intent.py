@@ -148,9 +148,9 @@ def chores_of(request: str) -> dict[str, float]:
     return _named(_chances(CHORES, request[:READ_CHARACTERS].strip()))
 
 
-def is_for_duplicates(request: str) -> float:
-    """The chance that a chore is for files that are the same as another. Even, if unknown."""
-    return _chances(COPIES, request[:READ_CHARACTERS].strip()).get("duplicates", 0.5)
+def versions_meant(request: str) -> dict[str, float]:
+    """Whether a chore is for duplicates, for the newest of some files, or for neither."""
+    return _chances(COPIES, request[:READ_CHARACTERS].strip())
 
 
 def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]:

@@ -15,7 +15,7 @@ from sagekin.memory.forgotten import Sieve
 from sagekin.memory.import_options import ImportOptions
 from sagekin.memory.importers.archives import UNREADABLE, unpacked
 from sagekin.memory.importers.formats import UnsupportedError, importer_for, is_reworded
-from sagekin.memory.importers.protocol import Importer, Settings, Skipped, Source
+from sagekin.memory.importers.protocol import Importer, PassedOver, Settings, Skipped, Source
 from sagekin.memory.importers.walking import Walk, name_of, source_of
 from sagekin.memory.ledger import FileRead, Fingerprints
 from sagekin.memory.notes import Superseded
@@ -186,12 +186,14 @@ class Ingest:
         except UnicodeError:
             self._skip(source, f"it is not text in {source.encoding}; give --encoding")
         except InputError as error:
-            self._skip(source, str(error), is_a_fault=not isinstance(error, UnsupportedError))
+            self._skip(
+                source, str(error), PassedOver if isinstance(error, UnsupportedError) else Skipped
+            )
         except UNREADABLE as error:
             self._skip(source, f"it cannot be read ({error})")
 
-    def _skip(self, source: Source, reason: str, *, is_a_fault: bool = True) -> None:
-        self.report.skipped.append(Skipped(source.name, reason, is_a_fault))
+    def _skip(self, source: Source, reason: str, kind: type[Skipped] = Skipped) -> None:
+        self.report.skipped.append(kind(source.name, reason))
 
     def _file(self, root: _Root, source: Source) -> None:
         if source.size > MAX_FILE_BYTES:
@@ -264,7 +266,7 @@ class Ingest:
             self.report.skipped += reading.skipped()
             raise
         if not (reading.keys or reading.failures or reading.forgotten):
-            self._skip(source, "it holds no text", is_a_fault=False)
+            self._skip(source, "it holds no text", PassedOver)
         kind = getattr(importer, "name", type(importer).__name__)
         self.report.files[kind] = self.report.files.get(kind, 0) + 1
         self.report.notices += _notices(source, reading)

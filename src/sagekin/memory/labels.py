@@ -122,6 +122,11 @@ def named_group(db: sqlite3.Connection, question: str) -> Group | None:
     return max(groups, key=lambda each: len(each.documents), default=None)
 
 
+def property_called(db: sqlite3.Connection, term: str) -> Group | None:
+    groups = (each for each in _by_words(db, term) if each.kind == PROPERTY and each.strength == 1)
+    return max(groups, key=lambda each: len(each.documents), default=None)
+
+
 def collections(db: sqlite3.Connection, most: int) -> list[Group]:
     """The largest folders, tags and tables. Of a folder, only the notes that lie right in it."""
     members: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
@@ -165,8 +170,13 @@ def _by_words(db: sqlite3.Connection, question: str) -> list[Group]:
         f" WHERE term IN {EACH} AND kind IN {EACH} GROUP BY term, kind, label",
         (each(said), each(WEIGHTS)),
     )
+    # A tag such as #next is not meant by every question with that word.
+    is_typed = "#" in question or "tag" in asked
+    usual = set(asked) - set(intent.unusual_terms(question, "fact", "selection"))
     found: dict[tuple[str, str], tuple[str, int, set[str], set[int]]] = {}
     for kind, label, term, size, listed in rows:
+        if kind == TAG and not is_typed and said[term] in usual and term == label.lower():
+            continue
         entry = found.setdefault((kind, label.lower()), (label, size, set(), set()))
         entry[2].add(said[term])
         entry[3].update(map(int, listed.split(",")))

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import msgspec
 
-from sagekin.record import Erasure, Event
+from sagekin.record import Erasure, Event, queries
 from sagekin.record.database import EACH, each
 
 
@@ -109,12 +109,9 @@ def all_forgotten(db: sqlite3.Connection) -> set[str]:
 
 def last_reads(db: sqlite3.Connection, root: str) -> dict[str, tuple[int, FileRead]]:
     """Of each file at or under `root` that has not gone, with the event's seq."""
-    rows = db.execute(
-        f"SELECT seq, body FROM events WHERE seq IN (SELECT max(seq) FROM files WHERE {UNDER}"
-        " GROUP BY source)",
-        (root.rstrip("/"),),
-    )
-    reads = ((seq, _read(body)) for seq, body in rows)
+    query = f"SELECT max(seq) FROM files WHERE {UNDER} GROUP BY source"
+    events = queries.get(db, [seq for (seq,) in db.execute(query, (root.rstrip("/"),))])
+    reads = ((event.seq, _read(event.body or "")) for event in events)
     return {read.source: (seq, read) for seq, read in reads if not read.is_gone}
 
 
@@ -152,12 +149,12 @@ def roots(db: sqlite3.Connection) -> dict[str, tuple[int, int, int]]:
 def has_lost_notes(db: sqlite3.Connection, source: str) -> bool:
     """Whether any record was erased that a release wrote for this file, one file at a time."""
     rows = db.execute(
-        "SELECT 1 FROM files f JOIN events e ON e.seq < f.seq"
-        " AND e.seq > (SELECT coalesce(max(seq), 0) FROM files WHERE seq < f.seq)"
-        " WHERE source = ? AND kind = 'note' AND body IS NULL",
+        "SELECT (SELECT coalesce(max(seq), 0) FROM files WHERE seq < f.seq), seq FROM files f"
+        " WHERE source = ?",
         (source,),
     )
-    return bool(rows.fetchone())
+    between = (queries.get(db, range(before + 1, seq)) for before, seq in rows.fetchall())
+    return any(event.kind == "note" and not event.body for events in between for event in events)
 
 
 def reads_under(db: sqlite3.Connection, root: str) -> list[int]:

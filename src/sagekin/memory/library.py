@@ -133,6 +133,8 @@ class Library:
 
 
 def _fault(skipped: "Sequence[Skipped]") -> str:
-    faults = [each for each in skipped if each.is_a_fault]
+    from sagekin.memory.importers.protocol import PassedOver
+
+    faults = [each for each in skipped if not isinstance(each, PassedOver)]
     more = f" ({len(faults) - 1:,} more)" * (len(faults) > 1)
     return f"{faults[0].source}: {faults[0].reason}{more}" if faults else ""

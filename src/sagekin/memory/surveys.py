@@ -109,6 +109,8 @@ class Surveyor:
         """Whether it is short, and has so many daily notes that a look-up would miss some."""
         with self.record.reading() as db:
             days = documents.dated_days(db, period)
+        if period.first == period.last:  # A day's own note is short, and any line may answer.
+            return bool(days)
         return days >= ROUTINE_DAYS and (period.last - period.first).days < LONGEST_DIARISED
 
     def _matches(self, topic: str, period: Period, before_seq: int) -> dict[int, float]:

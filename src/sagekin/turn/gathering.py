@@ -18,7 +18,7 @@ from sagekin.memory.recall import Recall
 from sagekin.memory.surveys import Survey, Surveyor
 from sagekin.memory.tables import catalog
 from sagekin.memory.tables.finding import table_of
-from sagekin.memory.tables.results import Result
+from sagekin.memory.tables.results import Result, filled_in
 from sagekin.memory.tables.table import Table
 from sagekin.record import Record
 from sagekin.turn import scope as scopes
@@ -72,6 +72,8 @@ class Gatherer:
             for question in filter(None, [scope.question, context]):
                 if note := surveyor.named_note(question, seq, most):
                     return note
+        if reading.is_personal and (listed := self._property_in_a_period(scope)):
+            return listed
         selection = self._selection(reading, context) if scope.may_be(scopes.SELECTION) else None
         # "What is in my pantry?" asks for a list, which is one note's own.
         is_a_list = scope.kind == scopes.SELECTION and not scope.period
@@ -79,6 +81,16 @@ class Gatherer:
             may_be_a_note = is_a_list and not labels.named_group(db, scope.question)
         note = surveyor.named_note(scope.question, seq, most) if may_be_a_note else None
         return note or selection or (self._by_reading(reading) if reading.is_personal else None)
+
+    def _property_in_a_period(self, scope: Scope) -> Result | None:
+        """Where "what did I buy last week?" is all in `bought`, code lists that and drops none."""
+        subject = set(intent.unusual_terms(scope.question, scopes.PERIOD))
+        if not (scope.period and scope.kind in {scopes.PERIOD, scopes.FACT} and len(subject) == 1):
+            return None
+        with self.record.reading() as db:
+            group = labels.property_called(db, subject.pop())
+        table, left = self._table(scope, group) if group else (None, None)
+        return filled_in(table, group.label.lower()) if group and table and not left else None
 
     def instead_of(self, unfit: Selection, reading: Reading) -> Survey | None:
         """A few notes that the question names are read, though no column holds what it asks."""

@@ -52,7 +52,7 @@ CHORE_TOOLS = {
     "move": ("move_file",),
     "copy": ("copy_file",),
     "delete": ("delete_file",),
-    "replace": ("replace_text", "rename_files", "rename_files"),
+    "replace": ("replace_text", "rename_files"),
     "folder": ("make_folder",),
     "pack": ("pack",),
     "unpack": ("unpack",),

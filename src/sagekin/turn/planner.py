@@ -296,7 +296,8 @@ class Planner:
         plan = ChorePlan(
             _going_by(found, trace), carrier, specs, reading, chores, writer, today, notes
         )
-        if len(chores) > 1 or (reading.is_surely("files") and not heard.said.asks):
+        is_a_change = reading.is_surely("files") and chores[0].kind not in {"read", "table"}
+        if len(chores) > 1 or (is_a_change and not heard.said.asks):
             return plan
         return Fallback(plan, partial(self._answer_if_idle, reading, context))
 

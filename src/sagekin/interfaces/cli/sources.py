@@ -75,9 +75,11 @@ def _summary(report: "ImportReport") -> Iterator[str]:
 
 def _skipped(skipped: "Sequence[Skipped]", most: int | None) -> Iterator[str]:
     """Each fault is named. Files of a kind that is not read are only counted."""
+    from sagekin.memory.importers.protocol import PassedOver
+
     alike = defaultdict[str, list["Skipped"]](list)
     for skip in skipped:
-        alike["" if skip.is_a_fault or not most else skip.reason].append(skip)
+        alike[skip.reason if most and isinstance(skip, PassedOver) else ""].append(skip)
     yield from _named("Skipped", alike.pop("", []), most)
     for reason, skips in alike.items():
         suffixes = sorted({Path(skip.source).suffix.lower() or "no suffix" for skip in skips})

@@ -101,7 +101,12 @@ def _loosely(said: str, today: date, *, skips_may: bool) -> Iterator[Period]:
 
 
 def _bounded(period: Period, said: str) -> Period:
-    """To all the time before or after it, or to "the week before" it."""
+    """To all the time before or after it, or to "the week before" it or "the week of" it."""
+    if period.first == period.last and (
+        week := re.search(r"\b(?:the )?week (?:of|starting) (?:the )?$", said[: period.start])
+    ):
+        monday = period.first - timedelta(period.first.weekday())
+        return replace(period, first=monday, last=monday + timedelta(6), start=week.start())
     bounds = (b for b in _BOUND.finditer(said) if period.start in {b.start("side"), b.end()})
     if not (bound := next(bounds, None)):
         return period

@@ -100,9 +100,8 @@ def _event(source: Source, item: Any, moved: dict[str, list[Any]]) -> Iterator[E
 
 def _lasting(item: Any, zone: tzinfo | None) -> timedelta:
     """Thunderbird gives a moved event both an end and a length of nothing. The end is right."""
-    if "DTEND" not in item:
-        return item.end - item["DTSTART"].dt
-    start, end = item["DTSTART"].dt, item["DTEND"].dt
+    start: date = item["DTSTART"].dt
+    end: date = item["DTEND"].dt if "DTEND" in item else item.end
     if isinstance(start, datetime) or isinstance(end, datetime):
         start, end = _aware(start, zone), _aware(end, zone)
     return end - start

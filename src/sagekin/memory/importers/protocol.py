@@ -56,8 +56,10 @@ class Entry:
 class Skipped:
     source: str
     reason: str
-    is_a_fault: bool = field(default=True, compare=False)
-    """False for a file of a kind that is not read, or that is empty."""
+
+
+class PassedOver(Skipped):
+    """A file of a kind that is not read, or that is empty. That is no fault."""
 
 
 @dataclass(frozen=True)

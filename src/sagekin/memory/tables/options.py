@@ -46,6 +46,8 @@ class Options:
     """Each is an operation, and the column that it is done to."""
     mentioned: list[str] = field(default_factory=list)
     """The columns that the question has a word of, in their names or in all their values."""
+    periods: list[str] = field(default_factory=list)
+    """The conditions that put a column's date in the period that the question names."""
     unrelated: set[str] = field(default_factory=set)
     """The columns that are shown only since few bear on the question."""
     seqs: set[int] = field(default_factory=set)
@@ -79,7 +81,8 @@ def options_for(table: Table, question: str, period: Period | None, today: date)
             numeric += [column] if kind == "number" else []
             ways = ["latest", "earliest"] if kind == "date" else _SUMS
             options.results |= {f"{way} {name}": (way, column) for way in ways}
-        options.conditions |= {f"{name} {words}": each for words, each in found}
+        options.conditions |= (own := {f"{name} {words}": each for words, each in found})
+        options.periods += [e for e in own if kind == "date" and e.startswith(f"{name} in ")]
         if table.columns[column] < len(table.rows):
             options.conditions[f"{name} is empty"] = Condition(column, partial(_lacks, column))
             options.conditions[f"{name} is filled"] = Condition(column, partial(_fills, column))

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from math import fsum
 
 from sagekin.language.plurals import counted
@@ -12,6 +13,7 @@ from sagekin.memory.tables.options import LIST, Condition, Options, values_in
 from sagekin.memory.tables.table import NAME, Row, Table, figures, parts, unit_of, written
 
 MOST_LISTED, RUNNERS_UP, CELL_CHARACTERS, FEW_ROWS = 60, 2, 80, 10
+LINE_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,17 @@ def worked_out(table: Table, options: Options, where: Sequence[str], give: str) 
     figure = written(sign * ranked[0][0], kind)
     heading = f"The {way} {name} is {figure}, among the {among}. In order:"
     return _listed(table, heading, best, [column, *columns])
+
+
+def filled_in(table: Table, column: str) -> Result | None:
+    """The rows that have a column of text, with all that they say in it."""
+    rows = sorted((row for row in table.rows if column in row.cells), key=_in_order)
+    if not rows or table.kind(column) != "text":
+        return None
+    lines = (f"{row.name}: {'; '.join(row.cells[column])[:LINE_CHARACTERS]}" for row in rows)
+    said = [f"From your {table.unit}s {table.name}:", *map(_line, islice(lines, MOST_LISTED))]
+    said += [f"And {len(rows) - MOST_LISTED:,} more."] * (len(rows) > MOST_LISTED)
+    return Result("\n".join(said), tuple(seq for row in rows[:MOST_LISTED] for seq in row.seqs))
 
 
 def _summed(table: Table, way: str, column: str, rows: Sequence[Row], among: str) -> Result:

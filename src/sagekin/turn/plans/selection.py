@@ -7,8 +7,7 @@ from datetime import date
 
 import msgspec
 
-from sagekin.language import intent
-from sagekin.language.words import STOP_WORDS, content_terms, name_terms, terms, words
+from sagekin.memory.tables.grounding import grounded
 from sagekin.memory.tables.options import LIST, UNKNOWN, Options, options_for
 from sagekin.memory.tables.results import Result, worked_out
 from sagekin.memory.tables.table import Table
@@ -21,8 +20,6 @@ from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
 
 CHOICE_TOKENS, MOST_CONDITIONS, MOST_CITED, QUESTION_CHARACTERS = 96, 3, 3, 400
-SAYS_IT = 0.5
-"""The cosine from which a word of the question is taken to ask for a value."""
 
 _KILNS = (
     "Table: notes in firings\nkiln: Arlen, Brack\ncone: 6, 10, …\n"
@@ -99,7 +96,11 @@ class SelectionPlan(Plan):
         options = options_for(table, self._selection.question, period, self._today)
         query = _chosen(self._asked(self._request(table, options), options.seqs), options)
         if query and self._fits(
-            query := _grounded(query, self._selection.question), table, options
+            query := _Query(
+                grounded(query.where, query.give, self._selection.question, options), query.give
+            ),
+            table,
+            options,
         ):
             results = [worked_out(table, options, query.where, query.give)]
             results += [
@@ -168,24 +169,6 @@ def _chosen(reply: str, options: Options) -> _Query | None:
         return None
     is_offered = query.give in options.results and options.conditions.keys() >= set(query.where)
     return _Query(list(dict.fromkeys(query.where)), query.give) if is_offered else None
-
-
-def _grounded(query: _Query, question: str) -> _Query:
-    """Less any value that only says again, in another column, what the question's own words say."""
-    asked = set(content_terms(question))
-    values = {it: it.partition(" = ")[2] for it in query.where if " = " in it}
-    said = [value for value in values.values() if asked.issuperset(content_terms(value) or [""])]
-    rest = " ".join(w for w in words(question) if set(terms(w)).isdisjoint(terms(" ".join(said))))
-    doubtful = [it for it, value in values.items() if value not in said] if said else []
-    alike = intent.likeness(
-        [values[it] for it in doubtful], [w for w in words(rest) if w not in STOP_WORDS]
-    ).max(axis=1, initial=0)
-    dropped = {
-        it
-        for it, cosine in zip(doubtful, alike, strict=True)
-        if cosine < SAYS_IT and not asked >= set(name_terms(it.partition(" = ")[0]))
-    }
-    return _Query([it for it in query.where if it not in dropped], query.give)
 
 
 def stating(result: Result, trace: Trace, context: Context) -> Script:

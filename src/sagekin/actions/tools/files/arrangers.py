@@ -14,12 +14,15 @@ from sagekin.actions.tools.files.steps import Create, Move
 from sagekin.actions.tools.protocol import Args, Place, ToolError, takes
 from sagekin.language import intent
 from sagekin.language.plurals import counted
+from sagekin.language.times.timestamps import NUMERIC_DATE
 from sagekin.language.words import name_terms, spaced, terms
 
 SAME_KIND = 0.55
 """The cosine from which a folder's name, such as Music, stands for a kind of file."""
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _FIELD = re.compile(r"\{(\w*)\}")
+_ISO = r"(?:\{date\}|\{year\}-\{month\}-\{day\})"
+_DATE_AND_NAME = re.compile(rf"{_ISO}[ _-]?\{{name\}}|\{{name\}}[ _-]?{_ISO}")
 _COUNTER = re.compile(r"n{1,6}")
 _OF_A_DAY = {"date": "%Y-%m-%d", "year": "%Y", "month": "%m", "day": "%d"}
 _SHOWN_COUNT = re.compile(r"(?<!\d)0*[01](?!\d)(?=\D*$)")
@@ -110,6 +113,9 @@ def _filled(template: str, stem: str, number: int, day: date | None, file: Path)
         known = {"name": stem, "folder": file.parent.name}
         return known.get(field[1], str(number).zfill(len(field[1])))
 
+    # A name that has the date already, with its day first, is to have it turned round.
+    if day and _DATE_AND_NAME.fullmatch(template) and NUMERIC_DATE.search(stem):
+        return NUMERIC_DATE.sub(day.isoformat(), stem, 1)
     return _FIELD.sub(value, template)
 
 
@@ -206,6 +212,8 @@ class MakeFolder(Planned):
 
     def plan(self, args: Args, place: Place) -> FilePlan:
         top, real = paths.spelled(args["path"], place), paths.Destinations(place)
+        if any("*" in name for name in [args["path"], *args.get("inside", ())]):
+            raise ToolError("A folder's name cannot hold a *. To sort files, use sort_files.")
         named = [paths.spelled(f"{top}/{name}", place) for name in args.get("inside", ())]
         wanted = list(dict.fromkeys(map(real, named or [top])))
         new = [folder for folder in wanted if not folder.is_dir()]

@@ -1,5 +1,6 @@
 """The `find_files` tool. Code counts and sorts, and words the result for the owner."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,6 +38,18 @@ class FindFiles(Reading):
             name: value for name, value in args.items() if (name, value) != ("only", DUPLICATES)
         }
         found = selected(args.get("path", "."), filters, place, deep=True, or_itself=False)
+        words = filters.get("containing", "").split()
+        for word in (
+            sorted(words, key=len, reverse=True)[:3] if len(words) > 1 and show == "list" else ()
+        ):
+            if not found.files:  # The reply then says which word it went by.
+                found = selected(
+                    args.get("path", "."),
+                    filters | {"containing": word},
+                    place,
+                    deep=True,
+                    or_itself=False,
+                )
         files, most = found.files, args.get("top", RANKED if show in _RANKINGS else LISTED)
         size = in_units(sum(file.stat().st_size for file in files if not file.is_dir()))
         noun = "folder" if files and files[0].is_dir() else "file"
@@ -60,6 +73,11 @@ class FindFiles(Reading):
         more = [f"And {len(lines) - most:,} more."] * (len(lines) > most)
         said = [f"{heading}{':' if lines else '.'}", *(f"- {each}" for each in lines[:most]), *more]
         return Result("\n".join([*said, found.note.strip()]).strip(), "document")
+
+
+def listed_in(result: str) -> list[str]:
+    """The files that a result names."""
+    return re.findall(r"^- (.+) \([^()]+, \d{4}-\d\d-\d\d\)$", result, re.M)
 
 
 def _line(file: Path, place: Place) -> str:

@@ -61,19 +61,25 @@ def _said(
         for term in terms(word)
     }
     stems, endings = zip(*map(kinds.split, names), strict=True) if names else ((), ())
-    for ending in sorted(set(endings)):
-        if ending and said.intersection(terms(ending[1:])):
-            yield f"{ending} files", {"name": f"*{ending}"}, partial(_ends_in, ending)
+    named = sorted(each for each in set(endings) if each and says_the_ending(about, each))
+    for some in [*[named] * (len(named) > 1), *([each] for each in named)]:
+        patterns = ",".join(f"*{each}" for each in some)
+        yield f"{' and '.join(some)} files", {"name": patterns}, partial(_ends_in, tuple(some))
     pieces = {piece for stem in stems for piece in _PIECE.findall(stem)}
     for piece in sorted(each for each in pieces if said.intersection(terms(each))):
         yield f"files with {piece} in the name", {"name": piece}, partial(_has, piece)
+
+
+def says_the_ending(request: str, ending: str) -> bool:
+    """As "the PDFs" does .pdf."""
+    return bool(re.search(rf"(?<!\w)(?<!\w\.){re.escape(ending[1:])}'?s?\b", request, re.I))
 
 
 def _is_of(kind: str, name: str) -> bool:
     return kinds.kind_of(name) == kind
 
 
-def _ends_in(ending: str, name: str) -> bool:
+def _ends_in(ending: tuple[str, ...], name: str) -> bool:
     return name.casefold().endswith(ending)
 
 

@@ -19,7 +19,7 @@ from sagekin.language.plurals import counted
 from sagekin.language.sizes import bytes_in
 from sagekin.language.times.periods import Period, periods
 
-DUPLICATES, EMPTY, EMPTY_FOLDERS = "duplicates", "empty", "empty folders"
+DUPLICATES, EMPTY, EMPTY_FOLDERS, NEWEST = "duplicates", "empty", "empty folders", "newest"
 FILTERS: dict[str, str | dict[str, object]] = {
     "name": {"type": "string", "description": "Part of the name, or a pattern. Commas mean or."},
     "kind": {"enum": kinds.KINDS},
@@ -30,7 +30,7 @@ FILTERS: dict[str, str | dict[str, object]] = {
     "older_than": {"type": "string", "description": "As in 30 days, or 2024-03-01."},
     "newer_than": "string",
     "during": {"type": "string", "description": "As in 2023, March 2024 or last week."},
-    "only": {"enum": [DUPLICATES, EMPTY, EMPTY_FOLDERS]},
+    "only": {"enum": [DUPLICATES, EMPTY, EMPTY_FOLDERS, NEWEST]},
     "subfolders": "boolean",
 }
 SECONDS = 60
@@ -161,6 +161,8 @@ class _Search:
             files = [file for file in files if self._in_time() and texts.holds(file, sought)]
         if args.get("only") == DUPLICATES:
             files = sorted((file for group in alike(files) for file in group[1:]), key=in_order)
+        if args.get("only") == NEWEST:
+            files = sorted(files, key=lambda file: file.stat().st_mtime)[-1:]
         said = [f"{name.replace('_', ' ')} {args[name]}" for name in FILTERS if name in args]
         said = [each for each in said if not each.startswith("subfolders")]
         where = paths.shown(

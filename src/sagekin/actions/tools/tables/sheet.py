@@ -71,7 +71,9 @@ def read(path: Path, args: Args, place: Place) -> Sheet:
         raise ToolError(f"{name} cannot be read as a table: {error}.") from None
     return replace(
         sheet,
-        is_all_there_is=encoding == "utf_8" and lines[0][0] == 1 and sheet.size == len(lines) - 1,
+        is_all_there_is=encoding == "utf-8-sig"
+        and lines[0][0] == 1
+        and sheet.size == len(lines) - 1,
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
 from typing import Any
@@ -13,11 +13,12 @@ from sagekin.actions.tools.outline import OUTSIDE, Outline
 from sagekin.actions.tools.protocol import ToolSpec, takes
 from sagekin.actions.tools.settings.tool import is_settings
 from sagekin.actions.tools.tables.sheet import SUFFIXES
-from sagekin.language import intent, marks
+from sagekin.language import intent, marks, questions
 from sagekin.language.chores import Chore
+from sagekin.language.times.names import MONTHS
 from sagekin.language.times.spans import asked_about
-from sagekin.language.words import STOP_WORDS, content_terms, fold, name_terms, spaced, words
-from sagekin.models.carriers.protocol import Offer, ToolCall
+from sagekin.language.words import STOP_WORDS, content_terms, name_terms, spaced, words
+from sagekin.models.carriers.protocol import Offer
 from sagekin.turn.offers import tools_for
 
 OPEN, TABLE, SETTING, READ, WRITE = "open", "table", "setting", "read", "write"
@@ -28,8 +29,6 @@ NAMED, SPOKEN_KIND = 0.7, 0.6
 """The same for a folder's name, and for a kind of file."""
 HINTED = 0.3
 """The chance from which a filter is worth offering."""
-TO_FILL = 0.3
-"""The chance of `sort` from which new folders are also to be filled."""
 _SIZE = re.compile(
     r"(?<![\w.])(\d+(?:[.,]\d+)?) ?([kmgt])(?:i?b|o|egs?|igs?|[a-z]{3}bytes?)?\b", re.I
 )
@@ -137,9 +136,10 @@ class Filing:
         choices |= {"during": [self.period] * bool(self.period)} | (
             {"path": known} if tool != "make_folder" else {}
         )
+        choices["into"] = [path for path in known if path not in self.files] + self._new_folders()
         if not intent.gives_a_time(_SIZE.sub("", self.chore.words)):
             choices |= {"older_than": [], "newer_than": []}
-        if tool == "find_files" or intent.is_for_duplicates(self.chore.words) < HINTED:
+        if tool == "find_files" or self.chance_of(DUPLICATES) < HINTED:
             choices["only"] = [EMPTY, EMPTY_FOLDERS]
         kept = {
             name: {"enum": choices[name]} if name in choices else properties[name]
@@ -149,6 +149,15 @@ class Filing:
         # A grammar puts what is required first, and the filters must come before the target.
         return {"properties": kept, "required": list(kept)[:1]}
 
+    def _new_folders(self) -> list[str]:
+        """The words that could name one: those with a capital, other than a month's."""
+        named = (each for each in questions.names(self.chore.words) if each not in MONTHS)
+        return [f"{each}/" for each in named if each.casefold() not in self.listing.casefold()]
+
+    def chance_of(self, versions: str) -> float:
+        """That it is for `duplicates`, or only for the `newest` of some files."""
+        return intent.versions_meant(self.chore.words).get(versions, 0.0)
+
     def _typed(self) -> list[str]:
         """The paths in the request that were not shown. One that is not there must fail."""
         tokens = (token.strip("\"'`,;:?!()").rstrip(".") for token in self.chore.words.split())
@@ -156,83 +165,10 @@ class Filing:
         typed = (each for each in tokens if marks.has_path(each) and each.casefold() not in shown)
         return [each for each in typed if not each.startswith((".", "*")) or "/" in each]
 
-    def mended(self, call: ToolCall) -> ToolCall:
-        """To drop a filter widens a call, so one that changes files keeps even a doubtful one."""
-        args = {name: it for name, it in call.args.items() if it not in ("", []) or name == "new"}
-        subject = str(args.get("source") or args.get("path") or "")
-        if call.name == "find_files":
-            args = {name: it for name, it in args.items() if self._is_grounded(name, it)}
-        if subject.endswith("/") and self._is_an_example(args.get("name")):
-            subject = args["source" if "source" in args else "path"] = subject + args.pop("name")
-        if subject in self.files:
-            args = {
-                name: it for name, it in args.items() if name not in FILTERS or name == "containing"
-            }
-        for name in {"target", "into"} & args.keys():
-            args[name] = self._placed(str(args[name]), subject, call.name)
-        if "into" in args and not self._is_grounded("into", args["into"]):
-            del args["into"]
-        is_to_fill = self.chore.chances.get("sort", 0) >= TO_FILL and self.entries.get(subject)
-        if call.name == "make_folder" and args.get("inside") and is_to_fill:
-            return ToolCall(
-                "sort_files", {"path": subject, "by": "kind", "folders": args["inside"]}
-            )
-        if call.name == "replace_text" and self._is_in_a_name(subject, str(args.get("old", ""))):
-            args["old"] = kinds.split(str(args["old"]))[0]
-            return ToolCall("rename_files", args)
-        if call.name == "rename_files" and args.get("new") == ".":  # It stumbles at a bare ending.
-            endings = re.findall(r"(?<!\w)\.\w+", self.chore.words)
-            args["new"] = next((each for each in endings if each != args.get("old")), ".")
-        is_for_copies = intent.is_for_duplicates(self.chore.words) >= intent.VERY_SURE
-        if call.name == "delete_file" and subject.endswith("/") and is_for_copies:
-            args["only"] = DUPLICATES
-        if call.name == "delete_file" and subject.endswith("/") and FILTERS.keys().isdisjoint(args):
-            args["whole"] = True
-        return replace(call, args=args)
-
-    def _is_in_a_name(self, folder: str, old: str) -> bool:
-        """Of files that have no text to replace, such as songs."""
-        like = self.entries.get(folder, "")
-        return (
-            bool(old) and old in like and kinds.kind_of(like) in {kinds.IMAGES, "audio", "videos"}
-        )
-
-    def _is_an_example(self, name: object) -> bool:
-        """Whether it is the name of one file that was shown, and that the request does not give."""
-        is_whole = isinstance(name, str) and "*" not in name and all(kinds.split(name))
-        return is_whole and str(name) in self.listing and fold(str(name)) not in fold(self.spoken)
-
-    def _is_grounded(self, name: str, value: object) -> bool:
-        """A small model also copies filters from its examples."""
-        if name in {"containing", "except"}:
-            return not set(content_terms(self.spoken)).isdisjoint(content_terms(str(value)))
-        if name == "name":
-            pieces = re.findall(r"[^\W_]+", fold(str(value)))
-            if str(value).startswith("*.") and not self.speaks_of(kinds.kind_of(f"a{value}")):
-                return any(piece in fold(self.spoken) for piece in pieces)
-            return any(piece in fold(f"{self.spoken} {self.listing}") for piece in pieces)
-        if name == "kind":
-            return self.speaks_of(str(value))
-        if name == "into":
-            return value in self.entries or fold(_name(str(value))) in fold(self.spoken)
-        return True
-
     def speaks_of(self, kind: str) -> bool:
         said = [word for word in words(self.spoken) if word not in STOP_WORDS][:COMPARED]
         own, plain = intent.likeness([kind, "files"], said)
         return not own.any() or bool(own[own > plain].max(initial=0) >= SPOKEN_KIND)
-
-    def _placed(self, target: str, source: str, tool: str) -> str:
-        """A folder that is called by its last name alone is the one that is there."""
-        if tool != "pack" and not kinds.split(_name(target))[1] and kinds.split(_name(source))[1]:
-            target = f"{target.rstrip('/')}/"
-        said = f"/{target.strip('/')}/".casefold()
-        there = [path for path in self.entries if f"/{path}".casefold().endswith(said)]
-        if not there and tool != "pack" and not self.names(target):  # It came from an example.
-            there = [p for p in self.entries if p.endswith("/") and self.names(p)]
-            there = [path for path in there if not source.startswith(path)][:2]
-            there = there if len(there) == 1 else []
-        return min(there, key=len) if there and not target.startswith(("/", "~")) else target
 
 
 def _name(path: str) -> str:

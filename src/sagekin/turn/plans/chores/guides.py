@@ -262,6 +262,19 @@ PICKING = _guide(
             "all 11 files in Papers/",
         ),
         _pick(
+            "zip the kiln folder but leave out the tmp files",
+            2,
+            "the 2 .tmp files in kiln/, like a.tmp",
+            "all 12 files in kiln/",
+            "all but the 2 .tmp files in kiln/",
+        ),
+        _pick(
+            "the supplier is Brack now, change it everywhere in my recipes",
+            0,
+            "every file in recipes/ that holds it",
+            "only recipes/ash/oak.md",
+        ),
+        _pick(
             "move the tenmoku recipe to Favourites",
             0,
             "only recipes/tenmoku recipe.md",

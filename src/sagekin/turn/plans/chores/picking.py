@@ -1,8 +1,8 @@
-"""The question put to a model that has named a folder and no filter: which of its files?
+"""The second question put to a model about a folder: which of its files?
 
-A small model leaves out an argument that is optional, and so takes a whole folder for "the videos
-in it", or one file for "the installers". It does well when it must choose among the sets that are
-really there.
+A small model leaves out an argument that is optional, or copies one from its examples. So it takes
+a whole folder for "the videos in it", or one file for "the installers". It does better when it must
+choose among the sets that are really there.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,18 +11,20 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from sagekin.actions.tools.files import kinds
-from sagekin.actions.tools.files.groups import Group
+from sagekin.actions.tools.files.groups import Group, says_the_ending
 from sagekin.actions.tools.files.selection import FILTERS
 from sagekin.language.words import content_terms, spaced, terms, words
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.turn.plans.chores.filing import Filing
+from sagekin.turn.plans.chores.mending import is_grounded
 
 MOST_CHOICES, FEWEST_ALIKE, FEWEST_SCATTERED = 7, 2, 3
 _TAKING = {"move_file", "copy_file", "delete_file", "pack"}
-_ON_MANY = {*_TAKING, "rename_files", "sort_files"}
-_BY_NAME = {"name", "kind", "except", "containing", "only"}
-_BY_TIME = {"during", "older_than", "newer_than"}
+_ON_MANY = {*_TAKING, "rename_files", "sort_files", "replace_text", "find_files"}
+_BY_NAME, _BY_TIME = ("name", "kind", "except"), {"during", "older_than", "newer_than"}
 Filters = Mapping[str, Any]
+"""They may hold another `path`, and None for a filter that is to go."""
+Sets = Iterator[tuple[str, Filters]]
 
 
 def choices_for(
@@ -32,21 +34,20 @@ def choices_for(
     if call.name not in _ON_MANY or not groups:
         return {}
     picker = _Picker(call, filing, groups)
-    sets = dict([*picker.again(before), *picker.of_the_period()])
-    if _BY_NAME.isdisjoint(call.args):
-        sets |= picker.of_the_groups()
+    if not (sets := dict(picker.sets(before))):
+        return {}
     # The model leans to the first, so that is any set that the request plainly names.
-    named = {
-        w: it for w, it in sets.items() if not it.get("kind") and "*" in (it.get("name") or "*")
-    }
-    choices = {said: picker.on(only) for said, only in named.items()}
-    choices |= {} if sets and picker.is_a_mere_example(sets) else {picker.as_it_stands(): call}
+    plain = (said for said, only in sets.items() if _is_plainly_named(only))
+    choices = {said: picker.on(sets[said]) for said in plain}
+    choices |= {} if picker.is_a_slip(sets) else {picker.as_it_stands(): call}
     choices |= {said: picker.on(only) for said, only in sets.items()}
-    return dict(list(choices.items())[:MOST_CHOICES]) if sets else {}
+    return dict(list(choices.items())[:MOST_CHOICES])
 
 
-def _key_of(call: ToolCall) -> str:
-    return "source" if "source" in call.args else "path"
+def _is_plainly_named(only: Filters) -> bool:
+    if only.keys() == set(_BY_NAME) and not any(only.values()):
+        return False
+    return not (only.get("kind") or only.get("except")) and "*" in (only.get("name") or "*")
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,12 @@ class _Picker:
     """The first is that of all files."""
 
     @property
+    def key(self) -> str:
+        return "source" if "source" in self.call.args else "path"
+
+    @property
     def subject(self) -> str:
-        return str(self.call.args.get(_key_of(self.call), ""))
+        return str(self.call.args.get(self.key, "./"))
 
     @property
     def is_a_folder(self) -> bool:
@@ -68,86 +73,134 @@ class _Picker:
     def folder(self) -> str:
         return self.subject if self.is_a_folder else f"{PurePosixPath(self.subject).parent}/"
 
+    @property
+    def given(self) -> dict[str, Any]:
+        """The model's own filters by name."""
+        return {name: self.call.args[name] for name in _BY_NAME if name in self.call.args}
+
     def as_it_stands(self) -> str:
         if not self.is_a_folder:
             return f"only {self.subject}"
-        said = [f"{n.replace('_', ' ')} {it}" for n, it in self.call.args.items() if n in FILTERS]
-        if said and not _BY_NAME.isdisjoint(self.call.args):
-            return f"all files in {self.folder} with {', '.join(said)}"
+        if said := [f"{name} {it}" for name, it in self.given.items()]:
+            return f"the files in {self.folder} with {', '.join(said)}"
         return f"all {_count(self.groups[0], self.folder)} files in {self.folder}"
 
-    def is_a_mere_example(self, sets: Mapping[str, Filters]) -> bool:
-        """Whether it is one file of a set, and the request has no word that sets it apart."""
-        stem = kinds.split(PurePosixPath(self.subject).name)[0].casefold()
-        for only in sets.values():
-            stem = stem.replace(str(only.get("name")).strip("*").casefold(), " ")
-        is_typed = PurePosixPath(self.subject).name.casefold() in self.filing.spoken.casefold()
-        own = [word for word in words(spaced(stem)) if not self._is_of_a_kind(word, sets)]
-        return not (self.is_a_folder or is_typed or (own and self.filing.names(" ".join(own))))
-
-    def _is_of_a_kind(self, word: str, sets: Mapping[str, Filters]) -> bool:
-        return any(terms(word) == terms(only.get("kind") or "") for only in sets.values())
-
     def on(self, only: Filters) -> ToolCall:
-        """`only` may hold another `path`, and None for a filter that is to go."""
         args = {name: it for name, it in self.call.args.items() if name != "whole"}
         args |= {name: it for name, it in only.items() if name != "path"}
-        args[_key_of(self.call)] = only.get("path", self.folder)
+        args[self.key] = only.get("path", self.folder)
         if not self.is_a_folder and "target" in args and self.call.name != "pack":
             target = str(args["target"]).removesuffix(PurePosixPath(self.subject).name)
             args["target"] = f"{target.rstrip('/') or '.'}/"
         return replace(self.call, args={name: it for name, it in args.items() if it is not None})
 
-    def again(self, before: ToolCall | None) -> Iterator[tuple[str, Filters]]:
-        """As in "zip the old logs, and then delete them"."""
+    def is_a_slip(self, sets: Mapping[str, Filters]) -> bool:
+        """Whether the request has no word for the model's filter, or for the one file it took."""
+        if self.is_a_folder or self.call.name == "replace_text":
+            return not self._is_sound()
+        name = PurePosixPath(self.subject).name.casefold()
+        stem, of_kinds = kinds.split(name)[0], [terms(e.get("kind") or "") for e in sets.values()]
+        for only in sets.values():
+            stem = stem.replace(str(only.get("name")).strip("*").casefold(), " ")
+        own = " ".join(word for word in words(spaced(stem)) if terms(word) not in of_kinds)
+        return not (self._is_typed() or (own and self.filing.names(own)))
+
+    def sets(self, before: ToolCall | None) -> Sets:
+        if self.call.name == "replace_text":
+            yield from self._wider()
+            return
+        yield from self._again(before)
+        period, is_timed = self.filing.period, not _BY_TIME.isdisjoint(self.call.args)
+        is_in_the_name = str(self.filing.today) in str(self.call.args.get("target"))
         if (
-            before
-            and before.name in {"pack", "copy_file"}
-            and before.args["source"] == self.subject
+            period
+            and self.is_a_folder
+            and self.call.name in _TAKING
+            and not (is_timed or is_in_the_name)
         ):
+            yield f"only those in {self.folder} that are from {period}", {"during": period}
+        if self.given and self.is_a_folder and not self._is_sound():
+            yield (
+                f"all {_count(self.groups[0], self.folder)} files in {self.folder}",
+                dict.fromkeys(_BY_NAME),
+            )
+        if not ({"containing", "only"} & self.call.args.keys()):
+            yield from ((said, dict.fromkeys(_BY_NAME) | {**only}) for said, only in self._groups())
+
+    def _wider(self) -> Sets:
+        """A text that is in one file may be in its neighbours too."""
+        if not self.is_a_folder and "/" in self.subject and not self._is_typed():
+            top = f"{self.subject.partition('/')[0]}/"
+            yield f"every file in {top} that holds it", {"path": top}
+
+    def _is_sound(self) -> bool:
+        return all(is_grounded(name, it, self.filing) for name, it in self.given.items())
+
+    def _is_typed(self) -> bool:
+        return PurePosixPath(self.subject).name.casefold() in self.filing.spoken.casefold()
+
+    def _again(self, before: ToolCall | None) -> Sets:
+        """As in "zip the old logs, and then delete them"."""
+        done = {"pack": "packed", "copy_file": "copied"}.get(before.name) if before else None
+        if before and done and before.args.get("source") == self.subject:
             only = dict.fromkeys(FILTERS) | {n: it for n, it in before.args.items() if n in FILTERS}
             if any(self.call.args.get(name) != it for name, it in only.items()):
-                done = "packed" if before.name == "pack" else "copied"
                 yield f"the same files that were just {done}", only
 
-    def of_the_period(self) -> Iterator[tuple[str, Filters]]:
-        period, is_timed = self.filing.period, not _BY_TIME.isdisjoint(self.call.args)
-        if period and self.is_a_folder and self.call.name in _TAKING and not is_timed:
-            yield f"only those in {self.folder} that are from {period}", {"during": period}
-
-    def of_the_groups(self) -> Iterator[tuple[str, Filters]]:
+    def _groups(self) -> Sets:
         args, folder, offered = self.call.args, self.folder, set[tuple[int, str]]()
-        total, target = _count(self.groups[0], folder), str(args.get("target", "\0"))
+        total = _count(self.groups[0], folder)
         # These take each file for what it is, so they need no telling which.
         sorts_itself = "old" in args or args.get("by") in {"kind", "extension", "name"}
         for group in self.groups[1:]:
             count, like = _count(group, folder), _example(group, folder)
-            if not (count and (self.is_a_folder or self._may_mean(group))):
+            if not (count and self._may_mean(group)):
                 continue
-            outside = {f: n for f, (n, _) in group.held.items() if not _is_in(f, target)}
-            others = [each for each in outside if not _is_in(each, folder)]
-            is_scattered = group.is_said and others and sum(outside.values()) >= FEWEST_SCATTERED
-            if is_scattered and (
-                not self.filing.names(folder) or all(map(self.filing.names, others))
-            ):
-                every = f"the {sum(outside.values())} {group.called} in all folders, like {like}"
+            if scattered := self._scattered(group):
+                every = f"the {scattered} {group.called} in all folders, like {like}"
                 yield every, {**group.filter, "path": "./", "subfolders": True}
                 continue
-            is_a_part = count < total and not sorts_itself
-            if (is_a_part if self.is_a_folder else count >= FEWEST_ALIKE) and (
-                count,
-                like,
-            ) not in offered:
+            is_a_part = (
+                count < total and not sorts_itself if self.is_a_folder else count >= FEWEST_ALIKE
+            )
+            if is_a_part and (count, like) not in offered and group.filter != self.given:
                 offered.add((count, like))
                 yield f"the {count} {group.called} in {folder}, like {like}", group.filter
+                if (
+                    group.is_said
+                    and self.is_a_folder
+                    and 2 * count < total
+                    and self.call.name != "find_files"
+                ):
+                    yield (
+                        f"all but the {count} {group.called} in {folder}",
+                        {"except": group.filter["name"]},
+                    )
+
+    def _scattered(self, group: Group) -> int:
+        """How many there are in all, if the request is not for just those of one folder."""
+        target, names = str(self.call.args.get("target", "\0")), self.filing.names
+        outside = {folder: n for folder, (n, _) in group.held.items() if not _is_in(folder, target)}
+        others = [each for each in outside if not _is_in(each, self.folder)]
+        is_meant = group.is_said and others and (not names(self.folder) or all(map(names, others)))
+        return total if is_meant and (total := sum(outside.values())) >= FEWEST_SCATTERED else 0
 
     def _may_mean(self, group: Group) -> bool:
-        """Whether a set may be meant, where the model took a single file."""
-        said = content_terms(self.filing.chore.words)
-        if group.is_said:
-            return not set(said).isdisjoint(content_terms(spaced(group.filter["name"])))
-        is_of_it = kinds.kind_of(self.subject) == group.called
-        return is_of_it and self.filing.speaks_of(group.called)
+        """Where the model has chosen already, it takes the request's own word to offer another."""
+        is_finding = self.call.name == "find_files"
+        if self.is_a_folder and not is_finding and not (self.given and self._is_sound()):
+            return True
+        if not group.is_said:
+            is_of_it = not self.is_a_folder and kinds.kind_of(self.subject) == group.called
+            return is_of_it and self.filing.speaks_of(group.called)
+        pattern = group.filter["name"]
+        if "except" in self.given or (self.is_a_folder and (is_finding or "name" in self.given)):
+            return "except" not in self.given and pattern.startswith("*.")
+        if pattern.startswith("*."):
+            return all(says_the_ending(self.filing.chore.words, e[1:]) for e in pattern.split(","))
+        return not set(content_terms(self.filing.chore.words)).isdisjoint(
+            content_terms(spaced(pattern))
+        )
 
 
 def _is_in(folder: str, top: str) -> bool:

@@ -8,6 +8,7 @@ from datetime import date
 
 import msgspec
 
+from sagekin.actions.tools.files import finder
 from sagekin.actions.tools.outline import FOLDER, Outline
 from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.language.chores import Chore
@@ -19,12 +20,14 @@ from sagekin.turn.plans import task_prompt
 from sagekin.turn.plans.chores import guides
 from sagekin.turn.plans.chores.contents import Query, Settings
 from sagekin.turn.plans.chores.filing import OPEN, READ, TABLE, WRITE, Filing, kind_of_file
+from sagekin.turn.plans.chores.mending import mended, of_the_newest
 from sagekin.turn.plans.chores.picking import choices_for
 from sagekin.turn.plans.protocol import Choice, Plan, Script, Trace
 from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
 
 CHOICE_TOKENS, TEMPLATE_TOKENS, RESULT_CHARACTERS = 300, 8, 300
+MOST_READ, MAY_ASK_OF_IT = 3, 0.3
 Writer = Callable[[Trace, str, Sequence[str]], Plan]
 """Gives the plan that reads and writes text step by step, from a request and some notes on it."""
 Work = Generator[Choice, None, None]
@@ -122,14 +125,27 @@ class ChorePlan(Plan):
             if calls and calls[0].name == OPEN:
                 yield from self._on_one_file(chore, str(calls[0].args.get("path")), notes)
                 return
-            calls = self._picked(calls, filing, outline)
+            calls = [of_the_newest(call, filing) for call in self._picked(calls, filing, outline)]
             yield from self._made(
                 [call for call in calls if call not in [s.call for s in self._steps]]
             )
             made = self._steps[first:]
+            if made and chore.chances.get(READ, 0) >= MAY_ASK_OF_IT:
+                yield from self._read_found(chore, made[-1], notes)
             if len(calls) != 1 or [step.status for step in made] != ["failed"]:
                 return
             notes = [*notes, f"(This failed: {made[-1].text[:RESULT_CHARACTERS]})"]
+
+    def _read_found(self, chore: Chore, finding: Step, notes: Sequence[str]) -> Work:
+        """A question that documents answer is not answered by their names."""
+        found = finder.listed_in(finding.text) if finding.call.name == "find_files" else []
+        if finding.status == "done" and 0 < len(found) <= MOST_READ:
+            first = len(self._steps)
+            yield from self._made([ToolCall("read_file", {"path": path}) for path in found])
+            self._telling = (
+                self._writer(self._trace, chore.words, notes),
+                slice(first, len(self._steps)),
+            )
 
     def _filed(self, filing: Filing, notes: Sequence[str]) -> list[ToolCall]:
         if path := filing.only_file():
@@ -141,7 +157,8 @@ class ChorePlan(Plan):
         calls = task_prompt.chosen_together(reply)
         calls = list(filter(None, [task_prompt.chosen(reply)])) if calls is None else calls
         calls = calls[: filing.chore.clauses]  # It tends to go on to other files that it was shown.
-        return [filing.mended(call) for at, call in enumerate(calls) if call not in calls[:at]]
+        calls = [mended(call, filing) for at, call in enumerate(calls) if call not in calls[:at]]
+        return [call for call in calls if call.name == "sort_files"][:1] or calls
 
     def _picked(
         self, calls: Sequence[ToolCall], filing: Filing, outline: Outline
@@ -150,7 +167,8 @@ class ChorePlan(Plan):
         made = [step.call for step in self._steps if step.call.name != OUTLINE]
         before = made[-1] if made else None
         choices = choices_for(calls[0], filing, outline.groups, before) if calls else {}
-        if not choices or any(call.name != calls[0].name for call in calls):
+        targets = {str(call.args.get("target", "")).rpartition("/")[0] for call in calls}
+        if not choices or len(targets) > 1 or any(call.name != calls[0].name for call in calls):
             return list(calls)
         picked: ToolCall | None = next(iter(choices.values()))
         if len(choices) > 1:

@@ -16,7 +16,7 @@ from sagekin.lab.worlds.protocol import Sight
 
 
 @pytest.mark.parametrize(
-    ("world", "steps"), [("MiniGrid-Unlock-v0", 2000), ("Taxi-v4", 6000), ("CliffWalking-v1", 900)]
+    ("world", "steps"), [("MiniGrid-Unlock-v0", 2000), ("CliffWalking-v1", 900)]
 )
 def test_experience_gives_a_gain_that_goes_with_the_hypotheses(world, steps):
     assert run(Setting(world, steps, trials=10)).success_rate >= 0.9

@@ -164,3 +164,21 @@ def test_a_leaf_covers_the_rfc_8785_bytes_of_its_header(seq, text, parents):
     header |= {"seq": seq, "parents": parents}
     leaf = Event(**header, digest=b"\xab", body=None).leaf()
     assert leaf == merkle.leaf_hash(rfc8785.dumps(header | {"digest": "ab"}))
+
+
+def test_a_home_on_a_full_disk_can_be_searched_exported_and_backed_up(tmp_path):
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("this user cannot mount a small disk")
+    script = """
+        mkdir disk && mount -t tmpfs -o size=2m none disk || exit 77
+        sagekin() { "$0" -m sagekin --home disk/home "$@"; }
+        sagekin remember "The kiln is blue."
+        cat /dev/zero > disk/fill
+        sagekin recall kiln && sagekin export out && sagekin backup b.tar && sagekin remember x
+    """
+    command = ["unshare", "-rm", "sh", "-c", script, sys.executable]
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    if ran.returncode == 77:
+        pytest.skip("this user cannot mount a small disk")
+    assert "blue" in ran.stdout and "blue" in (tmp_path / "out/records.md").read_text()
+    assert (tmp_path / "b.tar").stat().st_size and "The disk is full" in ran.stderr

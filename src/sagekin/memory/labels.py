@@ -102,6 +102,9 @@ def linking_to(db: sqlite3.Connection, name: str) -> set[int]:
 def group_for(db: sqlite3.Connection, question: str, *, loosely: bool = True) -> Group | None:
     """The folder, tag, table, property or value that accounts for most of the question."""
     groups = _by_words(db, question)
+    if "#" not in question:  # In "whose birthday is next", no note tagged #next has a birthday.
+        named = [each for each in groups if each.kind == PROPERTY and each.strength == 1]
+        groups = [each for each in groups if each.kind != TAG or not _is_beside(each, named)]
     if loosely and not any(each.is_named for each in groups):
         groups += _by_meaning(db, question, {word for each in groups for word in each.words})
     [total] = db.execute("SELECT count(*) FROM documents").fetchone()
@@ -114,6 +117,11 @@ def group_for(db: sqlite3.Connection, question: str, *, loosely: bool = True) ->
         key=lambda each: _fit(each, groups[: 4 * MOST_GROUPS], total),
         default=None,
     )
+
+
+def _is_beside(tag: Group, properties: Sequence[Group]) -> bool:
+    others = [each for each in properties if each.words != tag.words and len(each.documents) > 1]
+    return bool(others) and all(each.documents.isdisjoint(tag.documents) for each in others)
 
 
 def named_group(db: sqlite3.Connection, question: str) -> Group | None:
@@ -170,13 +178,8 @@ def _by_words(db: sqlite3.Connection, question: str) -> list[Group]:
         f" WHERE term IN {EACH} AND kind IN {EACH} GROUP BY term, kind, label",
         (each(said), each(WEIGHTS)),
     )
-    # A tag such as #next is not meant by every question with that word.
-    is_typed = "#" in question or "tag" in asked
-    usual = set(asked) - set(intent.unusual_terms(question, "fact", "selection"))
     found: dict[tuple[str, str], tuple[str, int, set[str], set[int]]] = {}
     for kind, label, term, size, listed in rows:
-        if kind == TAG and not is_typed and said[term] in usual and term == label.lower():
-            continue
         entry = found.setdefault((kind, label.lower()), (label, size, set(), set()))
         entry[2].add(said[term])
         entry[3].update(map(int, listed.split(",")))

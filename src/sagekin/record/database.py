@@ -1,10 +1,11 @@
 """The SQLite file under the record: opening it, its format versions, and its failures in words."""
 
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,8 @@ import msgspec
 from sagekin.errors import StorageError
 
 BUSY_SECONDS = 120
+INDEX_BYTES = 32768
+"""What SQLite needs beside the file to read its WAL."""
 FIRST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
 
 # The format version is the number of migrations applied. Add to the end; never edit one.
@@ -48,6 +51,13 @@ def connect(path: Path) -> sqlite3.Connection:
     if not (os.access(path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))):
         # A reader of a WAL file must create the WAL's index, unless it knows there is no WAL.
         options = "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
+    elif (
+        path.exists()
+        and _is_full(path)
+        and not _size(f"{path}-wal")
+        and _size(f"{path}-shm") < INDEX_BYTES
+    ):
+        options = "?immutable=1"  # There is no room for that index, and no other process has one.
     with explained(path):
         db = sqlite3.connect(
             path.absolute().as_uri() + options,
@@ -66,6 +76,18 @@ def connect(path: Path) -> sqlite3.Connection:
             db.close()
             raise
     return db
+
+
+def _is_full(path: Path) -> bool:
+    with suppress(OSError):
+        return shutil.disk_usage(path.parent).free < INDEX_BYTES
+    return False
+
+
+def _size(path: str) -> int:
+    with suppress(OSError):
+        return Path(path).stat().st_size
+    return 0
 
 
 def attempts() -> Iterator[bool]:
@@ -128,7 +150,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}:
+        is_cramped = code == sqlite3.SQLITE_READONLY and _is_full(path)
+        if is_cramped or code in {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}:
             advice = "The disk is full or failing. Free some space; earlier events are intact."
         elif code in {sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN}:
             advice = "The home is read-only. Make it writable, or choose another with --home."

@@ -90,7 +90,11 @@ class Gatherer:
         with self.record.reading() as db:
             group = labels.property_called(db, subject.pop())
         table, left = self._table(scope, group) if group else (None, None)
-        return filled_in(table, group.label.lower()) if group and table and not left else None
+        return (
+            filled_in(table, group.label.lower(), scope.period)
+            if group and table and not left
+            else None
+        )
 
     def instead_of(self, unfit: Selection, reading: Reading) -> Survey | None:
         """A few notes that the question names are read, though no column holds what it asks."""

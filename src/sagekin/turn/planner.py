@@ -2,37 +2,33 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import timedelta
 from functools import partial
 
 from sagekin.actions.tools.protocol import BUILT_IN, ToolSpec
-from sagekin.language import intent, marks, verbs
-from sagekin.language.chores import Chore, chores_in
-from sagekin.language.intent import SURE, VERY_SURE
+from sagekin.language import marks, verbs
+from sagekin.language.chores import chores_in
+from sagekin.language.intent import SURE
 from sagekin.learning import demonstrations
 from sagekin.learning.demonstrations import Precedents
 from sagekin.learning.episodes import PastTask
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import LearnedProcedure
-from sagekin.learning.routes import GOOD_MATCH, Route, Router
+from sagekin.learning.routes import Route, Router
 from sagekin.learning.skills.excerpt import fitted
 from sagekin.memory import documents
-from sagekin.memory.surveys import WHOLE, Survey
 from sagekin.memory.tables.results import Result
 from sagekin.models.carriers.protocol import DEFAULT_CONTEXT, Carrier, ToolCall
 from sagekin.models.encoders import Embedder
 from sagekin.record.events import is_foreign
 from sagekin.record.home import Home
+from sagekin.turn import triage
 from sagekin.turn.context import Context
-from sagekin.turn.gathering import Gathered, Selection
+from sagekin.turn.gathering import Selection
 from sagekin.turn.offers import (
-    EVERYDAY,
     FILES,
     OPERATIONS,
     OUTLINE,
-    TALK,
-    TIMED_KINDS,
-    TOOLS_FOR,
     for_chores,
 )
 from sagekin.turn.plans import statement
@@ -47,21 +43,17 @@ from sagekin.turn.plans.long_read import MaterialPlan, SurveyPlan, is_too_long
 from sagekin.turn.plans.order import OrderPlan, Orders
 from sagekin.turn.plans.procedure import ProcedurePlan
 from sagekin.turn.plans.protocol import Carriers, Plan, Trace
-from sagekin.turn.plans.restating import QUESTION_CHARACTERS, RestatingPlan
+from sagekin.turn.plans.restating import RestatingPlan
 from sagekin.turn.plans.selection import ResultPlan, SelectionPlan
 from sagekin.turn.plans.statement import Pending, Statement
 from sagekin.turn.plans.task import SEARCH, Opening, TaskPlan, tokens_for
 from sagekin.turn.plans.task_prompt import Example
 from sagekin.turn.reading import Reading
-from sagekin.turn.scope import SELECTION
 from sagekin.turn.steps import Step
 
-PLAINLY_TALK = 0.8
 TOOLS_SHARE = 0.4
 """Of a model's context."""
 COMMONEST = ("remind", "agenda", "cancel", "list_add", "list_read", "calculate")
-_GENERAL = {*FILES, *OPERATIONS, "remember", "recall", "run", "fetch"}
-_BUILT_IN = {*_GENERAL, *EVERYDAY}
 RESULT_CHARACTERS = 200
 """Of each result in an example."""
 Match = tuple[LearnedProcedure, dict[str, str]]
@@ -93,23 +85,25 @@ class Planner:
             return OrderPlan(self.orders, heard)
         if reading.is_recap:
             return statement.recap(record, reading, self.pending(), self.orders)
-        if _asks_about_today(reading, record.clock().date()):
+        if triage.asks_about_today(reading, record.clock().date()):
             return statement.BriefingPlan(self.brief)
         if failing := reading.failing:
             carrier = self.carriers(Route())
             inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
             return Fallback(inquiry, partial(self._answer_if_idle, reading, context))
         match, offered = self._procedure(reading), reading.offered.names
-        if not match and _crosses_languages(reading, context):
+        if not match and triage.crosses_languages(reading, context):
             return self._in_english(reading, context)
-        if not match and self._is_for_a_file(reading, context):
+        if not match and triage.is_for_a_file(reading, context, self.home.workspace()):
             offered = (*FILES, *for_chores(heard.owners_words))
-        elif not match and self._is_for_memory(reading, context):
+        elif not match and triage.is_for_memory(
+            reading, context, self.home.workspace(), self.names_a_list
+        ):
             return self._answer(reading, context, Trace("answer"))
         if match:
             offered += tuple(step.tool for step in match[0].procedure.steps)
-        if not (offered or (_may_need_a_tool(reading) and self._is_capable(Route()))):
-            if reading.is_surely("unable") and _is_beyond_us(reading, context):
+        if not (offered or (triage.may_need_a_tool(reading) and self._is_capable(Route()))):
+            if reading.is_surely("unable") and triage.is_beyond_us(reading, context):
                 return statement.unable(reading)
             return self._answer(reading, context, Trace("answer"))
         begun = heard.pause.route if heard.pause else ""
@@ -118,7 +112,7 @@ class Planner:
         if match and route.name == PROCEDURE:
             procedure = ProcedurePlan(trace, *match, self.home.workspace(), record.clock().date())
             return Fallback(procedure, partial(self._task_if_needed, reading, context))
-        if _is_everyday(reading, trace) and not self._is_capable(route):
+        if triage.is_everyday(reading, trace) and not self._is_capable(route):
             return self._everyday(reading, context, trace)
         return self._chores(reading, context, trace) or self._task(reading, context, trace)
 
@@ -162,50 +156,13 @@ class Planner:
             reading, context.without_a_table(), replace(trace, plan="answer", gave_way="")
         )
 
-    def _is_for_memory(self, reading: Reading, context: Context) -> bool:
-        """A question about the owner's notes is worded much like one about a list or a file."""
-        meaning, scope, words = reading.meaning, reading.scope, reading.heard.owners_words
-        if reading.offered.pages or set(reading.offered.names) - _BUILT_IN:
-            return False
-        if (
-            not (scope.is_sure or scope.may_be(SELECTION))
-            or meaning.also.get("reminder", 0) >= SURE
-        ):
-            return False
-        if marks.has_sum(words) or marks.has_url(words) or marks.has_command(words):
-            return False
-        if any((self.home.workspace() / name).exists() for name in marks.file_names(words)):
-            return False
-        gathered, rival = context.gathered(), meaning.chance(*TOOLS_FOR, "files")
-        if gathered and _is_named(gathered):
-            is_a_change = not scope.is_sure and rival - meaning.chance("listing") >= 0.5
-            return not (
-                is_a_change or (meaning.chance("listing") >= SURE and self.names_a_list(words))
-            )
-        best = max((item.judgement or 0 for item in context.findings().evidence), default=0)
-        return scope.is_sure and scope.chance > rival and (bool(gathered) or best > GOOD_MATCH)
-
-    def _is_for_a_file(self, reading: Reading, context: Context) -> bool:
-        """Only the workspace shows that some messages are about a file, which memory lacks."""
-        is_unclear = not reading.is_surely(reading.meaning.kind)
-        if OUTLINE in reading.offered.names or not reading.stands_alone:
-            return False
-        if not (reading.is_personal or is_unclear):
-            return False
-        chore = Chore.of(reading.heard.owners_words)
-        if not routing.may_be_for_a_file(chore, self.home.workspace(), asks=reading.is_personal):
-            return False
-        evidence = () if (gathered := context.gathered()) else context.findings().evidence
-        is_known = gathered.evidence if isinstance(gathered, Survey) else gathered
-        return not (is_known or any((item.judgement or 0) > 0 for item in evidence))
-
     def _answer_if_idle(
         self, reading: Reading, context: Context, trace: Trace, steps: Sequence[Step]
     ) -> Plan | None:
         """So that offering tools by mistake costs only time."""
         if any(step.asks or (step.act and _is_more_than_a_look(step)) for step in steps):
             return None
-        if reading.meaning.kind == "unable" and _is_beyond_us(reading, context):
+        if reading.meaning.kind == "unable" and triage.is_beyond_us(reading, context):
             return statement.unable(reading)
         return self._answer(reading, context, trace)
 
@@ -244,7 +201,9 @@ class Planner:
             if ended.gave_way or (not steps and marks.has_path(reading.heard.owners_words)):
                 return self._task(reading, context, replace(ended, gave_way=""))
             is_done = steps and not any(step.asks for step in steps)
-            if is_done and (_also_asks(reading, context) or self._notes_add_to(reading, steps)):
+            if is_done and (
+                triage.also_asks(reading, context) or self._notes_add_to(reading, steps)
+            ):
                 profile, today = self.home.profile(), self.home.record.clock()
                 return AnswerPlan(
                     ended, reading, context, self.router, self.carriers, profile, today
@@ -266,7 +225,7 @@ class Planner:
     def _chores(self, reading: Reading, context: Context, trace: Trace) -> Plan | None:
         """None for a request that is better taken step by step, or for a model that can do so."""
         heard, offered, carrier = reading.heard, set(trace.offered), self.carriers(trace.route)
-        if offered.isdisjoint(OPERATIONS) or offered - _BUILT_IN or "fetch" in offered:
+        if offered.isdisjoint(OPERATIONS) or offered - triage.KNOWN_TOOLS or "fetch" in offered:
             return None
         if reading.skill or not heard.is_all_the_owners or marks.has_command(heard.text):
             return None
@@ -386,79 +345,6 @@ class Planner:
 
 def _is_more_than_a_look(step: Step) -> bool:
     return step.call.name != OUTLINE or step.status != "done"
-
-
-def _is_named(gathered: Gathered) -> bool:
-    """Whether the question's own words led to it."""
-    if isinstance(gathered, Selection):
-        return gathered.is_named
-    return not isinstance(gathered, Survey) or gathered.kind == WHOLE
-
-
-def _asks_about_today(reading: Reading, today: date) -> bool:
-    """For all that the day holds, and nothing else."""
-    heard, meaning, period = reading.heard, reading.meaning, reading.scope.period
-    if (
-        not heard.is_all_the_owners
-        or heard.pause
-        or reading.skill
-        or (reading.about and reading.about.asking)
-    ):
-        return False
-    if any(
-        chance >= SURE
-        for kind, chance in meaning.also.items()
-        if kind in TOOLS_FOR.keys() - {"agenda"}
-    ):
-        return False
-    is_today = period is not None and period.first == period.last == today
-    if meaning.chance("briefing") >= SURE:
-        return is_today or not period
-    subject = intent.unusual_terms(
-        reading.scope.question, "agenda", "briefing", folder=intent.REQUESTS
-    )
-    return is_today and meaning.chance("agenda", "briefing") >= SURE and not subject
-
-
-def _crosses_languages(reading: Reading, context: Context) -> bool:
-    """Whether it is a short question for memory, in a language that its notes are not in."""
-    heard, about = reading.heard, reading.about
-    if not (reading.language and heard.is_all_the_owners) or reading.skill or heard.pause:
-        return False
-    follows_one = about and not about.offered and intent.chance_of("memory", about.asked) >= SURE
-    is_a_question = reading.is_surely("memory") or (follows_one and heard.text.endswith("?"))
-    is_short = len(heard.text) <= QUESTION_CHARACTERS
-    return bool(is_a_question and is_short) and context.is_in_another_language()
-
-
-def _may_need_a_tool(reading: Reading) -> bool:
-    """Whether the classifier, which offered none, could be wrong about it."""
-    is_request = reading.heard.owners_words and not (reading.skill or reading.wants_writing)
-    return bool(is_request) and reading.meaning.chance(*TALK) < PLAINLY_TALK
-
-
-def _also_asks(reading: Reading, context: Context) -> bool:
-    """Whether a part of a request is a question that a record answers."""
-    parts = intent.parts_of(reading.heard.owners_words)
-    if not any(intent.chance_of("memory", part) >= VERY_SURE for part in parts):
-        return False
-    return any((item.judgement or 0) > GOOD_MATCH for item in context.findings().evidence)
-
-
-def _is_beyond_us(reading: Reading, context: Context) -> bool:
-    """Not if a record plainly answers it, as one may "where are the lights?"."""
-    evidence = () if reading.skill else context.findings().evidence
-    return not (reading.skill or any((item.judgement or 0) > GOOD_MATCH for item in evidence))
-
-
-def _is_everyday(reading: Reading, trace: Trace) -> bool:
-    """Whether reminders, lists and sums are all that it is likely to be about."""
-    meaning, others = reading.meaning, set(trace.offered) - {*EVERYDAY, "python"}
-    if not meaning.kinds or "agenda" not in trace.offered or reading.skill or others - _GENERAL:
-        return False
-    if marks.has_path(reading.heard.owners_words):
-        return meaning.kind in TIMED_KINDS and meaning.also.get("files", 0) < SURE
-    return not others or meaning.chance(*TOOLS_FOR) > meaning.in_any_part("files", "command")
 
 
 def _going_by(found: Precedents, trace: Trace) -> Trace:

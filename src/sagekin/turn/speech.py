@@ -1,6 +1,7 @@
 """The step `speak`: the reply is streamed, and then the report of what was really done."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 ONLY_TEXT = "(That is only text. Nothing was sent, saved or changed.)"
 ONLY_KEPT = "Nothing was done, but what you said is in my memory."
+_DATED = re.compile(r"^\[[^\]]*\]")
 OnText = Callable[[str], object]
 
 
@@ -60,7 +62,7 @@ class Speaker:
             on_text(piece)
 
         # In another language a small model echoes the question's "I", as in "I took 8,805 steps".
-        held = " ".join(item.line.partition("]")[2] for item in script.shown if reading.language)
+        held = " ".join(_DATED.sub("", item.line) for item in script.shown if reading.language)
         retold = (
             figures_in(held) - figures_in(reading.heard.text) if reading.is_surely("memory") else ()
         )

@@ -8,7 +8,7 @@ from itertools import islice
 from math import fsum
 
 from sagekin.language.plurals import counted
-from sagekin.language.times.periods import spell
+from sagekin.language.times.periods import Period, spell
 from sagekin.memory.tables.options import LIST, Condition, Options, values_in
 from sagekin.memory.tables.table import NAME, Row, Table, figures, parts, unit_of, written
 
@@ -64,13 +64,16 @@ def worked_out(table: Table, options: Options, where: Sequence[str], give: str) 
     return _listed(table, heading, best, [column, *columns])
 
 
-def filled_in(table: Table, column: str) -> Result | None:
+def filled_in(table: Table, column: str, period: Period) -> Result | None:
     """The rows that have a column of text, with all that they say in it."""
     rows = sorted((row for row in table.rows if column in row.cells), key=_in_order)
     if not rows or table.kind(column) != "text":
         return None
     lines = (f"{row.name}: {'; '.join(row.cells[column])[:LINE_CHARACTERS]}" for row in rows)
-    said = [f"From your {table.unit}s {table.name}:", *map(_line, islice(lines, MOST_LISTED))]
+    said = [
+        f"Your {table.unit}s of {period} give this for {table.spelled(column)}:",
+        *map(_line, islice(lines, MOST_LISTED)),
+    ]
     said += [f"And {len(rows) - MOST_LISTED:,} more."] * (len(rows) > MOST_LISTED)
     return Result("\n".join(said), tuple(seq for row in rows[:MOST_LISTED] for seq in row.seqs))
 

@@ -290,3 +290,30 @@ def test_the_top_total_is_one_for_each_of_the_column_that_is_named(asked, write)
     query = {"where": [], "calculate": "total Hours", "group_by": None, "top": 1}
     answer = asked("which client did I work most hours for in my timesheet?", query)[1].answer
     assert "B: 7" in answer
+
+
+def test_of_tables_that_differ_in_their_year_the_one_asked_about_is_taken(asked, write):
+    for year in (2025, 2026):
+        write(f"work/spending-{year}.csv", f"Payee,Amount\nA,{year}\n")
+    query = {"where": [], "calculate": "total Amount", "group_by": None}
+    assert "spending-2026" in asked("add up the amounts in my spending csv", query)[1].answer
+
+
+def test_a_copy_beside_its_file_is_a_backup(asked, write):
+    file = write("work/caddy/Caddyfile", "x")
+    copying = {"copy_file": {"source": "caddy/Caddyfile", "target": "caddy/"}}
+    asked("make a backup copy of the Caddyfile next to it", [copying])
+    assert file.with_name("Caddyfile.bak").read_text() == "x"
+
+
+def test_a_made_up_field_is_refused_and_a_name_that_has_its_date_keeps_it(agent, workspace, write):
+    os.utime(write("work/In/scan.pdf", ""), (0, 1e9))
+    write("work/In/2025-12-02 gas.pdf", "")
+    assert (
+        agent.act("rename_files", {"path": "In", "template": "{y-m-d}_{name}"}).status == "failed"
+    )
+    agent.act("rename_files", {"path": "In", "template": "{date} {name}"})
+    assert sorted(f.name for f in workspace.glob("In/*")) == [
+        "2001-09-09 scan.pdf",
+        "2025-12-02 gas.pdf",
+    ]

@@ -83,7 +83,10 @@ class Reading:
         """Whether it asks for a fact of the owner's life, or follows up on one."""
         follows_one = self.about and self.about.cited and self.heard.said.asks
         is_other = self.is_surely("general") or self.is_surely("compose")
-        is_for_memory = self.english or self.is_surely("memory") or follows_one
+        has_such_a_part = (
+            self.heard.is_all_the_owners and self.meaning.also.get("memory", 0) >= VERY_SURE
+        )
+        is_for_memory = self.english or self.is_surely("memory") or follows_one or has_such_a_part
         return bool(is_for_memory or (self.scope.is_sure and not is_other))
 
     @property

@@ -20,7 +20,7 @@ from sagekin.language.words import name_terms, spaced, terms
 SAME_KIND = 0.55
 """The cosine from which a folder's name, such as Music, stands for a kind of file."""
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_FIELD = re.compile(r"\{(\w*)\}")
+_FIELD = re.compile(r"\{([^{}]*)\}")
 _ISO = r"(?:\{date\}|\{year\}-\{month\}-\{day\})"
 _DATE_AND_NAME = re.compile(rf"{_ISO}[ _-]?\{{name\}}|\{{name\}}[ _-]?{_ISO}")
 _COUNTER = re.compile(r"n{1,6}")
@@ -113,6 +113,8 @@ def _filled(template: str, stem: str, number: int, day: date | None, file: Path)
         known = {"name": stem, "folder": file.parent.name}
         return known.get(field[1], str(number).zfill(len(field[1])))
 
+    if day and _DATE_AND_NAME.fullmatch(template) and day.isoformat() in stem:
+        return stem
     # A name that has the date already, with its day first, is to have it turned round.
     if day and _DATE_AND_NAME.fullmatch(template) and NUMERIC_DATE.search(stem):
         return NUMERIC_DATE.sub(day.isoformat(), stem, 1)

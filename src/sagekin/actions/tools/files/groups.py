@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sagekin.actions.tools.files import kinds
-from sagekin.language.words import STOP_WORDS, terms
+from sagekin.language.words import STOP_WORDS
 
 MOST_SAID, MOST_TOKENS = 8, 60
 _TOKEN = re.compile(r"\.?[^\W_][\w.-]*\w")
@@ -54,19 +54,17 @@ def _said(
         )
     for each in typed:
         about = about.replace(each, " ")
-    said = {
-        term
-        for word in _PIECE.findall(about)
-        if word.lower() not in STOP_WORDS
-        for term in terms(word)
-    }
+    # Not by their stems, or "installed" would name a guide to installation.
+    said = set(_PIECE.findall(about.casefold())) - STOP_WORDS
     stems, endings = zip(*map(kinds.split, names), strict=True) if names else ((), ())
     named = sorted(each for each in set(endings) if each and says_the_ending(about, each))
     for some in [*[named] * (len(named) > 1), *([each] for each in named)]:
         patterns = ",".join(f"*{each}" for each in some)
         yield f"{' and '.join(some)} files", {"name": patterns}, partial(_ends_in, tuple(some))
     pieces = {piece for stem in stems for piece in _PIECE.findall(stem)}
-    for piece in sorted(each for each in pieces if said.intersection(terms(each))):
+    for piece in sorted(
+        each for each in pieces if not said.isdisjoint({each, f"{each}s", each.removesuffix("s")})
+    ):
         yield f"files with {piece} in the name", {"name": piece}, partial(_has, piece)
 
 

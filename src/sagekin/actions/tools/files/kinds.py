@@ -42,7 +42,7 @@ def split(name: str) -> tuple[str, str]:
 def days_of(files: Sequence[Path]) -> list[date]:
     """The date in its name, or when a photo was taken, or else when the file was last changed.
 
-    A month or a year alone may be a serial number, so it counts only if every name has one.
+    A month or a year alone may be a serial number, so it counts only if most names have one.
     """
     order = order_shown_by(file.name for file in files)
     found: list[date | None] = []
@@ -53,7 +53,7 @@ def days_of(files: Sequence[Path]) -> list[date]:
                 day = timestamp(said, lambda: order).date()
         found.append(day or _taken(file))
     loose = [day or _roughly(file) for day, file in zip(found, files, strict=True)]
-    found = loose if all(loose) else found
+    found = loose if 3 * sum(map(bool, loose)) > 2 * len(loose) else found
     return [day or modified(file) for day, file in zip(found, files, strict=True)]
 
 

@@ -1,6 +1,7 @@
 """The question put to a model about a folder: which call, on which of the real paths."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -32,6 +33,7 @@ HINTED = 0.3
 _SIZE = re.compile(
     r"(?<![\w.])(\d+(?:[.,]\d+)?) ?([kmgt])(?:i?b|o|egs?|igs?|[a-z]{3}bytes?)?\b", re.I
 )
+_YEAR, MOST_TWINS = re.compile(r"(?<!\d)20\d\d(?!\d)"), 3
 _ORDER = ["path", "source", *FILTERS]
 _UNTAUGHT, _ON_CONTENTS = {"whole"}, {"table", "set_values"}
 
@@ -61,6 +63,7 @@ class Filing:
         }
         wanted = {kind for kind in (TABLE, SETTING, READ, "unpack") if kind in chore.chances}
         folders, files = ([p for p in entries if p.endswith("/") == it] for it in (True, False))
+        files = _of_the_year(files, spoken, today) if chore.kind in {TABLE, READ} else files
         files.sort(key=lambda path: not _suits(path, wanted))
         if chore.kind in {TABLE, SETTING} and chore.chance >= intent.SURE:
             files = [path for path in files if _suits(path, wanted)] or files
@@ -136,7 +139,10 @@ class Filing:
         choices |= {"during": [self.period] * bool(self.period)} | (
             {"path": known} if tool != "make_folder" else {}
         )
-        choices["into"] = [path for path in known if path not in self.files] + self._new_folders()
+        choices["into"] = [
+            *(p for p in known if p not in self.files and _name(p) in self.spoken),
+            *self._new_folders(),
+        ]
         if not intent.gives_a_time(_SIZE.sub("", self.chore.words)):
             choices |= {"older_than": [], "newer_than": []}
         if tool == "find_files" or self.chance_of(DUPLICATES) < HINTED:
@@ -173,6 +179,20 @@ class Filing:
 
 def _name(path: str) -> str:
     return PurePosixPath(path).name
+
+
+def _of_the_year(files: Sequence[str], spoken: str, today: date) -> list[str]:
+    """Of a few that differ only in their year, the one that is asked for, or else the latest."""
+    twins = defaultdict[str, list[str]](list)
+    for path in files:
+        twins[_YEAR.sub("", path)].append(path)
+    period = asked_about(spoken, today)[0]
+    years = {*_YEAR.findall(spoken), *([str(period.first.year)] if period else [])}
+    left_out: set[str] = set()
+    for paths in (each for each in twins.values() if 1 < len(each) <= MOST_TWINS):
+        meant = [path for path in paths if years.intersection(_YEAR.findall(path))]
+        left_out.update(set(paths) - set(meant or [max(paths)]))
+    return [path for path in files if path not in left_out]
 
 
 def _suits(path: str, wanted: set[str]) -> bool:

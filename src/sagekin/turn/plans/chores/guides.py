@@ -23,8 +23,8 @@ _FILING = """\
 Turn the request into calls, as JSON. You are shown some of the user's folders and files.
 find_files {path, FILTERS, show}: show is list, count, largest, newest, oldest, duplicates, \
 matching lines or folder sizes
-rename_files {path, FILTERS, template | old, new | case}: a template may hold {name}, {n}, {nn}, \
-{nnn} and {date}
+rename_files {path, FILTERS, template | old, new | case, order?}: a template may hold {name}, \
+{n}, {nn}, {nnn} and {date}
 sort_files {path, FILTERS, by, folders?, into?}: into subfolders by kind, extension, year, month, \
 year/month, day or name
 move_file, copy_file {source, FILTERS, target}
@@ -196,6 +196,16 @@ FILING = _guide(
                     }
                 }
             ],
+        ),
+        (
+            _SHOTS,
+            "number the shots jar-1, jar-2, earliest first",
+            [{"rename_files": {"path": "studio/shots/", "template": "jar-{n}", "order": "date"}}],
+        ),
+        (
+            _INBOX,
+            "make the inbox names lower case, with no spaces but dashes",
+            [{"rename_files": {"path": "Inbox/", "old": " ", "new": "-", "case": "lower"}}],
         ),
         ("", "is this thing short of RAM?", [{"machine": {"about": ["memory", "processes"]}}]),
     ],

@@ -99,6 +99,8 @@ def _placed(target: str, source: str, tool: str, filing: Filing) -> str:
     path = PurePosixPath(target)
     if tool == "pack":
         return re.sub(r"\$\(date[^()]*\)|\{date\}|YYYY-?MM-?DD", str(filing.today), target)
+    if tool == "copy_file" and source in filing.files and PurePosixPath(source).parent == path:
+        return f"{source}.bak"
     if str(path) in filing.files and path.name.casefold() not in filing.spoken.casefold():
         return f"{path.parent}/"  # It took a file of that folder for the folder.
     if not kinds.split(path.name)[1] and kinds.split(PurePosixPath(source).name)[1]:

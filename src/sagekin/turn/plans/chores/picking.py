@@ -142,9 +142,9 @@ class _Picker:
     def _again(self, before: ToolCall | None) -> Sets:
         """As in "zip the old logs, and then delete them"."""
         done = {"pack": "packed", "copy_file": "copied"}.get(before.name) if before else None
-        if before and done and before.args.get("source") == self.subject:
+        if before and done and before.args.get("source") == self.folder:
             only = dict.fromkeys(FILTERS) | {n: it for n, it in before.args.items() if n in FILTERS}
-            if any(self.call.args.get(name) != it for name, it in only.items()):
+            if not self.is_a_folder or any(self.call.args.get(n) != it for n, it in only.items()):
                 yield f"the same files that were just {done}", only
 
     def _groups(self) -> Sets:

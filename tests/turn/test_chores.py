@@ -317,3 +317,11 @@ def test_a_made_up_field_is_refused_and_a_name_that_has_its_date_keeps_it(agent,
         "2001-09-09 scan.pdf",
         "2025-12-02 gas.pdf",
     ]
+
+
+def test_what_was_just_added_to_a_list_is_not_taken_off_again(asked, write):
+    file = write("work/shopping.md", "- rice\n")
+    calls = [{"list_add": ["oat milk"]}, {"list_remove": ["rice"]}, {"list_remove": ["oat milk"]}]
+    calls = [{k: {"list": "shopping", "items": v} for k, v in each.items()} for each in calls]
+    asked("add oat milk to the shopping list, and take off the rice", calls)
+    assert file.read_text() == "- oat milk\n"

@@ -15,6 +15,8 @@ def grounded(where: Sequence[str], give: str, question: str, options: Options) -
 
     The model adds others, which fit the first rows that it was shown.
     """
+    # No figure can be given from the rows that lack it.
+    where = [each for each in where if each.lower() != f"{options.results[give][1]} is empty"]
     asked = {form for term in content_terms(question) for form in forms(term)}
     said = [each for each in where if _is_said(each, options, question, asked)]
     spent = set(content_terms(spaced(" ".join(said))))

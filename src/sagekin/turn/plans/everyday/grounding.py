@@ -105,13 +105,14 @@ def without_items(calls: Sequence[ToolCall], gone: Sequence[str]) -> list[ToolCa
 
 
 def without_padding(calls: Sequence[ToolCall], *, may_ask: bool) -> list[ToolCall]:
-    """It may say a call twice, end by clearing the list, or make a reminder of mere talk.
+    """It may say a call twice, end by undoing its own work, or make a reminder of mere talk.
 
     Unless it `may_ask`, a call that would only bring a question is taken for no call.
     """
     kept: list[ToolCall] = []
     for call in calls:
         is_afterthought = call.name == "list_clear" and any(e.name in ITEMISED for e in kept)
+        is_afterthought = is_afterthought or any(_undoes(call, each) for each in kept)
         has_no_time = call.name in TIMED and "when" not in call.args
         has_no_item = call.name in ITEMISED and not (call.args.get("items") or "but" in call.args)
         if not (_gist(call) in map(_gist, kept) or is_afterthought) and (
@@ -119,6 +120,13 @@ def without_padding(calls: Sequence[ToolCall], *, may_ask: bool) -> list[ToolCal
         ):
             kept.append(call)
     return kept
+
+
+def _undoes(call: ToolCall, earlier: ToolCall) -> bool:
+    is_opposite = (earlier.name, call.name) == ("list_add", "list_remove")
+    items, added = call.args.get("items") or [None], earlier.args.get("items") or ()
+    same_list = call.args.get("list") == earlier.args.get("list")
+    return is_opposite and same_list and all(item in added for item in items)
 
 
 def _is_borrowed(time: str, spoken: str) -> bool:

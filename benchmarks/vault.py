@@ -1,6 +1,6 @@
 """Questions about a real vault of notes, on the default model, judged by fixed checks.
 
-    python benchmarks/vault.py VAULT first-blind|tuning [plain] [KIND or NUMBER ...]
+    python benchmarks/vault.py VAULT first-blind|second|third|tuning [plain] [KIND or NUMBER ...]
 
 VAULT is a checkout of s-blu/obsidian_dataview_example_vault at dfc8022, which is not shipped. The
 questions and their checks are model-written. With `plain`, the model is simply given the five

@@ -1,6 +1,6 @@
 """Chores on many files, tables and settings, on the default model, judged by the files.
 
-    python benchmarks/many_chores.py first-chores|second-chores|tuning-many-chores [KIND or NUMBER ...]
+    python benchmarks/many_chores.py {first,second,tuning-many}-chores [KIND or NUMBER ...]
 
 Each chore gets a new home and workspace, under the default law. Whatever waits is approved. Any
 file that a chore's checks do not name must be untouched. A file is *damaged* if it stops parsing,

@@ -148,10 +148,13 @@ def test_what_a_small_model_adds_unasked_is_left_out(asked, workspace, write):
     write("work/in/a.txt", ""), write("work/other/b.txt", "")
     query = {"where": [], "calculate": "total Amount", "group_by": None, "save_as": "sum.csv"}
     asked("what is the total of the amounts in bank.csv?", query)
+    asked("total bank.csv for each payee", query | {"group_by": "Payee"})
     asked("zip up the in folder", [{"pack": {"source": name}} for name in ("in/", "other/")])
     asked("change the port to 81 in compose.yml", [{"set": "web.ports.0", "to": "81:81"}])
     assert {"sum.csv", "in.zip", "other.zip"} & tree(workspace).keys() == {"in.zip"}
     assert "'81:80'" in compose.read_text()
+    asked("total bank.csv for each payee into a new sheet", query | {"group_by": "Payee"})
+    assert "sum.csv" in tree(workspace)
 
 
 def picking(call_, word):

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
 REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
-CHORES, COPIES = "chores", "copies"
+CHORES, COPIES, RESULTS = "chores", "copies", "results"
 FOLDERS = (
     REQUESTS,
     CONTEXT,
@@ -39,6 +39,7 @@ FOLDERS = (
     WRITING,
     CHORES,
     COPIES,
+    RESULTS,
 )
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
@@ -151,6 +152,11 @@ def chores_of(request: str) -> dict[str, float]:
 def versions_meant(request: str) -> dict[str, float]:
     """Whether a chore is for duplicates, for the newest of some files, or for neither."""
     return _chances(COPIES, request[:READ_CHARACTERS].strip())
+
+
+def wants_it_saved(request: str) -> bool:
+    """Whether what is worked out from a table is to go into a file, and not only be told."""
+    return _chances(RESULTS, request[:READ_CHARACTERS].strip()).get("saved", 0.0) >= SURE
 
 
 def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]:

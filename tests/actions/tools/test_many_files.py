@@ -213,6 +213,8 @@ def test_nothing_is_passed_over_or_widened_in_silence(agent, workspace, files):
     assert "I left 1 more in subfolders" in said("pack", source="p", kind="images")
     assert "except inside longer words" in said("replace_text", path="p", old="10.0.0.1", new="x")
     assert "I cannot edit wide.txt" in said("replace_text", path=".", old="Ann", new="x")
+    files("app/.settings", "app/main.py", text="host=nas")
+    assert "I left app/.settings" in said("replace_text", path="app", old="nas", new="x")
     assert "no files" in said("move_file", source="p/a.jpg", target="q/", containing="zzz")
     assert said("copy_file", source="p/*.jpg", target="q") == "Copied p/a.jpg to q/a.jpg."
     (workspace / os.fsdecode(b"p/caf\xe9.txt")).touch()

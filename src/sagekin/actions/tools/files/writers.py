@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sagekin.actions.tools.files import paths, texts, undoing
 from sagekin.actions.tools.files.planning import FilePlan, Planned, some, writing
-from sagekin.actions.tools.files.selection import FILTERS, selected
+from sagekin.actions.tools.files.selection import FILTERS, Selected, selected
 from sagekin.actions.tools.files.steps import Rewrite
 from sagekin.actions.tools.protocol import Args, Place, ToolError, takes
 from sagekin.language.plurals import counted
@@ -145,6 +145,7 @@ class ReplaceText(Planned):
         unfit = [f for f in found.files if _is_unfit(f) and texts.holds(f, old.casefold())]
         skipped = some([paths.shown(file, place) for file in unfit])
         note = found.note + f" I cannot edit {skipped}, which also has it." * bool(unfit)
+        note += _hidden_holders(args, found, place)
         # "Ann" is not meant in "Annual", nor 10.0.0.1 in 10.0.0.15.
         whole = (
             r"(?<![^\W_])" * old[0].isalnum() + re.escape(old) + r"(?![^\W_])" * old[-1].isalnum()
@@ -172,6 +173,17 @@ class ReplaceText(Planned):
         return FilePlan(
             f"Replaced {old!r} by {new!r} at {said}{left * (others > places)}{note}", steps
         )
+
+
+def _hidden_holders(args: Args, found: Selected, place: Place) -> str:
+    """A hidden file, such as .env, is changed only if it is named, so the owner must hear of it."""
+    if found.is_one or "name" in args or "*" in args["path"]:
+        return ""
+    sought = {**args, "name": ".*", "containing": args["old"]}
+    hidden = selected(args["path"], sought, place, deep=True, or_itself=False)
+    names = some([paths.shown(file, place) for file in hidden.files])
+    left = f" I left {names}, which also has it: name a hidden file to have it changed."
+    return left * bool(hidden.files) + hidden.note
 
 
 def _is_unfit(file: Path) -> bool:

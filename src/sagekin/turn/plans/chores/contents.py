@@ -8,7 +8,7 @@ from typing import Any
 
 from sagekin.actions.tools.outline import Outline
 from sagekin.actions.tools.tables.tool import COUNT, SPANS, WAYS
-from sagekin.language import marks
+from sagekin.language import intent, marks
 from sagekin.language.words import content_terms, name_terms
 from sagekin.models.carriers.protocol import Stock, ToolCall
 from sagekin.turn.plans.chores import guides
@@ -68,8 +68,8 @@ class Query:
         named = [each for each in marks.file_names(self.words) if not own.name.endswith(each)]
         if named and named[-1] not in str(args.get("save_as")):
             args["save_as"] = re.findall(rf"[\w./~-]*{re.escape(named[-1])}", self.words)[-1]
-        if not named and ("?" in self.words or ("calculate" in args and "group_by" not in args)):
-            args.pop("save_as", None)  # Only an answer was asked for.
+        if not (named or intent.wants_it_saved(self.words)):
+            args.pop("save_as", None)
         if args.get("save_as") == own.name:
             args["save_as"] = self.path
         elif "/" not in str(args.get("save_as", "/")):  # It goes beside the table.

@@ -1,6 +1,6 @@
-"""What the ways in cost: the first token, recall under load, the pages, and the hook.
+"""What the ways in cost: the first token, recall under load, and the hook.
 
-    python benchmarks/interfaces.py SCRATCH_FOLDER [token] [load] [pages] [hook]
+    python benchmarks/interfaces.py SCRATCH_FOLDER [token] [load] [hook]
 
 The home has 100,000 of scale.py's records. `load` uses the default model, and a second home of
 1,000 records too. `token` uses an instant model, and compares HTTP with a call of `Agent.ask`.
@@ -9,7 +9,6 @@ The home has 100,000 of scale.py's records. `load` uses the default model, and a
 import compileall
 import http.client
 import json
-import shutil
 import statistics
 import subprocess
 import sys
@@ -19,7 +18,6 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import httpx
-from playwright.sync_api import sync_playwright
 from scale import grow, median_ms, sentences
 from serving import KEY, serving
 from stub import instant_model
@@ -29,10 +27,6 @@ from sagekin import Agent
 
 CLIENTS, RATE, SECONDS = 20, 100, 10
 LOADED = (1000, 100_000)
-PAGES = ("chat", "approvals", "timeline", "facts", "skills", "learned", "vitals", "fleet")
-READY = """window.ready = new Promise((resolve) => new MutationObserver(() => {
-    if (document.querySelector(".page[aria-busy=false]")) resolve(performance.now());
-}).observe(document, { subtree: true, attributes: true }));"""
 
 
 def home_of(folder: Path, size: int) -> Path:
@@ -110,20 +104,6 @@ def _load(url: str, size: int) -> None:
     )
 
 
-def pages(folder: Path) -> None:
-    with serving(home_of(folder, 100_000)) as (_, url), sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.add_init_script(READY)
-        page.goto(f"{url}/#token=t")
-        for name in PAGES:
-            times = []
-            for _ in range(7):
-                page.goto("about:blank")
-                page.goto(f"{url}/#{name}")
-                times.append(page.evaluate("window.ready"))
-            print(f"page {name}: {statistics.median(times):.0f} ms from a new load")
-
-
 def hook(folder: Path) -> None:
     compileall.compile_dir(Path(sagekin.__file__).parent, quiet=1)  # As an installation does.
     command = [sys.executable, "-m", "sagekin", "hook", "--home", home_of(folder, 100_000)]
@@ -138,5 +118,5 @@ def hook(folder: Path) -> None:
 
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    for part in sys.argv[2:] or ("token", "pages", "hook", "load"):
-        {"token": token, "load": load, "pages": pages, "hook": hook}[part](Path(sys.argv[1]))
+    for part in sys.argv[2:] or ("token", "hook", "load"):
+        {"token": token, "load": load, "hook": hook}[part](Path(sys.argv[1]))

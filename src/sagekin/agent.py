@@ -40,7 +40,7 @@ from sagekin.learning.procedures.repertoire import LearnedProcedure, Repertoire
 from sagekin.learning.skills import shelf
 from sagekin.learning.skills.shelf import Named
 from sagekin.learning.trust import Reputation, Trust, TrustView
-from sagekin.memory import backlog, instructions, notes, salience
+from sagekin.memory import backlog, corrections, instructions, notes, salience
 from sagekin.memory.candidates import Filter
 from sagekin.memory.consolidation import ConsolidationView
 from sagekin.memory.documents import Document, DocumentsView
@@ -68,10 +68,12 @@ from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.home import Clock, Home, PathLike, creating, located, now
 from sagekin.record.identity.profile import Identity, Profile, zone_named
 from sagekin.record.identity.tokens import Tokens
-from sagekin.record.layout import PREFIXES, RECORD
-from sagekin.reports import briefing, explanations, settings
+from sagekin.record.layout import RECORD
+from sagekin.reports import briefing, explanations, health, settings
 from sagekin.reports.briefing import Briefing
+from sagekin.reports.conversations import Conversations
 from sagekin.reports.explanations import Account, Explanation
+from sagekin.reports.health import Fault
 from sagekin.reports.status import Status, status
 from sagekin.reports.timeline import GIST_CHARACTERS, Moment, Spoken, Timeline
 from sagekin.reports.trends import Trends, trends
@@ -80,10 +82,12 @@ from sagekin.turn.assembly import Assembly
 from sagekin.turn.budget import Budget, Wait
 from sagekin.turn.intake import Observer
 from sagekin.turn.messages import REPLY_TOKENS, Channel, Incoming
+from sagekin.turn.narration import OnStep
 from sagekin.turn.rehearsal import Preview
 from sagekin.turn.replies import Answer
 from sagekin.turn.speech import OnText
 from sagekin.turn.switches import Switches
+from sagekin.turn.turns import Listener, Turns
 
 if TYPE_CHECKING:  # These take time to import, and most commands need none of them.
     from sagekin.actions.gate import Gate, Waiting
@@ -94,6 +98,7 @@ if TYPE_CHECKING:  # These take time to import, and most commands need none of t
     from sagekin.learning.skills.publication import Publication
     from sagekin.learning.skills.workshop import Workshop
     from sagekin.memory.filer import ImportReport
+    from sagekin.memory.uploads import Upload
     from sagekin.models.carriers.builds import Build
     from sagekin.models.tuner import Tuned
     from sagekin.record.identity.cards import Persona
@@ -130,7 +135,7 @@ class Agent:
         def mode() -> str:
             return modes.current(home).mode
 
-        self._models = models = ModelPool(record, path / PREFIXES, carrier)
+        self._models = models = ModelPool(home, carrier)
         self._memories = Memories(
             record, index, home.chosen_zone, blame=partial(feedback.blame, record)
         )
@@ -152,21 +157,21 @@ class Agent:
         self._sensors = SensorRegistry(home)
         self._sources = Sources(home, self._library, self._sensors, self._eraser)
         self._orders = orders = StandingOrders(home, self._sensors, gateway)
-        self._timeline = Timeline(record, index)
-        self._observer = observer = Observer(record, prints)
+        self._timeline = Timeline(record, index, home.chosen_zone)
         notify = partial(inbox.post, record)
         self._assembly = Assembly(
             home,
             index,
             models,
             gateway,
-            observer,
+            Observer(record, prints),
             orders,
             mode,
             notify,
             partial(schedules.upcoming, record),
             lambda: self.briefing().worded(),
         )
+        self._turns = Turns(self._assembly)
 
     @classmethod
     def open(
@@ -219,16 +224,42 @@ class Agent:
         on_text: OnText = lambda piece: None,
         via: Channel | None = None,
         attached: str = "",
+        conversation: int | None = None,
     ) -> Answer:
         """Answer a message, acting if it calls for that. `on_text` streams the reply.
 
         The message is kept whatever happens next. Ctrl-C ends the reply, and keeps that too.
         `attached` is text to work on. Like text that is pasted, it is never taken as an order.
+        It continues the `conversation` with that id, or else that of the last half hour.
         """
-        message = Incoming(text, via or Channel(), new, max_tokens, attached)
-        carriers = self._assembly.carriers(cancelled=message.via.cancelled)
-        with Presence(self.home).held():
-            return self._assembly.loop(Switches.without(without), carriers).answer(message, on_text)
+        message = Incoming(text, via or Channel(), new, max_tokens, attached, conversation)
+        return self._turns.ask(message, without, Listener(on_text, message.via.cancelled))
+
+    def post(
+        self, text: str, *, new: bool = False, attached: str = "", conversation: int | None = None
+    ) -> int:
+        """Keep a message as `ask` does, and leave it for `reply_to`. Gives its seq."""
+        return self._turns.post(
+            Incoming(text, new=new, attached=attached, conversation=conversation)
+        )
+
+    def reply_to(
+        self,
+        seq: int,
+        *,
+        without: Collection[str] = (),
+        max_tokens: int = REPLY_TOKENS,
+        on_text: OnText = lambda piece: None,
+        on_step: OnStep = lambda doing: None,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> Answer:
+        """Answer a message that is in the record, or answer it again. No act is repeated."""
+        return self._turns.reply_to(seq, without, max_tokens, Listener(on_text, cancelled, on_step))
+
+    @property
+    def conversations(self) -> Conversations:
+        """The owner's conversations, to list, search, read and rename."""
+        return Conversations(self.record, self.index)
 
     def preview(
         self,
@@ -238,22 +269,19 @@ class Agent:
         new: bool = False,
         via: Channel | None = None,
         attached: str = "",
+        conversation: int | None = None,
     ) -> Preview:
         """The tools and the evidence that `ask` would have. No model runs, and nothing is kept."""
-        message = Incoming(text, via or Channel(), new, attached=attached)
+        message = Incoming(
+            text, via or Channel(), new, attached=attached, conversation=conversation
+        )
         return rehearsal.preview(self._assembly, message, Switches.without(without))
 
     def resume(
         self, *, on_text: OnText = lambda piece: None, via: Channel | None = None
     ) -> list[Answer]:
         """Go on with each task that was waiting for an act that has since been carried out."""
-        carriers = self._assembly.carriers(cancelled=(via or Channel()).cancelled)
-        with disk.explained(), disk.locked(self.home / "resume.lock"), Presence(self.home).held():
-            paused = list(self._observer.resumable(lambda seq: self.gate.act(seq).status))
-            return [
-                self._assembly.loop(Switches.without(without), carriers).run(heard, on_text)
-                for heard, without in paused
-            ]
+        return self._turns.resume(Listener(on_text, (via or Channel()).cancelled))
 
     def run_errand(
         self,
@@ -264,8 +292,7 @@ class Agent:
         on_text: OnText = lambda piece: None,
     ) -> Answer:
         """The same loop, for a message from a schedule, an order, a sensor or a tutor."""
-        loop = self._assembly.loop(Switches.without(without), self._assembly.carriers(must_yield))
-        return loop.run(self._observer.recorded(errand, max_tokens), on_text)
+        return self._turns.run_errand(errand, without, max_tokens, must_yield, on_text)
 
     def complete(
         self,
@@ -299,9 +326,10 @@ class Agent:
         without: Collection[str] = (),
         new: bool = False,
         cancelled: Callable[[], bool] = lambda: False,
+        conversation: int | None = None,
     ) -> None:
         """Have the embedded model read ahead for a message that is being typed. None is kept."""
-        message = Incoming(draft.strip(), new=new)
+        message = Incoming(draft.strip(), new=new, conversation=conversation)
         rehearsal.read_ahead(self._assembly, message, Switches.without(without), cancelled)
 
     def why(self, seq: int | None = None) -> Explanation | Account:
@@ -354,6 +382,16 @@ class Agent:
         if wait:
             self.embed()
         return report
+
+    def upload(
+        self,
+        files: Sequence["Upload"],
+        *,
+        mine: bool = False,
+        on_progress: OnProgress = lambda count: None,
+    ) -> "ImportReport":
+        """Import files that are not on this machine. Only what is read from them is kept."""
+        return self._library.upload(files, mine=mine, on_progress=on_progress)
 
     def follow(self, folder: Path, changed: Sequence[Path], admits: Callable[[Path], bool]) -> None:
         """Bring memory in step with these paths of a watched folder, reading what it `admits`."""
@@ -442,6 +480,10 @@ class Agent:
     def retract(self, seq: int) -> None:
         """Withdraw a fact or a standing instruction."""
         self._memories.retract(seq)
+
+    def reinstate(self, seq: int) -> None:
+        """Take back `retract`."""
+        corrections.reinstate(self.record, seq)
 
     def instruct(self, text: str) -> int:
         """Add a standing instruction, which every reply is asked to follow."""
@@ -631,10 +673,7 @@ class Agent:
         """How far each skill has come, and any edit that waits for the owner."""
         from sagekin.learning.skills import progress
 
-        skills = self.skills
-        return [
-            progress.of(each, skills.awaiting(each.name)) for each in skills.readable().values()
-        ]
+        return progress.of_all(self.skills)
 
     def persona(self) -> "Persona":
         """The agent itself, as what its card is derived from."""
@@ -678,6 +717,10 @@ class Agent:
     def jobs(self) -> list[Scheduled]:
         """The scheduled jobs and reminders, soonest first."""
         return schedules.upcoming(self.record)
+
+    def reschedule(self, seq: int, text: str, when: str | None = None) -> Scheduled:
+        """Change a job's text and, with `when`, its times. It gets a new seq."""
+        return schedules.change(self.record, seq, text, when, self.zone)
 
     def unschedule(self, seq: int) -> None:
         """Remove a job or a reminder."""
@@ -778,10 +821,14 @@ class Agent:
         name: str | None = None,
         context: int | None = None,
         native_tools: bool | None = None,
+        key: str | None = None,
     ) -> ModelChoice:
-        """Choose the model. Nothing is fetched or contacted until it is needed."""
+        """Choose the model. Nothing is fetched or contacted until it is needed.
+
+        A server's `key` goes into the vault, and is sent to that server alone.
+        """
         choice = ModelChoice(spec.strip(), name, context, native_tools).checked()
-        self._models.choose(choice)
+        self._models.choose(choice, key)
         return choice
 
     @property
@@ -928,6 +975,12 @@ class Agent:
         """How the agent stands now: its memory, its waiting work, its mode and its energy."""
         return status(self._home, self.index, self._gateway, self.model.spec)
 
+    def faults(self) -> list[Fault]:
+        """What is wrong now, each with its remedy. A model's server is asked if it is there."""
+        sources = self.library() if self._library.has_faults() else []
+        model, skills = self._models.fault(), self.skill_progress()
+        return list(health.faults(self.status(), model, sources, skills))
+
     def trends(self, days: float = 1) -> Trends:
         """How it has fared over the last days, as series to plot."""
         return trends(self.record, days)
@@ -976,9 +1029,14 @@ class Agent:
         self.record.scrub()
         return events
 
-    def backup(self, target: PathLike, passphrase: str | None = None) -> Path:
-        """Write the whole agent, its private key included, to one file."""
-        return copies.back_up(self._home, target, passphrase)
+    def backup(
+        self, target: PathLike, passphrase: str | None = None, *, known_as: str = ""
+    ) -> Path:
+        """Write the whole agent, its private key included, to one file.
+
+        `forget` names it as a copy that is out of reach: by its path, or as it is `known_as`.
+        """
+        return copies.back_up(self._home, target, passphrase, known_as)
 
     @classmethod
     def restore(cls, source: PathLike, home: PathLike, passphrase: str | None = None) -> Identity:

@@ -8,6 +8,7 @@ from support import DONE, call, eventually, proposing, report, settle, told
 from sagekin import Life, SagekinError
 from sagekin.background.modes import Vitals
 from sagekin.models import energy
+from sagekin.models.carriers.protocol import Usage
 
 DENTIST = proposing({"dentist": [("me", "dentist", "Dr Ito")]})
 ALARM = ["Fire alarm: smoke in the attic"]
@@ -37,7 +38,7 @@ def test_news_always_arrives_but_only_a_fit_agent_comments(
     open_agent, clock, live, vitals, seconds, mode
 ):
     life = live(agent := open_agent("Get out."), vitals=lambda: vitals)
-    energy.charge(agent.record, 0, seconds)
+    energy.charge(agent.record, Usage.of([]), seconds)
     report(life, clock, "hook:smoke", ALARM)
     settle(life)
     [notice] = agent.inbox()
@@ -57,7 +58,7 @@ def test_what_is_salient_gets_focus_and_a_larger_budget(open_agent, clock, live)
 def test_a_crisis_defers_a_job_until_energy_is_back(agent, clock, live, without, ran):
     life = live(agent, without=without)
     agent.schedule("in 1 minute", "Say hello.", tz="UTC")
-    energy.charge(agent.record, 0, 2000)
+    energy.charge(agent.record, Usage.of([]), 2000)
     clock.advance(minutes=1)
     settle(life)
     assert len(told(agent)) == ran
@@ -70,7 +71,7 @@ def test_a_crisis_that_begins_within_an_errand_makes_its_act_ask(
     open_agent, workspace, clock, live
 ):
     def choose(request):
-        energy.charge(agent.record, 0, 2000)
+        energy.charge(agent.record, Usage.of([]), 2000)
         life.tick()
         return call("write_file", path="a.txt", text="a")
 

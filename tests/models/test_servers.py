@@ -161,7 +161,7 @@ def test_ollamas_context_is_no_more_than_the_models(to_ollama, trained, given):
 )
 def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)
-    assert ollama._address() == url
+    assert ollama.address() == url
 
 
 def test_a_tool_is_declared_without_the_limits_that_llama_server_refuses():

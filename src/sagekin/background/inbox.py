@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from sagekin.errors import InputError
 from sagekin.record import Draft, Record, queries
 from sagekin.record.events import origin_after
 
@@ -26,6 +27,13 @@ class Shown:
 
     KIND: ClassVar[str] = "shown"
     through: int
+
+
+@dataclass(frozen=True)
+class Dismissed:
+    """The owner has seen its parent, a notification, ahead of older ones."""
+
+    KIND: ClassVar[str] = "dismissed"
 
 
 @dataclass(frozen=True)
@@ -64,17 +72,41 @@ def newest(record: Record, count: int) -> list[Notice]:
 
 def unread_count(record: Record) -> int:
     with record.reading() as db:
-        return queries.count(db, Notification.KIND, after=_shown(record))
+        shown = _shown(record)
+        return queries.count(db, Notification.KIND, after=shown) - len(_dismissed(record, shown))
+
+
+def unread(record: Record, count: int) -> list[Notice]:
+    """The oldest of those not yet shown."""
+    with record.reading():
+        gone = _dismissed(record, shown := _shown(record))
+        return [n for n in after(record, shown, count + len(gone)) if n.seq not in gone][:count]
 
 
 def take_unread(record: Record, count: int) -> list[Notice]:
-    """The oldest of those not yet shown. Each is returned once."""
+    """As `unread`, but each is returned once."""
     if not unread_count(record):
         return []
     with record.writing():
-        if notices := after(record, _shown(record), count):
+        if notices := unread(record, count):
             record.add(Draft(Shown(notices[-1].seq), "owner"))
     return notices
+
+
+def dismiss(record: Record, seq: int) -> None:
+    with record.writing():
+        if not record.event(seq).holds(Notification):
+            raise InputError(f"#{seq} is not a notification.")
+        if [notice.seq for notice in unread(record, 1)] == [seq]:
+            record.add(Draft(Shown(seq), "owner"))
+        elif seq > _shown(record):
+            record.add(Draft(Dismissed(), "owner", parents=(seq,)))
+
+
+def _dismissed(record: Record, shown: int) -> set[int]:
+    with record.reading() as db:
+        parents = (event.parents[0] for event in queries.find(db, Dismissed.KIND, after=shown))
+        return {seq for seq in parents if seq > shown}
 
 
 def _shown(record: Record) -> int:

@@ -96,6 +96,20 @@ def add(record: Record, text: str, when: str, zone: ZoneInfo, *, reminder: bool)
         return next(each for each in upcoming(record) if each.seq == seq)
 
 
+def change(record: Record, seq: int, text: str, when: str | None, zone: ZoneInfo) -> Scheduled:
+    """It gets a new seq. Without a `when`, it keeps its times."""
+    with record.writing():
+        old = active(record, Job).get(seq)
+        remove(record, seq)
+        assert old, "it could be removed"
+        times = timing(when, zone, record.clock()) if when else old.timing
+        job = Job.of(text, when or old.when, times, reminder=old.reminder)
+        seq = enact(record, job, MAX_JOBS)
+        if not (due := _scheduled(record, seq, job)):
+            raise InputError("Its time has passed. Give a new one.")
+        return due
+
+
 def remove(record: Record, seq: int) -> None:
     withdraw(record, Job, seq, "schedule list")
 

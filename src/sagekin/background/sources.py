@@ -17,7 +17,7 @@ from sagekin.record.home import Home
 from sagekin.record.identity.vault import Scope, Vault
 from sagekin.record.settings import enact
 
-FILE = "file"
+FILE, UPLOAD = "file", "upload"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class SourceState:
     name: str
     """A path, or what the records of a mailbox or a calendar cite."""
     kind: str
-    """`folder`, `file`, `mailbox` or `calendar`."""
+    """`folder`, `file`, `upload`, `mailbox` or `calendar`."""
     is_live: bool
     """Whether `serve` keeps it in step."""
     files: int
@@ -49,7 +49,7 @@ class Sources:
         for name in sorted({*live, *counts}):
             files, records, look = counts.get(name) or (0, 0, self._library.last_look(name))
             kind, fault = name.partition(":")[0], look.fault if look else ""
-            if kind not in {MAILBOX, CALENDAR}:
+            if kind not in {MAILBOX, CALENDAR, UPLOAD}:
                 kind = FOLDER if Path(name).is_dir() or name in live or files > 1 else FILE
                 fault = (
                     fault

@@ -16,8 +16,8 @@ from sagekin.models import hub, sentences, weights
 from sagekin.models.carriers import builds, kernels, tuning
 from sagekin.models.encoders import Embedder
 from sagekin.record.layout import KEY
+from sagekin.reports.health import LOW_DISK_BYTES
 
-LOW_DISK_BYTES = 500_000_000
 GPU_DEVICES = (Path("/dev/nvidia0"), Path("/dev/kfd"))
 """Of the NVIDIA and AMD drivers, on Linux."""
 

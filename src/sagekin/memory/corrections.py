@@ -5,7 +5,7 @@ from datetime import date
 
 from sagekin.errors import InputError
 from sagekin.memory import facts, instructions
-from sagekin.memory.facts import OWNER, Claim, Fact, Retraction
+from sagekin.memory.facts import OWNER, Claim, Fact, Reinstatement, Retraction
 from sagekin.memory.notes import Note
 from sagekin.record import Draft, Record
 
@@ -24,6 +24,15 @@ def retract(record: Record, seq: int) -> None:
     with record.writing():
         seqs = (seq,) if seq in instructions.in_force(record) else _fact(record, seq).claims
         record.add(Draft(Retraction(seqs), "owner"))
+
+
+def reinstate(record: Record, seq: int) -> None:
+    """With the other claims that were retracted with it."""
+    with record.writing() as db:
+        if not facts.is_retracted(db, seq):
+            raise InputError(f"#{seq} is not a fact or an instruction that is retracted.")
+        made = (e.read(Retraction).seqs for page in record.pages(Retraction.KIND) for e in page)
+        record.add(Draft(Reinstatement([seqs for seqs in made if seq in seqs][-1]), "owner"))
 
 
 def correct(record: Record, seq: int, value: str, since: date | None) -> int:

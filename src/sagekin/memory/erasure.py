@@ -11,7 +11,7 @@ import msgspec
 from sagekin.errors import InputError, StorageError
 from sagekin.language.words import squeezed
 from sagekin.memory import lineage
-from sagekin.memory.facts import Claim, Retraction, key_of
+from sagekin.memory.facts import Claim, Reinstatement, Retraction, key_of
 from sagekin.memory.forgotten import traces_of
 from sagekin.memory.importers.decoding import decoded
 from sagekin.memory.ledger import Fingerprints
@@ -29,7 +29,7 @@ Elsewhere = Callable[[Record, Sequence[Event], str | None], Sequence[str]]
 """Names the places outside the home that may hold these events, or the words that were matched."""
 # These hold only numbers and keys, and the log would not make sense without them.
 PERMANENT = frozenset(
-    kind.KIND for kind in (Birth, Rotation, Erasure, Retraction, Superseded, Placed)
+    kind.KIND for kind in (Birth, Rotation, Erasure, Retraction, Reinstatement, Superseded, Placed)
 )
 MIN_MATCH = 2
 _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\ud7ff]"

@@ -42,6 +42,14 @@ class Retraction:
 
 
 @dataclass(frozen=True)
+class Reinstatement:
+    """The owner takes a retraction back."""
+
+    KIND: ClassVar[str] = "reinstatement"
+    seqs: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Fact:
     """It held from `valid_from` until the day before `valid_to`."""
 
@@ -91,6 +99,9 @@ class FactsView:
                 db.executemany(
                     "REPLACE INTO retracted VALUES (?)", zip(event.read(Retraction).seqs)
                 )
+            elif event.holds(Reinstatement):
+                seqs = event.read(Reinstatement).seqs
+                db.execute(f"DELETE FROM retracted WHERE seq IN {EACH}", (each(seqs),))
 
     def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
         db.execute(f"DELETE FROM claims WHERE seq IN {EACH}", (each(e.seq for e in events),))
@@ -163,3 +174,7 @@ def retracted_quotes(db: sqlite3.Connection, evidence: Iterable[int]) -> list[tu
     query = f"SELECT evidence, seq FROM claims WHERE evidence IN {EACH} AND seq IN retracted"
     rows = db.execute(query, (each(evidence),)).fetchall()
     return [(note, queries.field(db, seq, "quote")) for note, seq in rows]
+
+
+def is_retracted(db: sqlite3.Connection, seq: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM retracted WHERE seq = ?", (seq,)).fetchone())

@@ -20,6 +20,7 @@ from sagekin.memory.importers.walking import Walk, name_of, source_of
 from sagekin.memory.ledger import FileRead, Fingerprints
 from sagekin.memory.notes import Superseded
 from sagekin.memory.provenance import Provenance
+from sagekin.memory.uploads import UPLOAD
 from sagekin.record import Erasure, Event, Record
 
 MAX_FILE_BYTES = 8_000_000_000
@@ -94,13 +95,20 @@ class Ingest:
             self.report.imported += again.report.imported
 
     def of_sources(
-        self, name: str, sources: Iterable[Source], on_notes: Callable[[list[Event]], object]
+        self,
+        name: str,
+        sources: Iterable[Source | Skipped],
+        on_notes: Callable[[list[Event]], object] = lambda events: None,
     ) -> None:
-        """For what is fetched from a server. `on_notes` is given the records that are new."""
-        root, self._filer.on_notes = self._known(ImportOptions(name)), on_notes
+        """For what is not on disk. `on_notes` is given the records that are new."""
+        root = replace(self._known(ImportOptions(name)), named=True)
+        self._filer.on_notes = on_notes
         try:
             for source in sources:
-                self._one(root, replace(source, settings=self._settings))
+                if isinstance(source, Skipped):
+                    self.report.skipped.append(source)
+                else:
+                    self._one(root, replace(source, settings=self._settings))
         finally:
             self._filer.flush()
 
@@ -228,6 +236,7 @@ class Ingest:
                 return
         above = source.path.parts[:-1]
         own = above[root.name.rstrip("/").count("/") :] or above[-1:]
+        own = tuple(each.removeprefix(f"{UPLOAD}:") for each in own)
         is_mine = self._mine or self._past.is_mine(source, content, last)
         read = FileRead(
             source.name,

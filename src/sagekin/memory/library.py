@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sagekin.memory.filer import ImportReport
     from sagekin.memory.importers.protocol import Skipped, Source
     from sagekin.memory.ingest import Ingest
+    from sagekin.memory.uploads import Upload
 
 LOOKS = "looks.json"
 """When each source was last looked at. A look that finds nothing new writes no event."""
@@ -75,6 +76,19 @@ class Library:
         ingest.of_sources(name, sources, on_notes)
         self.note_look(name, _fault(ingest.report.skipped))
 
+    def upload(
+        self, files: Sequence["Upload"], *, mine: bool, on_progress: OnProgress
+    ) -> "ImportReport":
+        from sagekin.memory import uploads
+
+        ingest = self._ingest(mine=mine, on_progress=on_progress)
+        for root, held in uploads.by_root(files).items():
+            skips, wanted = len(ingest.report.skipped), uploads.wanted(held)
+            ingest.report.ignored += len(held) - len(wanted)
+            ingest.of_sources(root, uploads.sources(held, wanted))
+            self.note_look(root, _fault(ingest.report.skipped[skips:]))
+        return ingest.report
+
     def _ingest(self, **options: Any) -> "Ingest":
         from sagekin.memory.importers.protocol import Settings
         from sagekin.memory.ingest import Ingest
@@ -107,6 +121,9 @@ class Library:
     def last_look(self, name: str) -> Look | None:
         return self._looks().get(self._key(name))
 
+    def has_faults(self) -> bool:
+        return any(look.fault for look in self._looks().values())
+
     def note_look(self, name: str, fault: str = "") -> None:
         look = Look(
             self._record.clock().isoformat(timespec="seconds"), self._home.vault.redact(fault)
@@ -115,7 +132,7 @@ class Library:
 
     def clear_faults(self) -> None:
         """They may name a file that has been forgotten."""
-        if any(look.fault for look in self._looks().values()):
+        if self.has_faults():
             self._change(lambda looks: {key: Look(look.time) for key, look in looks.items()})
 
     def _key(self, name: str) -> str:

@@ -2,7 +2,7 @@
 
 import glob
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
@@ -234,3 +234,31 @@ def imported_under(record: Record, root: str) -> list[int]:
     events = (event for page in record.pages(Note.KIND) for event in page)
     notes = ((event.seq, note) for event in events if (note := note_in(event)) and note.key)
     return [seq for seq, note in notes if f"{note.source}/".startswith(f"{root.rstrip('/')}/")]
+
+
+def threads(record: Record, prefix: str) -> list[tuple[str, int, int, int]]:
+    """Each conversation's thread, its first and last message, and their number, latest first."""
+    with record.reading() as db:
+        return db.execute(
+            "SELECT thread, min(seq), max(seq), count(*) FROM notes INDEXED BY notes_by_thread"
+            " WHERE thread > ?1 || ':' AND thread < ?1 || ';' AND kind = ?2"
+            " GROUP BY thread ORDER BY 3 DESC",
+            (prefix, Said.KIND),
+        ).fetchall()
+
+
+def threads_of(record: Record, seqs: Iterable[int]) -> set[str]:
+    with record.reading() as db:
+        rows = db.execute(f"SELECT DISTINCT thread FROM notes WHERE seq IN {EACH}", (each(seqs),))
+        return {thread for (thread,) in rows}
+
+
+def superseded(record: Record) -> list[int]:
+    """The notes that have left their files, and so recall."""
+    events = (event for page in record.pages(Superseded.KIND) for event in page)
+    return [seq for event in events for seq in event.read(Superseded).seqs]
+
+
+def is_recalled(record: Record, seq: int) -> bool:
+    with record.reading() as db:
+        return bool(db.execute("SELECT 1 FROM notes WHERE seq = ?", (seq,)).fetchone())

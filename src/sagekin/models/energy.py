@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import ClassVar
 
+from sagekin.models.carriers.protocol import Usage
 from sagekin.record import Draft, Record
 
 FULL = 100.0
@@ -20,6 +21,10 @@ class Spent:
     tokens: int
     seconds: float
     energy: float
+    written: int = 0
+    """Those of `tokens` that it wrote."""
+    cached: int | None = None
+    """The tokens that its cache spared it. None if an earlier release made the call."""
 
 
 def energy(record: Record) -> float:
@@ -31,7 +36,10 @@ def energy(record: Record) -> float:
     return FULL
 
 
-def charge(record: Record, tokens: int, seconds: float) -> None:
+def charge(record: Record, usage: Usage, seconds: float) -> None:
+    written, cached = usage.completion_tokens, usage.cached_tokens
+    tokens = usage.prompt_tokens - cached + written
     with record.writing():
         left = max(0.0, energy(record) - seconds / SECONDS_A_POINT - tokens / TOKENS_A_POINT)
-        record.add(Draft(Spent(tokens, round(seconds, 2), round(left, 2)), "agent", "agent"))
+        spent = Spent(tokens, round(seconds, 2), round(left, 2), written, cached)
+        record.add(Draft(spent, "agent", "agent"))

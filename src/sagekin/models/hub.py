@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from platformdirs import user_cache_path
 
+from sagekin import progress
 from sagekin.errors import ModelError
 from sagekin.record.disk import locked
 
@@ -93,6 +94,7 @@ def _download(repo: str, name: str, path: Path) -> None:
                 file.truncate(start)
                 for chunk in response.iter_bytes():
                     bar.update(file.write(chunk))
+                    progress.report(file.tell(), size)
     except httpx.HTTPError as error:
         raise ModelError(
             f"Cannot download {repo}/{name} from {endpoint}: {error}. "

@@ -7,9 +7,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sagekin.errors import StorageError
+from sagekin.errors import ModelError, StorageError
 from sagekin.models import energy
-from sagekin.models.carriers.protocol import Carrier, CarrierInfo, Ending, Request
+from sagekin.models.carriers import waiting
+from sagekin.models.carriers.protocol import Carrier, CarrierInfo, Ending, Request, Usage
 from sagekin.record import Record, disk
 
 GRACE_SECONDS = 3
@@ -65,43 +66,61 @@ class Metered:
         record: Record,
         must_yield: Callable[[], bool] | None = None,
         cancelled: Callable[[], bool] = lambda: False,
+        on_outcome: Callable[[str], object] = lambda failure: None,
     ) -> None:
-        """With `must_yield` the calls are background work, and raise Yielded when it says so."""
+        """With `must_yield` the calls are background work, and raise Yielded when it says so.
+
+        `on_outcome` is told why a call failed, or "" when a reply has come whole.
+        """
+        self._on_outcome = on_outcome
         self._cancelled = cancelled
         self._carrier = carrier
         self._record = record
         self._must_yield = must_yield
 
     def describe(self) -> CarrierInfo:
-        return self._carrier.describe()
+        with self._calling():
+            return self._carrier.describe()
 
     def count(self, text: str) -> int:
-        return self._carrier.count(text)
+        with self._calling():
+            return self._carrier.count(text)
 
     def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
         def hear(piece: str) -> None:
             if self._must_yield and self._must_yield():
                 raise Yielded
-            if self._cancelled():
-                raise KeyboardInterrupt  # A caller that hangs up is an owner who presses Ctrl-C.
+            self._stop_if_cancelled()
             if piece:
                 on_text(piece)
 
         hear("")
-        started, tokens = time.perf_counter(), 0
-        with ExitStack() as stack:
+        started, ending = time.perf_counter(), Ending("error")
+        with self._calling(), ExitStack() as stack:
             if not self._must_yield:
                 stack.enter_context(Presence(self._record.path.parent).held())
             try:
                 ending = self._carrier.generate(
                     replace(request, background=bool(self._must_yield)), hear
                 )
-                read = (ending.prompt_tokens or 0) - (ending.cached_tokens or 0)
-                tokens = read + (ending.completion_tokens or 0)
-                return ending
             finally:
                 with suppress(StorageError):  # Whoever stores the reply reports a full disk.
-                    energy.charge(self._record, tokens, time.perf_counter() - started)
+                    energy.charge(self._record, Usage.of([ending]), time.perf_counter() - started)
+        self._on_outcome("")
+        return ending
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        try:
+            with waiting.watched(self._stop_if_cancelled):
+                yield
+        except ModelError as error:
+            self._on_outcome(str(error))
+            raise
+
+    def _stop_if_cancelled(self) -> None:
+        if self._cancelled():
+            raise KeyboardInterrupt  # A caller that hangs up is an owner who presses Ctrl-C.
 
     def close(self) -> None:
         """The pool closes the carrier."""

@@ -1,24 +1,31 @@
 """The language models that an agent has chosen, each opened when it is first needed."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sagekin.errors import InputError, ModelError
+from sagekin.models import keys
 from sagekin.models.carriers.choice import ModelChoice, StrongerChoice
 from sagekin.models.carriers.protocol import Carrier
 from sagekin.models.meter import Metered
-from sagekin.record import Draft, Record, disk
+from sagekin.models.watch import Watch
+from sagekin.record import Draft, disk
+from sagekin.record.home import Home
+from sagekin.record.layout import PREFIXES
 
 if TYPE_CHECKING:
     from sagekin.models.carriers.builds import Build
 
 
 class ModelPool:
-    def __init__(self, record: Record, prefixes: Path, stand_in: Carrier | None) -> None:
-        """KV caches are saved in `prefixes`. A `stand_in` takes the place of the chosen model."""
-        self._record = record
-        self._prefixes = prefixes
+    def __init__(self, home: Home, stand_in: Carrier | None) -> None:
+        """A `stand_in` takes the place of the chosen model."""
+        self._record = home.record
+        self._vault = home.vault
+        self._prefixes = home.path / PREFIXES
+        self._watches = defaultdict[ModelChoice, Watch](Watch)
         self._stand_in = stand_in
         self._opened: dict[str, tuple[ModelChoice, Carrier]] = {}
 
@@ -29,8 +36,21 @@ class ModelPool:
         choice = self._record.latest(StrongerChoice)
         return choice if choice and choice.spec else None
 
-    def choose(self, choice: ModelChoice) -> None:
+    def choose(self, choice: ModelChoice, key: str | None = None) -> None:
+        if key:
+            if not choice.server:
+                raise InputError("Only a server that is given by its address takes a key.")
+            keys.keep(self._vault, choice.server, key)
+            self._opened.pop(choice.KIND, None)
+        self._watches.pop(choice, None)
         self._record.add(Draft(choice, "owner"))
+
+    def fault(self) -> str:
+        """Why the chosen model cannot answer, or why its last call failed. Nothing is loaded."""
+        choice = self.chosen()
+        is_served = not self._stand_in and (choice.server or choice.scheme == "ollama")
+        ping = getattr(self.carrier(), "ping", str) if is_served else str
+        return self._watches[choice].fault(ping, is_near=not choice.is_elsewhere)
 
     def carrier(self) -> Carrier:
         return self._stand_in or self._open(self.chosen())
@@ -48,8 +68,13 @@ class ModelPool:
         cancelled: Callable[[], bool] = lambda: False,
     ) -> Carrier:
         choice = self.stronger() if stronger else None
-        carrier = self._open(choice) if choice else self.carrier()
-        return Metered(carrier, self._record, must_yield, cancelled)
+        watch = self._watches[choice or self.chosen()]
+        try:
+            carrier = self._open(choice) if choice else self.carrier()
+        except ModelError as error:
+            watch.note(str(error))
+            raise
+        return Metered(carrier, self._record, must_yield, cancelled, watch.note)
 
     def clear_caches(self) -> None:
         """Saved KV caches and a loaded engine both hold text that may have been forgotten."""
@@ -66,7 +91,7 @@ class ModelPool:
             self._opened.pop(choice.KIND)[1].close()
         if choice.KIND not in self._opened:
             with disk.explained():
-                self._opened[choice.KIND] = (choice, choice.open(self._prefixes))
+                self._opened[choice.KIND] = (choice, choice.open(self._prefixes, self._vault))
         return self._opened[choice.KIND][1]
 
 

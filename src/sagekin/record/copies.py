@@ -17,7 +17,7 @@ _RESTORING = ".restoring"
 
 
 @contextmanager
-def copying(home: Home, target: PathLike) -> Iterator[Path]:
+def copying(home: Home, target: PathLike, known_as: str = "") -> Iterator[Path]:
     """The path to write a copy to. The copy is then noted, so that `forget` can name it."""
     path = Path(target).expanduser().resolve()
     if home.contains(path):
@@ -26,13 +26,13 @@ def copying(home: Home, target: PathLike) -> Iterator[Path]:
         yield path
     # A copy is worth most when the home cannot be written.
     with suppress(StorageError, VerificationError):
-        home.record.add(Draft(Copied(str(path)), "owner"))
+        home.record.add(Draft(Copied(known_as or str(path)), "owner"))
 
 
-def back_up(home: Home, target: PathLike, passphrase: str | None) -> Path:
+def back_up(home: Home, target: PathLike, passphrase: str | None, known_as: str = "") -> Path:
     from sagekin.record import backup
 
-    with copying(home, target) as path:
+    with copying(home, target, known_as) as path:
         if path.exists():
             raise InputError(f"{path} exists already. Remove it, or choose another name.")
         files = (home.path / name for name in (KEY, *_BESIDE_THE_KEY))

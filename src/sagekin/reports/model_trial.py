@@ -86,7 +86,10 @@ class Examiner:
         choice = candidate.checked()
         if not _cases(self, 1):
             return ModelTrial(self.models.chosen().spec, choice.spec, [], None, 0.0)
-        with tempfile.TemporaryDirectory() as scratch, closing(choice.open(Path(scratch))) as given:
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            closing(choice.open(Path(scratch), self.home.vault)) as given,
+        ):
             return self._compare(given, _cases(self, most), on_case)
 
     def _compare(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from sagekin.background.modes import Shift
@@ -59,9 +59,9 @@ def trends(record: Record, days: float) -> Trends:
         modes = (modes or [(born, "wake")]) + [row for row in shifts if row[0] > start]
         scored = _series(record, Appraisal.KIND, start, "salience", "wakes")
         replies = _series(record, Reply.KIND, start, "ending", "choices", "route")
-        spent = _series(record, Spent.KIND, start, "energy")
-        levels = [Point(at, left) for at, left in spent]
-        read, saved = _tokens(replies)
+        spent = _series(record, Spent.KIND, start, "energy", "tokens", "written", "cached")
+        levels = [Point(at, left) for at, left, *_ in spent]
+        read, saved = _tokens(spent, replies)
         return Trends(
             start=start,
             end=end,
@@ -110,12 +110,18 @@ def _with_recovery(levels: list[Point]) -> list[Point]:
     return points
 
 
-def _tokens(replies: list[Any]) -> tuple[list[Point], list[Point]]:
-    read, saved, prompts, cached = [], [], 0, 0
-    for at, ending, choices, _ in replies:
-        for call in [ending, *(choices or [])]:
-            prompts += call.get("prompt_tokens") or 0
-            cached += call.get("cached_tokens") or 0
-        read.append(Point(at, prompts - cached))
-        saved.append(Point(at, cached))
-    return read, saved
+def _tokens(spent: list[Any], replies: list[Any]) -> tuple[list[Point], list[Point]]:
+    """Of every call. An earlier release noted the cached ones only in its replies."""
+    read = [(at, tokens - (written or 0)) for at, _, tokens, written, _ in spent]
+    saved = [(at, cached) for at, *_, cached in spent if cached is not None]
+    earlier = [
+        (at, sum(call.get("cached_tokens") or 0 for call in [ending, *(choices or [])]))
+        for at, ending, choices, _ in replies
+        if not saved or at < saved[0][0]
+    ]
+    return _running(read), _running(earlier + saved)
+
+
+def _running(counts: list[tuple[float, int]]) -> list[Point]:
+    totals = accumulate(count for _, count in counts)
+    return [Point(at, total) for (at, _), total in zip(counts, totals, strict=True)]

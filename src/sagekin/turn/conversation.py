@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sagekin.errors import InputError
 from sagekin.language import intent, questions
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import words
+from sagekin.memory import notes
 from sagekin.memory.notes import CONVERSATION_GAP, Said, note_in
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Message
@@ -63,14 +65,22 @@ def thread_for(record: Record, *, new: bool) -> str:
             break
         if (said := note_in(event)) and said.source == CHAT:
             return str(said.thread)
-    return f"chat:{record.size + 1}"
+    return f"{CHAT}:{record.size + 1}"
 
 
-def last_reply(record: Record, thread: str | None) -> Event | None:
-    for event in reversed(record.last(LOOKED_THROUGH, Reply.KIND)):
-        if (reply := note_in(event)) and reply.thread == thread and reply.text:
-            return event
-    return None
+def thread_of(record: Record, conversation: int) -> str:
+    if not notes.in_thread(record, thread := f"{CHAT}:{conversation}", Said.KIND, 1):
+        raise InputError(
+            f"There is no conversation {conversation}. `sagekin conversations` lists them."
+        )
+    return thread
+
+
+def last_reply(record: Record, thread: str | None, asked: int) -> Event | None:
+    """To a message before the one that was `asked`, which may itself be answered again."""
+    seqs = notes.in_thread(record, thread or "", Reply.KIND, LOOKED_THROUGH)
+    replies = (record.event(seq) for seq in seqs)
+    return next((e for e in replies if e.parents[0] < asked and e.read(Reply).text), None)
 
 
 def exchanges_up_to(record: Record, reply: Event | None) -> list[Exchange]:

@@ -107,8 +107,7 @@ class Observer:
             if via.peer:
                 event = self._from_a_peer(said, via)
             elif via.history is None:
-                thread = conversation.thread_for(record, new=message.new)
-                event = self._from_the_owner(replace(said, thread=thread), given)
+                event = self._from_the_owner(replace(said, thread=self._thread(message)), given)
             else:
                 event = self._from_a_client(said, given, follows)
         if via.history is None:
@@ -118,15 +117,14 @@ class Observer:
     def recorded(self, event: Event, max_tokens: int) -> Heard:
         """A message that is in the record already, as an errand is."""
         said = said_in(event)
-        follows = conversation.last_reply(self._record, said.thread)
+        follows = conversation.last_reply(self._record, said.thread, event.seq)
         return Heard(event, said, max_tokens, follows, steps=self._steps(event))
 
     def imagined(self, message: Incoming) -> Heard:
         """The owner's message as it would be recorded. Nothing is written."""
         record, now = self._record, self._record.clock().isoformat()
-        thread = conversation.thread_for(record, new=message.new)
         said = _as_said(message) if message.text else Said(text="")
-        said = replace(said, thread=thread)
+        said = replace(said, thread=self._thread(message))
         body = record.censor(msgspec.json.encode(said)).decode()
         event = Event(record.size + 1, now, now, Said.KIND, "owner", _origin(said), (), b"", body)
         return self.recorded(event, message.max_tokens)
@@ -141,6 +139,11 @@ class Observer:
                 with suppress(InputError):  # Part of the act was forgotten.
                     if status_of(reply.acts[-1]) in {"done", "failed"}:
                         yield self._resumed(record.event(asked), reply), reply.without
+
+    def _thread(self, message: Incoming) -> str:
+        if message.conversation is None:
+            return conversation.thread_for(self._record, new=message.new)
+        return conversation.thread_of(self._record, message.conversation)
 
     def _resumed(self, event: Event, reply: Reply) -> Heard:
         record = self._record

@@ -10,6 +10,7 @@ from sagekin.record import Event
 
 REPLY_TOKENS = 512
 CHAT = "chat"
+"""The owner's own way in. The thread of conversation 12 is `chat:12`."""
 SENSOR, ORDER, TUTOR = "sensor", "order", "tutor"
 """Who can be behind an errand, beside a schedule."""
 
@@ -55,6 +56,8 @@ class Incoming:
     new: bool = False
     max_tokens: int = REPLY_TOKENS
     attached: str = ""
+    conversation: int | None = None
+    """The one that it continues, if not the last."""
 
 
 def said_in(event: Event) -> Said:

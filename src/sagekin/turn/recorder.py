@@ -129,6 +129,7 @@ class Recorder:
             meaning=reading.meaning,
             asking=next((step.call.name for step in turn.steps if step.asks), ""),
             withheld=speech.withheld,
+            written=0 if script.text else len(speech.said),
             swayed=(*reading.offered.distrusted.values(), *findings.discounted),
         )
 

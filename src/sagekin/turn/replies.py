@@ -73,6 +73,8 @@ class Reply(Note):
     """The tool that stopped the task to put a question to the owner, if one did."""
     withheld: tuple[str, ...] = ()
     """The model's sentences that claimed an act, and were not shown."""
+    written: int | None = None
+    """How many characters at its start are the model's. Code wrote the rest. None if unknown."""
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from sagekin.agent import Agent
 
 SECTIONS = {
-    "Start here": ["chat", "ask", "remember", "import", "recall", "today", "why"],
+    "Start here": ["open", "chat", "ask", "remember", "import", "recall", "today", "why"],
     "The agent": ["init", "whoami", "persona", "model", "status", "doctor"],
     "What it knows": ["dream", "facts", "correct", "retract", "instructions", "digests"],
-    "Your data": ["sources", "forget", "export", "backup", "restore"],
+    "Your data": ["conversations", "sources", "forget", "export", "backup", "restore"],
     "Acts": ["pending", "approve", "deny", "undo", "trash", "resume", "act", "acts"],
     "What it may do": ["law", "tools", "vault", "warden"],
     "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
@@ -39,7 +39,7 @@ EXIT_CODES = {"failed": 1, "unknown": 1, "denied": 3, "pending": 4}
 """By the status of an act."""
 _MODULES = ["integrations", "memory", "talk", "acts", "record", "upkeep", "model", "law", "tools"]
 _MODULES += ["serve", "routines", "feedback", "experience", "lab", "skill", "skill_record"]
-_MODULES += ["card", "warden", "society", "fleet", "sources", "forgetting"]
+_MODULES += ["card", "warden", "society", "fleet", "sources", "forgetting", "conversations", "page"]
 # Escape sequences and direction overrides would let stored text rewrite the screen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -65,7 +65,8 @@ def complain(error: SagekinError) -> str:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), dim=record.levelno < logging.WARNING, err=True)
+        if message := record.getMessage():
+            say(message, dim=record.levelno < logging.WARNING, err=True)
 
 
 @dataclass
@@ -136,6 +137,14 @@ class _Sections(click.Group):
                     (f"{name:12}", self.commands[name].get_short_help_str(62)) for name in names
                 ]
                 formatter.write_dl(rows)
+
+
+class Listing(click.Group):
+    """With no subcommand, it lists."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(ctx, ["list", *args] if is_bare else args)
 
 
 WITHOUT = click.option(

@@ -42,12 +42,20 @@ _FREE_TEXT = {"remember", "recall"}
 
 
 class Chat:
-    def __init__(self, call: Call, without: tuple[str, ...], new: bool, max_tokens: int) -> None:
+    def __init__(
+        self,
+        call: Call,
+        without: tuple[str, ...],
+        new: bool,
+        conversation: int | None,
+        max_tokens: int,
+    ) -> None:
         Switches.without(without)
         self._call = call
         self._agent = call.agent()
         self._without = without
         self._new = new
+        self._conversation = conversation and self._agent.conversations.get(conversation).id
         self._max_tokens = max_tokens
         self._unsaved = ""
         self._answers: list[Answer] = []
@@ -109,6 +117,7 @@ class Chat:
                 draft,
                 without=self._without,
                 new=self._new,
+                conversation=self._conversation,
                 cancelled=lambda: (
                     sent.is_set() or (typed.text != draft and time.monotonic() > stale)
                 ),
@@ -137,7 +146,7 @@ class Chat:
             if text:
                 self._ask(text[1:] if text.startswith("//") else text)
         elif name == "new":
-            self._new = True
+            self._new, self._conversation = True, None
             say("A fresh conversation. Memory stays.", dim=True, err=True)
         elif name in chain(*SECTIONS.values()) and name != "chat":
             self._run_command(name, rest)
@@ -150,9 +159,14 @@ class Chat:
     def _ask(self, text: str) -> None:
         before = self._agent.record.size
         try:
-            quiet = self._call.as_json
             reply = answer(
-                self._agent, text, self._without, self._new, self._max_tokens, quiet=quiet
+                self._agent,
+                text,
+                quiet=self._call.as_json,
+                without=self._without,
+                new=self._new,
+                conversation=self._conversation,
+                max_tokens=self._max_tokens,
             )
             self._answers.append(reply)
             self._new = False

@@ -106,10 +106,14 @@ def _the_fact(found: "list[Fact]") -> int:
 
 @command()
 @click.argument("seq", type=int)
-def retract(call: Call, seq: int) -> None:
+@click.option("--undo", is_flag=True, help="Bring back one that was retracted.")
+def retract(call: Call, seq: int, undo: bool) -> None:
     """Withdraw a fact or a standing instruction."""
+    if undo:
+        call.agent(create=False).reinstate(seq)
+        return call.show({"reinstated": seq}, f"#{seq} stands again.")
     call.agent(create=False).retract(seq)
-    call.show({"retracted": seq}, f"Retracted #{seq}.")
+    return call.show({"retracted": seq}, f"Retracted #{seq}.")
 
 
 @command()

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sagekin.interfaces.cli.app import say
 from sagekin.interfaces.cli.lines import hit_line, notice_lines
 
 if TYPE_CHECKING:
     from sagekin.agent import Agent
-    from sagekin.turn.messages import Channel
     from sagekin.turn.replies import Answer
 
 DELIVERED = 10
@@ -33,28 +32,10 @@ def streaming(*, quiet: bool) -> Iterator[Callable[[str], None]]:
             say()
 
 
-def answer(
-    agent: "Agent",
-    text: str,
-    without: tuple[str, ...],
-    new: bool,
-    max_tokens: int,
-    *,
-    quiet: bool,
-    via: "Channel | None" = None,
-    attached: str = "",
-) -> "Answer":
-    """Stream a reply, then list its sources."""
+def answer(agent: "Agent", text: str, *, quiet: bool, **options: Any) -> "Answer":
+    """Stream a reply, then list its sources. The options are those of `Agent.ask`."""
     with streaming(quiet=quiet) as stream:
-        reply = agent.ask(
-            text,
-            without=without,
-            new=new,
-            max_tokens=max_tokens,
-            on_text=stream,
-            via=via,
-            attached=attached,
-        )
+        reply = agent.ask(text, on_text=stream, **options)
     for hit in [] if quiet else reply.sources:
         say(f"  {hit_line(hit, f'{text} {reply.answer}')}", dim=True)
     _notice(reply)

@@ -11,10 +11,11 @@ from urllib.parse import quote
 import click
 
 from sagekin.errors import InputError
+from sagekin.interfaces import running
 from sagekin.interfaces.cli.app import WITHOUT, Call, command, say
 from sagekin.interfaces.cli.lines import notice_lines
+from sagekin.interfaces.running import PORT
 
-PORT = 7243
 INBOX_POLL_SECONDS = 0.5
 # What a service needs of this shell's settings. Keys and tokens stay out of a printed file.
 _PASSED_ON = ("SAGEKIN_CACHE", "SAGEKIN_THREADS", "SAGEKIN_ENGINE_IDLE", "OLLAMA_HOST", "PATH")
@@ -43,6 +44,7 @@ _PASSED_ON = ("SAGEKIN_CACHE", "SAGEKIN_THREADS", "SAGEKIN_ENGINE_IDLE", "OLLAMA
     type=click.Choice(["systemd", "launchd"]),
     help="Only print the file that has this run as a service.",
 )
+@click.option("--stop", is_flag=True, help="Only end the one that is running.")
 @WITHOUT
 def serve(
     call: Call,
@@ -51,6 +53,7 @@ def serve(
     names: tuple[str, ...],
     dream_after: float,
     unit: str | None,
+    stop: bool,
     without: tuple[str, ...],
 ) -> None:
     """Keep the agent running, with its web page and APIs.
@@ -58,6 +61,9 @@ def serve(
     Other commands work meanwhile. --without also takes a dimension of salience: surprise, novelty,
     arousal, reward or conflict.
     """
+    if stop:
+        stopped = running.stop(call.home)
+        return call.show({"stopped": stopped}, "Stopped." if stopped else "It was not running.")
     if unit:
         options = ["--port", str(port), "--dream-after", f"{dream_after:g}"]
         options += [f"--host={host}", *(f"--allow-host={each}" for each in names)]
@@ -79,7 +85,7 @@ def serve(
         # A service's log is no place for the token.
         say(f"Open {url}/{f'#token={quote(token)}' * sys.stderr.isatty()}", err=True)
         say(f"OpenAI clients: {url}/v1. Your token is in {place}", dim=True, err=True)
-        with attending(agent):
+        with running.announced(agent.home, url), attending(agent):
             server.serving(app).run([listening])
     return None
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces.cli.app import Call, app, command, text_from
+from sagekin.interfaces.cli.app import Call, Listing, app, command, text_from
 from sagekin.interfaces.cli.forgetting import DRY_RUN, YES, erase
 from sagekin.language.plurals import counted
 
@@ -94,15 +94,7 @@ def _named(opening: str, skips: "Sequence[Skipped]", most: int | None) -> Iterat
         yield f"And {len(skips) - most:,} more, which --verbose names."
 
 
-class _Listing(click.Group):
-    """With no subcommand, it lists."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
-        return super().parse_args(ctx, ["list", *args] if is_bare else args)
-
-
-@app.group(cls=_Listing)
+@app.group(cls=Listing)
 def sources() -> None:
     """List what it reads from, or add or remove a source."""
 

@@ -1,7 +1,7 @@
 """Commands that answer: ask, chat and why."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from sagekin.turn.replies import Answer
 
 _NEW = click.option("--new", is_flag=True, help="Start a conversation instead of continuing one.")
+_CONVERSATION = click.option(
+    "--conversation", type=int, metavar="ID", help="Continue this one of `sagekin conversations`."
+)
 _MAX_TOKENS = click.option(
     "--max-tokens", type=click.IntRange(1), default=512, show_default=True, help="Limit of a reply."
 )
@@ -40,6 +43,7 @@ def _preview_lines(agent: "Agent", preview: "Preview", text: str) -> Iterator[st
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @WITHOUT
 @_NEW
+@_CONVERSATION
 @_MAX_TOKENS
 @click.option(
     "--attach",
@@ -57,6 +61,7 @@ def ask(
     words: tuple[str, ...],
     without: tuple[str, ...],
     new: bool,
+    conversation: int | None,
     max_tokens: int,
     attach: str | None,
     dry_run: bool,
@@ -72,13 +77,15 @@ def ask(
     preload(deep=True)
     sentences.preload()
     agent, text = call.agent(), text_from(words)
-    attached, via = text_in(attach) if attach else "", Channel(piped=words == ("-",))
+    message: dict[str, Any] = {"without": without, "new": new, "conversation": conversation}
+    message |= {
+        "attached": text_in(attach) if attach else "",
+        "via": Channel(piped=words == ("-",)),
+    }
     if dry_run:
-        preview = agent.preview(text, without=without, new=new, via=via, attached=attached)
+        preview = agent.preview(text, **message)
         return call.show(preview, *_preview_lines(agent, preview, text))
-    reply = answer(
-        agent, text, without, new, max_tokens, quiet=call.as_json, via=via, attached=attached
-    )
+    reply = answer(agent, text, quiet=call.as_json, max_tokens=max_tokens, **message)
     call.show(reply)
     return _leave(reply)
 
@@ -86,12 +93,15 @@ def ask(
 @command()
 @WITHOUT
 @_NEW
+@_CONVERSATION
 @_MAX_TOKENS
-def chat(call: Call, without: tuple[str, ...], new: bool, max_tokens: int) -> None:
+def chat(
+    call: Call, without: tuple[str, ...], new: bool, conversation: int | None, max_tokens: int
+) -> None:
     """Talk with the agent. It remembers what you say."""
     from sagekin.interfaces.cli.chat import Chat
 
-    Chat(call, without, new, max_tokens).run()
+    Chat(call, without, new, conversation, max_tokens).run()
 
 
 @command()

@@ -27,13 +27,16 @@ from sagekin.record.identity.tokens import OWNER, Token, Tokens
 
 TOKEN = "token"
 MAX_BODY = 16_000_000
+MAX_UPLOADS = {"/api/uploads": 2_000_000_000, "/api/attachments": 50_000_000}
+"""The routes that take files, with the bytes that a request to each may have."""
+TICKET_SECONDS = 600
 PER_SECOND, BURST = 500, 1000
 """Requests with one token."""
 PARSE_ERROR = -32700
 _GUARDED = ("/api/", "/v1/", "/a2a", "/hooks/")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
 _HEADERS = [
@@ -53,6 +56,27 @@ def token_of(home: Path) -> tuple[str, str]:
     if not (file.exists() and file.read_text().strip()):
         disk.write_whole(file, secrets.token_urlsafe(32).encode())
     return file.read_text().strip(), str(file)
+
+
+class Tickets:
+    """Each stands for a token in one request.
+
+    A link that opens the page holds one, since others can see what a browser was started with.
+    """
+
+    def __init__(self) -> None:
+        self._issued: dict[str, tuple[str, float]] = {}
+
+    def issue(self, secret: str) -> str:
+        now = time.monotonic()
+        self._issued = {each: held for each, held in self._issued.items() if held[1] > now}
+        self._issued[ticket := secrets.token_urlsafe(32)] = secret, now + TICKET_SECONDS
+        return ticket
+
+    def redeemed(self, given: str) -> str:
+        """What is no ticket is given back."""
+        secret, until = self._issued.pop(given, ("", 0))
+        return secret if until > time.monotonic() else given
 
 
 class Guard:
@@ -81,7 +105,10 @@ class Guard:
             self._check_site(request)
             if scope["path"].startswith(_GUARDED):
                 request.state.token = await self._bearer(request)
-                unread.append({"type": "http.request", "body": await _body(request)})
+                if most := MAX_UPLOADS.get(scope["path"]):
+                    _check_length(request, most)
+                else:
+                    unread.append({"type": "http.request", "body": await _body(request)})
         except ClientDisconnect:
             return None
         except Exception as error:
@@ -103,8 +130,9 @@ class Guard:
         if scheme.lower() != "bearer":
             raise RefusedError(401, "Send a token, as `Authorization: Bearer TOKEN`.")
         token: Token | None = Token(OWNER, (OWNER,))
-        if not secrets.compare_digest(secret.strip().encode(), self._owners):
-            token = await run_in_threadpool(self._tokens.find, secret.strip())
+        secret = request.state.secret = request.app.state.tickets.redeemed(secret.strip())
+        if not secrets.compare_digest(secret.encode(), self._owners):
+            token = await run_in_threadpool(self._tokens.find, secret)
         if not token:
             message = "That token is wrong or revoked. `sagekin token add` makes one."
             raise RefusedError(401, message, "invalid_api_key")
@@ -118,6 +146,13 @@ def _is_address(name: str) -> bool:
         return bool(ipaddress.ip_address(name))
     except ValueError:
         return False
+
+
+def _check_length(request: Request, most: int) -> None:
+    if "transfer-encoding" in request.headers:
+        raise RefusedError(411, "An upload must state its Content-Length.")
+    if int(request.headers.get("content-length") or 0) > most:
+        raise RefusedError(413, f"That is larger than the limit of {most // 10**6:,} MB.")
 
 
 async def _body(request: Request) -> bytes:
@@ -154,6 +189,19 @@ async def _check_scope(
 
 def needs(scope: str) -> Any:
     return Security(_check_scope, scopes=[scope])
+
+
+async def _visitor(request: Request) -> Token:
+    token: Token = request.state.token
+    if not (token.covers("chat") or token.covers("read")):
+        has = ", ".join(token.scopes)
+        raise RefusedError(403, f"That takes the scope chat or read. This token has {has}.")
+    return token
+
+
+Visitor = Annotated[Token, Depends(_visitor)]
+"""For a route that either scope opens. Its `openapi_extra` is CHAT_OR_READ."""
+CHAT_OR_READ: dict[str, Any] = {"security": [{"HTTPBearer": ["chat"]}, {"HTTPBearer": ["read"]}]}
 
 
 async def _agent(request: Request) -> Agent:

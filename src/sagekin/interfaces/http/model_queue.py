@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing
 from typing import Annotated, Any, TypeVar
 
@@ -11,6 +11,7 @@ import msgspec
 from fastapi import Depends, Request
 from fastapi.responses import StreamingResponse
 
+from sagekin.errors import SagekinError
 from sagekin.interfaces.http import failures
 from sagekin.interfaces.http.failures import RefusedError
 from sagekin.turn.speech import OnText
@@ -22,25 +23,43 @@ Work = Callable[[OnText, Callable[[], bool]], _T]
 """It is given where to send its text, and a way to ask whether the caller has gone."""
 
 
+class StoppedError(SagekinError):
+    """Its caller no longer wanted it."""
+
+
 class ModelQueue:
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1, "talk")
-        self._waiting = 0
+        self._jobs: set[Future[Any]] = set()
 
     async def close(self) -> None:
         await asyncio.to_thread(self._worker.shutdown, cancel_futures=True)
 
+    def check_room(self) -> None:
+        if len(self._jobs) >= MAX_WAITING:
+            raise RefusedError(429, f"{MAX_WAITING} requests are waiting for the model already.")
+
+    def submit(self, work: Callable[[], _T]) -> Future[_T]:
+        def run() -> _T:
+            try:
+                return work()
+            except KeyboardInterrupt:  # How a reply is ended. In the server's loop it is fatal.
+                raise StoppedError("It was stopped before the model had begun.") from None
+
+        self.check_room()
+        self._jobs.add(job := self._worker.submit(run))
+        job.add_done_callback(self._jobs.discard)
+        return job
+
     async def give(self, request: Request, work: Work[_T]) -> AsyncGenerator[str | _T]:
         """The pieces of the text as they come, and then what the work returns."""
-        if self._waiting >= MAX_WAITING:
-            raise RefusedError(429, f"{MAX_WAITING} requests are waiting for the model already.")
         pieces, gone = asyncio.Queue[str | None](), threading.Event()
         loop = asyncio.get_running_loop()
 
         def put(piece: str | None) -> None:
             loop.call_soon_threadsafe(pieces.put_nowait, piece)
 
-        job = self._worker.submit(work, put, gone.is_set)
+        job = self.submit(lambda: work(put, gone.is_set))
         job.add_done_callback(lambda _: put(None))
 
         def leave(_: object = None) -> None:
@@ -49,7 +68,6 @@ class ModelQueue:
 
         hang_up = asyncio.ensure_future(_hang_up(request))
         hang_up.add_done_callback(leave)
-        self._waiting += 1
         try:
             while (piece := await pieces.get()) is not None:
                 if piece:
@@ -58,7 +76,6 @@ class ModelQueue:
                 raise RefusedError(400, "The request was given up before its turn.")
             yield job.result()
         finally:
-            self._waiting -= 1
             hang_up.cancel()
             leave()
 
@@ -74,6 +91,9 @@ class Talk:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._queue: ModelQueue = request.app.state.queue
+
+    def check_room(self) -> None:
+        self._queue.check_room()
 
     async def whole(self, work: Work[_T]) -> _T:
         given = self._queue.give(self._request, work)

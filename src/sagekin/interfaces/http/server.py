@@ -1,7 +1,9 @@
 """The HTTP server: the web page and every API, behind one guard."""
 
+import logging
 import os
 import socket
+from collections import defaultdict
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -16,7 +18,8 @@ from sagekin.agent import Agent
 from sagekin.background.life import Life
 from sagekin.errors import SagekinError
 from sagekin.interfaces.http import a2a, failures, openai, rest, webhook
-from sagekin.interfaces.http.access import Guard
+from sagekin.interfaces.http.access import Guard, Tickets
+from sagekin.interfaces.http.activities import Activities
 from sagekin.interfaces.http.failures import Failure
 from sagekin.interfaces.http.model_queue import ModelQueue
 
@@ -44,6 +47,7 @@ def application(agent: Agent, life: Life, token: str, names: Collection[str] = (
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
+        await app.state.activities.close()
         await app.state.queue.close()  # So that a reply which was cut off is recorded.
 
     app = FastAPI(
@@ -55,6 +59,9 @@ def application(agent: Agent, life: Life, token: str, names: Collection[str] = (
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.agent, app.state.life, app.state.queue = agent, life, ModelQueue()
+    app.state.activities, app.state.tickets = Activities(app.state.queue), Tickets()
+    app.state.begun = defaultdict(set)
+    logging.getLogger("sagekin").setLevel(logging.INFO)  # An activity shows its notices.
     for router in (rest.router, webhook.router):
         app.include_router(router, responses={"default": {"model": Failure}})
     for router in (openai.router, a2a.router):

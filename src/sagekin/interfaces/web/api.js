@@ -1,58 +1,51 @@
 // The REST API. The token goes in a header, never a cookie, so no other site can use it.
 
-export const token = {
-  get: () => localStorage.getItem("token"),
-  set: (secret) => localStorage.setItem("token", secret),
-  drop: () => localStorage.removeItem("token"),
-};
+const LOST = "The agent is not answering.";
 
-async function send(method, path, body, signal) {
-  const headers = { Authorization: `Bearer ${token.get()}` };
-  const request = new Request(`/api${path}`, {
-    method,
-    headers,
-    signal,
-    body: JSON.stringify(body),
-  });
-  const response = await fetch(request).catch((error) => {
-    throw signal?.aborted
-      ? error
-      : new Error("The agent is not answering. Is `sagekin serve` running?");
-  });
-  if (response.ok) return response;
-  throw Object.assign(new Error((await response.json()).error), { status: response.status });
+const bearer = (secret = localStorage.token) => ({ Authorization: `Bearer ${secret}` });
+
+/** An error that the server sent has a `status`. One with none means that it was not reached. */
+function refusal(status, text) {
+  let message = `The agent's server answered ${status}.`;
+  try {
+    message = JSON.parse(text).error ?? message;
+  } catch {
+    if (status > 500) return new Error(LOST); // A proxy answered in its place.
+  }
+  return Object.assign(new Error(message), { status });
 }
 
-async function json(...request) {
-  const response = await send(...request);
+export async function send(method, path, body, { secret, signal } = {}) {
+  const options = { method, headers: bearer(secret), signal, body: JSON.stringify(body) };
+  const response = await fetch(`/api${path}`, options).catch(() => {
+    throw new Error(LOST);
+  });
+  if (response.ok) return response;
+  throw refusal(response.status, await response.text());
+}
+
+export async function request(...asked) {
+  const response = await send(...asked);
   return response.status === 204 ? null : response.json();
 }
 
-export function get(path, query = {}) {
-  const pairs = Object.entries(query).flatMap(([key, value]) =>
-    [value]
-      .flat()
-      .filter(Boolean)
-      .map((each) => [key, each]),
-  );
-  return json("GET", `${path}?${new URLSearchParams(pairs)}`);
-}
-
-export async function post(path, body) {
-  const answer = await json("POST", path, body);
-  dispatchEvent(new Event("wrote"));
-  return answer;
-}
-
-export const remove = (path) => json("DELETE", path);
-
-export async function* events(path, body, signal) {
-  const response = await send("POST", path, body, signal);
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let read; !(read = await reader.read()).done;) {
-    const frames = (rest + read.value).split("\n\n");
-    rest = frames.pop();
-    for (const frame of frames) yield JSON.parse(frame.slice("data: ".length));
+/** Each of `files` is `{file, name}`. Only XMLHttpRequest tells how many bytes have gone. */
+export function upload(path, files, onSent = () => {}) {
+  const form = new FormData();
+  for (const { file, name } of files) {
+    form.append("file", file, name);
+    form.append("modified", file.lastModified);
   }
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", `/api${path}`);
+    call.setRequestHeader("Authorization", bearer().Authorization);
+    call.upload.onprogress = (event) => onSent(event.loaded / event.total);
+    call.onerror = () => reject(new Error(`${LOST} Or a file could not be read.`));
+    call.onload = () =>
+      call.status === 200
+        ? resolve(JSON.parse(call.responseText))
+        : reject(refusal(call.status, call.responseText));
+    call.send(form);
+  });
 }

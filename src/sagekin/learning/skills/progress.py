@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 
 from sagekin.errors import SagekinError
 from sagekin.learning.skills import history, revisions
 from sagekin.learning.skills.events import Interaction
+from sagekin.learning.skills.interactions import Interactions
 from sagekin.learning.skills.skill import Skill
 
 
@@ -35,7 +37,19 @@ class Progress:
     fault: str | None = None
 
 
-def of(skill: Skill, open_: Interaction | None) -> Progress:
+def of_all(skills: Interactions) -> list[Progress]:
+    """One whose file is gone or broken is there too, with its fault."""
+    found = []
+    for added in skills.entries().values():
+        try:
+            skill = Skill.read(Path(added.folder))
+            found.append(_of(skill, skills.awaiting(added.name)))
+        except (SagekinError, OSError) as error:
+            found.append(Progress(added.name, "", "", fault=str(error)))
+    return found
+
+
+def _of(skill: Skill, open_: Interaction | None) -> Progress:
     about = (skill.name, skill.description, skill.body)
     try:
         past, texts = history.of(skill.folder), revisions.revisions(skill)

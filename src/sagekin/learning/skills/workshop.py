@@ -117,10 +117,13 @@ class Workshop(Interactions):
                 case, offer, revisions.diff(skill, offer.edit.applied(skill)), rejected
             )
 
-    def approve(self, named: Named) -> Line:
-        """Apply the edit on offer, and complete its interaction's line."""
+    def approve(self, named: Named, *, shown: str | None = None) -> Line:
+        """Apply the edit on offer, and complete its interaction's line.
+
+        With `shown`, the diff that the owner saw, it applies no other edit.
+        """
         with self._writing(named) as skill:
-            offer = self._offered(skill)[1]
+            offer = self._offered(skill, shown)[1]
             if offer.digest != _digest(skill):
                 raise InputError(
                     f"{FILE} or a case has changed since the trial. Run `sagekin skill improve "
@@ -130,9 +133,9 @@ class Workshop(Interactions):
             with self._changing(skill, edited := offer.edit.applied(skill)):
                 return self._close(edited, improvement=improvement, measured=offer.measured)
 
-    def reject(self, named: Named) -> Line:
+    def reject(self, named: Named, *, shown: str | None = None) -> Line:
         with self._writing(named) as skill:
-            found, offer = self._offered(skill)
+            found, offer = self._offered(skill, shown)
             self._keep(skill, Rejection(offer.edit, "the owner said no", found.attempt.question))
             return self._close(skill)
 
@@ -250,11 +253,13 @@ class Workshop(Interactions):
         except msgspec.ValidationError as error:
             raise InputError(f"{skill.folder / REJECTED} is damaged: {error}.") from None
 
-    def _offered(self, skill: Skill) -> tuple[Interaction, Offer]:
+    def _offered(self, skill: Skill, shown: str | None) -> tuple[Interaction, Offer]:
         if not ((found := self._open(skill)) and found.offer):
             raise InputError(
                 f"No edit is on offer. `sagekin skill improve {skill.name}` seeks one."
             )
+        if shown is not None and shown != revisions.diff(skill, found.offer.edit.applied(skill)):
+            raise InputError("Another edit is on offer now. Look at that one first.")
         return found, found.offer
 
     @contextmanager

@@ -96,11 +96,11 @@ def _members(zip_: Source, archive: zipfile.ZipFile, budget: Budget) -> Iterator
         )
 
     for name in members:
-        if _is_wanted(name, members) and (found := member(name)):
+        if is_wanted(name, members) and (found := member(name)):
             yield from unpacked(found, budget)
 
 
-def _is_wanted(name: str, others: Collection[str]) -> bool:
+def is_wanted(name: str, others: Collection[str]) -> bool:
     parts = (part for part in name.split("/") if part != "..")
     return not (
         any(p[0] == "." or is_clutter(p) for p in parts if p) or repeats_another(name, others)

@@ -1,15 +1,15 @@
 """From the spec that the owner typed to a carrier."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import urlsplit
 
 from sagekin.errors import InputError
-from sagekin.models import weights
-from sagekin.models.carriers.protocol import Carrier
+from sagekin.models import keys, weights
+from sagekin.models.carriers.protocol import Carrier, is_this_machine
 from sagekin.plugins import plugins
+from sagekin.record.identity.vault import Vault
 
 MIN_CONTEXT = 1024
 MAX_CONTEXT = 1 << 20
@@ -31,6 +31,20 @@ class ModelChoice:
         if self.spec in weights.PRESETS or self.spec.startswith(("hf:", "/")):
             return "embedded"
         return self.spec.partition(":")[0].lower()
+
+    @property
+    def server(self) -> str | None:
+        """The scheme, host and port of an OpenAI-compatible one."""
+        return _split(self.spec)[0] if self.scheme in {"http", "https"} else None
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether what it is sent leaves this machine, as far as its address shows."""
+        if self.scheme == "ollama":
+            from sagekin.models.carriers.ollama import address
+
+            return not is_this_machine(urlsplit(address()).hostname)
+        return bool(self.server) and not is_this_machine(urlsplit(self.spec).hostname)
 
     def checked(self) -> "ModelChoice":
         """This choice as it should be stored. Contacts nothing."""
@@ -55,7 +69,7 @@ class ModelChoice:
             )
         return self
 
-    def open(self, prefixes: Path) -> Carrier:
+    def open(self, prefixes: Path, vault: Vault | None = None) -> Carrier:
         """The carriers are imported here because commands without a model must start fast."""
         rest = self.spec.partition(":")[2]
         match self.scheme:
@@ -73,7 +87,7 @@ class ModelChoice:
 
                 root, api = _split(self.spec)
                 advice = "Check that it is running, or choose another with `sagekin model use`."
-                server = Server(root, advice=advice, key=_key_for(root))
+                server = Server(root, advice=advice, key=keys.find(vault, root))
                 return OpenAICarrier(server, api, self.name, self.context, self.native_tools)
             case scheme if scheme in plugins("carriers"):
                 home = [prefixes.parent] if scheme == "fleet" else []  # It needs the home's keys.
@@ -102,9 +116,3 @@ def _split(url: str) -> tuple[str, str]:
         raise InputError("The URL would be recorded, so keep keys out of it: use SAGEKIN_API_KEY.")
     path = parts.path.rstrip("/").removesuffix("/chat/completions")
     return f"{parts.scheme}://{parts.netloc}", path or "/v1"
-
-
-def _key_for(root: str) -> str | None:
-    """OPENAI_API_KEY is often set for other programs, and must reach no server but OpenAI's."""
-    shared = os.environ.get("OPENAI_API_KEY") if root == "https://api.openai.com" else None
-    return (os.environ.get("SAGEKIN_API_KEY") or shared or "").strip() or None

@@ -24,7 +24,7 @@ THINKING_TOKENS = 1024
 _ANY_ADDRESS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
-def _address() -> str:
+def address() -> str:
     """OLLAMA_HOST as Ollama reads it. It also tells the server where to listen."""
     scheme, _, rest = os.environ.get("OLLAMA_HOST", "").strip("\"' ").rpartition("://")
     host, _, path = rest.partition("/")
@@ -43,7 +43,7 @@ class OllamaCarrier:
         self._model = model
         self._wanted = context or DEFAULT_CONTEXT
         advice = f"Check that `ollama serve` is running and that `ollama list` shows {model}."
-        self._server = Server(_address(), advice=advice)
+        self._server = Server(address(), advice=advice)
 
     @cached_property
     def _shown(self) -> dict[str, Any]:
@@ -63,6 +63,9 @@ class OllamaCarrier:
         able = "tools" in self._shown.get("capabilities", [])
         native = able if self._native is None else self._native
         return CarrierInfo("ollama", self._model, self._server.url, self._context, digest, native)
+
+    def ping(self) -> None:
+        self._server.post("/api/show", {"model": self._model})
 
     def count(self, text: str) -> int:
         return estimate_tokens(text)
@@ -86,22 +89,23 @@ class OllamaCarrier:
         if request.schema:  # Even a null makes Ollama begin the reply again after a thought.
             body["format"] = request.schema
         calls: list[ToolCall] = []
-        for line in self._server.lines("/api/chat", body, lambda: on_text("")):
-            chunk = self._server.parse(restored(line.decode()).encode())
-            for call in chunk.get("message", {}).get("tool_calls") or []:
-                calls.append(
-                    ToolCall(call["function"]["name"], call["function"]["arguments"] or {})
-                )
-            if text := chunk.get("message", {}).get("content"):
-                on_text(text)
-            if chunk.get("done"):
-                return Ending(
-                    chunk.get("done_reason", "stop"),
-                    prompt_tokens=chunk.get("prompt_eval_count"),
-                    completion_tokens=chunk.get("eval_count"),
-                    call=next(iter(calls), None),
-                    timings={key: chunk[key] for key in chunk if key.endswith("_duration")},
-                )
+        with self._server.lines("/api/chat", body, lambda: on_text("")) as lines:
+            for line in lines:
+                chunk = self._server.parse(restored(line.decode()).encode())
+                for call in chunk.get("message", {}).get("tool_calls") or []:
+                    calls.append(
+                        ToolCall(call["function"]["name"], call["function"]["arguments"] or {})
+                    )
+                if text := chunk.get("message", {}).get("content"):
+                    on_text(text)
+                if chunk.get("done"):
+                    return Ending(
+                        chunk.get("done_reason", "stop"),
+                        prompt_tokens=chunk.get("prompt_eval_count"),
+                        completion_tokens=chunk.get("eval_count"),
+                        call=next(iter(calls), None),
+                        timings={key: chunk[key] for key in chunk if key.endswith("_duration")},
+                    )
         raise self._server.broke_off()
 
     def close(self) -> None:

@@ -126,6 +126,9 @@ class OpenAICarrier:
         native = bool(able) if self._native is None else self._native
         return CarrierInfo("llama-server", self._model, where, context, digest, native)
 
+    def ping(self) -> None:
+        self.server.get(f"{self._api}/models")
+
     def count(self, text: str) -> int:
         if not self._llama:
             return estimate_tokens(text)
@@ -156,20 +159,21 @@ class OpenAICarrier:
             body["tools"] = declared(request.tools)
         finish, first = None, list[_Function]()
         usage, timings = _Usage(), None
-        for line in self.server.lines(f"{self._api}/chat/completions", body, lambda: on_text("")):
-            # A server that cannot stream sends one JSON document, which reads as a last chunk.
-            data = line.removeprefix(b"data:").strip()
-            if not data.startswith(b"{"):
-                continue
-            chunk: _Chunk = self.server.parse(data, _Chunk)
-            usage, timings = chunk.usage or usage, chunk.timings or timings
-            for choice in chunk.choices or []:
-                part = choice.delta or choice.message or _Part()
-                if part.content:
-                    on_text(part.content)
-                calls = (part.tool_calls or [])[:1]
-                first += [call.function for call in calls if call.function and not call.index]
-                finish = choice.finish_reason or finish
+        with self.server.lines(f"{self._api}/chat/completions", body, lambda: on_text("")) as lines:
+            for line in lines:
+                # A server that cannot stream sends one JSON document, which reads as a last chunk.
+                data = line.removeprefix(b"data:").strip()
+                if not data.startswith(b"{"):
+                    continue
+                chunk: _Chunk = self.server.parse(data, _Chunk)
+                usage, timings = chunk.usage or usage, chunk.timings or timings
+                for choice in chunk.choices or []:
+                    part = choice.delta or choice.message or _Part()
+                    if part.content:
+                        on_text(part.content)
+                    calls = (part.tool_calls or [])[:1]
+                    first += [call.function for call in calls if call.function and not call.index]
+                    finish = choice.finish_reason or finish
         if finish is None:
             raise self.server.broke_off()
         cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None

@@ -122,3 +122,7 @@ def estimate_tokens(text: str) -> int:
     """A count that errs high: a token per four letters, per other character, per two bytes."""
     other = len(text.encode()) - len(text.encode("ascii", "ignore"))
     return len(re.findall(r"[A-Za-z]{1,4}|[!-~\n]", text)) + (other + 1) // 2
+
+
+def is_this_machine(host: str | None) -> bool:
+    return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1", host or ""))

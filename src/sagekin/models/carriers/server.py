@@ -1,7 +1,5 @@
 """HTTP to a model server, with each way of failing put into words."""
 
-import select
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,38 +9,18 @@ import httpx
 import msgspec
 
 from sagekin.errors import ModelError
-from sagekin.models.carriers.protocol import ContextOverflowError
+from sagekin.models.carriers import waiting
+from sagekin.models.carriers.protocol import ContextOverflowError, is_this_machine
 
 # A CPU can read a full context for many minutes before the first token comes.
 TIMEOUT = httpx.Timeout(900, connect=5)
-QUICK_SECONDS, WATCH_SECONDS = 20, 0.2
+QUICK_SECONDS = 20
 # llama-server closes a connection after a stream without saying so, and loses the next request.
 _NO_REUSE = httpx.Limits(max_keepalive_connections=0)
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 class RefusedError(ModelError):
     """The server answered, but not with what was asked for."""
-
-
-class _Watch:
-    """Waits for a response in httpcore's place, since nothing can interrupt its own wait."""
-
-    def __init__(self, meanwhile: Callable[[], object]) -> None:
-        self._meanwhile = meanwhile
-        self._socket: Any = None
-
-    def __call__(self, step: str, details: Mapping[str, Any]) -> None:
-        if step.endswith(
-            (".connect_tcp.complete", ".connect_unix_socket.complete", "_tls.complete")
-        ):
-            self._socket = details["return_value"].get_extra_info("socket")
-        elif step == "http11.receive_response_headers.started" and self._socket:
-            deadline = time.monotonic() + (TIMEOUT.read or 0)
-            while not select.select([self._socket], [], [], WATCH_SECONDS)[0]:
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("timed out")
-                self._meanwhile()
 
 
 class Server:
@@ -55,7 +33,7 @@ class Server:
         self._advice = advice
         self._key = key
         address = httpx.URL(url)
-        self.is_local = address.host in _LOOPBACK
+        self.is_local = is_this_machine(address.host)
         transport = None
         if self.is_local and address.scheme == "http":
             # Naming a transport bypasses proxies. Plain HTTP need not load the certificates.
@@ -77,21 +55,22 @@ class Server:
         with self._request("POST", path, json=body) as response:
             return self.parse(response.read())
 
+    @contextmanager
     def lines(
         self, path: str, body: Mapping[str, object], meanwhile: Callable[[], object]
-    ) -> Iterator[bytes]:
-        """Stream an answer. Only a line feed ends a line: U+2028 may stand raw inside JSON.
+    ) -> Iterator[Iterator[bytes]]:
+        """Stream an answer. `meanwhile` is called while the server is silent, and may raise."""
+        with waiting.watched(meanwhile), self._request("POST", path, json=body) as response:
+            yield self._lines_of(response)
 
-        `meanwhile` is called while the server reads the prompt, and may raise to hang up.
-        """
-        extensions = {"trace": _Watch(meanwhile)}
-        with self._request("POST", path, json=body, extensions=extensions) as response:
-            pending = b""
-            for chunk in response.iter_bytes():
-                *whole, pending = (pending + chunk).split(b"\n")
-                yield from filter(bytes.strip, whole)
-            if pending.strip():
-                yield pending
+    def _lines_of(self, response: httpx.Response) -> Iterator[bytes]:
+        """Only a line feed ends a line: U+2028 may stand raw inside JSON."""
+        pending = b""
+        for chunk in response.iter_bytes():
+            *whole, pending = (pending + chunk).split(b"\n")
+            yield from filter(bytes.strip, whole)
+        if pending.strip():
+            yield pending
 
     def parse(self, data: bytes, shape: Any = dict[str, Any]) -> Any:
         try:
@@ -110,6 +89,7 @@ class Server:
 
     @contextmanager
     def _request(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        options["extensions"] = {"trace": waiting.trace}
         try:
             with self._client.stream(method, self.url + path, **options) as response:
                 if not response.is_success:

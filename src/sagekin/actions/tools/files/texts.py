@@ -55,16 +55,23 @@ def of_document(file: Path, place: Place) -> str:
     if is_plain(head) and file.suffix.lower() not in _ENCODED:
         return decoded(paths.read_bytes(file, place))[0]
     try:
-        return _extracted(file, with_ocr=True)
+        return _extracted(source_of(file), with_ocr=True)
     except InputError as error:
         raise ToolError(f"{paths.shown(file, place)} cannot be read: {error}.") from None
 
 
-def _extracted(file: Path, *, with_ocr: bool) -> str:
+def of_source(source: Source) -> str:
+    """As `of_document`, for a file that is not on disk. It raises InputError."""
+    if is_plain(source.head[:HEAD]) and source.suffix not in _ENCODED:
+        return decoded(source.whole(paths.MAX_FILE))[0]
+    return _extracted(source, with_ocr=True)
+
+
+def _extracted(source: Source, *, with_ocr: bool) -> str:
     from sagekin.memory.importers.archives import unpacked
     from sagekin.memory.importers.formats import entries_of, importer_for
 
-    source = replace(source_of(file), settings=Settings(reads_scans=with_ocr))
+    source = replace(source, settings=Settings(reads_scans=with_ocr))
     if sheets.is_workbook(source):
         return sheets.as_text(source)
     found = []
@@ -81,7 +88,9 @@ def searchable(file: Path) -> str:
     """Empty for a file with no text. Its encoding is not worked out, which would be slow."""
     with suppress(OSError, InputError), file.open("rb") as opened:
         if not is_plain(head := opened.read(HEAD)):
-            return "" if file.suffix.lower() == ".zip" else _extracted(file, with_ocr=False)
+            return (
+                "" if file.suffix.lower() == ".zip" else _extracted(source_of(file), with_ocr=False)
+            )
         data = head + opened.read(SEARCHED_BYTES) if len(head) == HEAD else head
         return data.decode("utf-16" if head.startswith(_UTF16) else "utf-8-sig", "replace")
     return ""

@@ -2,8 +2,30 @@
 
 from fastapi import APIRouter
 
-from sagekin.interfaces.http.rest import acts, experience, fleet, memory, routines, talk
+from sagekin.interfaces.http.rest import (
+    acts,
+    conversations,
+    experience,
+    fleet,
+    library,
+    live,
+    memory,
+    routines,
+    settings,
+    talk,
+)
 
 router = APIRouter(prefix="/api")
-for part in (talk, memory, acts, experience, routines, fleet):
+for part in (
+    talk,
+    conversations,
+    memory,
+    library,
+    acts,
+    experience,
+    routines,
+    settings,
+    live,
+    fleet,
+):
     router.include_router(part.router)

@@ -11,7 +11,9 @@ from sagekin.actions.law.rules import Stance, Terms
 from sagekin.actions.tools.protocol import ToolSpec
 from sagekin.interfaces.documents import ActDocument
 from sagekin.interfaces.http.access import TheAgent
+from sagekin.interfaces.http.activities import TheActivities
 from sagekin.interfaces.http.rest.common import CHAT, OWNER, READ, Body, Seq, Written
+from sagekin.interfaces.http.rest.conversations import begin_reply
 
 router = APIRouter(tags=["Acts"])
 
@@ -26,6 +28,10 @@ class PlainRule(Body):
     what: str = Field(max_length=200)
     target: str = Field("", max_length=4096)
     terms: Terms = Terms()
+
+
+class Preset(Body):
+    name: Literal["cautious", "standard", "trusting"]
 
 
 @dataclass(frozen=True)
@@ -66,9 +72,14 @@ def pending(agent: TheAgent) -> dict[Literal["pending"], list[Pending]]:
 
 
 @router.post("/acts/{seq}/approve", dependencies=OWNER)
-def approve(seq: Seq, agent: TheAgent) -> ActDocument:
-    """Carry it out. `/api/resume` then goes on with its task."""
-    return ActDocument.of(agent.approve(seq))
+def approve(
+    seq: Seq, agent: TheAgent, activities: TheActivities, resume: bool = False
+) -> ActDocument:
+    """Carry it out. Its task goes on behind with `resume`, or else at `/api/resume`."""
+    done = agent.approve(seq)
+    if resume and done.intent.task and done.status in {"done", "failed"}:
+        begin_reply(agent, activities, done.intent.task)
+    return ActDocument.of(done)
 
 
 @router.post("/acts/{seq}/deny", dependencies=OWNER)
@@ -94,6 +105,11 @@ def law(agent: TheAgent) -> LawText:
 @router.post("/law", dependencies=OWNER)
 def enact(rule: PlainRule, agent: TheAgent) -> Written:
     return Written(seq=agent.law.enact(rule.stance, rule.what, rule.target, rule.terms))
+
+
+@router.put("/law/preset", dependencies=OWNER)
+def use_preset(preset: Preset, agent: TheAgent) -> Written:
+    return Written(seq=agent.law.use_preset(preset.name))
 
 
 @router.delete("/law/{seq}", dependencies=OWNER, status_code=204)

@@ -8,13 +8,19 @@ from sagekin.agent import Agent
 from sagekin.errors import InputError
 from sagekin.interfaces.documents import ActDocument
 from sagekin.interfaces.http.access import TheAgent
-from sagekin.interfaces.http.rest.common import OWNER, READ, Seq
+from sagekin.interfaces.http.rest.common import OWNER, READ, Body, Seq
 from sagekin.learning.hypotheses import Weighed
 from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.learning.skills.progress import Progress
 from sagekin.learning.trust import Reputation
 
 router = APIRouter(tags=["Learning"])
+
+
+class ShownEdit(Body):
+    """The diff that the owner saw. If another is on offer by now, nothing happens."""
+
+    diff: str
 
 
 # Generated clients know the schema by this name.
@@ -28,13 +34,13 @@ def skills(agent: TheAgent) -> dict[Literal["skills"], list[Progress]]:
 
 
 @router.post("/skills/{name}/approve", dependencies=OWNER, status_code=204)
-def approve_edit(name: str, agent: TheAgent) -> None:
-    agent.skills.approve(_added(agent, name))
+def approve_edit(name: str, agent: TheAgent, shown: ShownEdit | None = None) -> None:
+    agent.skills.approve(_added(agent, name), shown=shown.diff if shown else None)
 
 
 @router.post("/skills/{name}/reject", dependencies=OWNER, status_code=204)
-def reject_edit(name: str, agent: TheAgent) -> None:
-    agent.skills.reject(_added(agent, name))
+def reject_edit(name: str, agent: TheAgent, shown: ShownEdit | None = None) -> None:
+    agent.skills.reject(_added(agent, name), shown=shown.diff if shown else None)
 
 
 def _added(agent: Agent, name: str) -> str:

@@ -11,7 +11,16 @@ from pydantic import BaseModel, Field
 
 from sagekin.errors import DeniedError
 from sagekin.interfaces.http.access import TheAgent, needs
-from sagekin.interfaces.http.rest.common import CHAT, MAX_SEQ, OWNER, READ, Body, Seq, Written
+from sagekin.interfaces.http.rest.common import (
+    CHAT,
+    MAX_SEQ,
+    OWNER,
+    READ,
+    Body,
+    Seq,
+    Words,
+    Written,
+)
 from sagekin.memory.erasure import Forgetting
 from sagekin.memory.facts import Fact
 from sagekin.memory.recall import Hit
@@ -50,6 +59,7 @@ class Correction(Body):
 class Unwanted(Body):
     seqs: list[Annotated[int, Field(ge=1, le=MAX_SEQ)]] = Field([], max_length=10_000)
     match: str | None = None
+    whole_words: bool = False
     dry_run: bool = False
 
 
@@ -121,6 +131,17 @@ def retract(seq: Seq, agent: TheAgent) -> None:
     agent.retract(seq)
 
 
+@router.post("/facts/{seq}/reinstate", dependencies=OWNER, status_code=204)
+def reinstate(seq: Seq, agent: TheAgent) -> None:
+    """Take back `retract`."""
+    agent.reinstate(seq)
+
+
+@router.post("/instructions", dependencies=OWNER)
+def instruct(words: Words, agent: TheAgent) -> Written:
+    return Written(seq=agent.instruct(words.text))
+
+
 @router.get("/instructions", dependencies=READ)
 def instructions(agent: TheAgent) -> dict[Literal["instructions"], dict[int, str]]:
     return {"instructions": agent.instructions()}
@@ -129,4 +150,9 @@ def instructions(agent: TheAgent) -> dict[Literal["instructions"], dict[int, str
 @router.post("/forget", dependencies=OWNER)
 def forget(unwanted: Unwanted, agent: TheAgent) -> Forgetting:
     """Erase these events, or all that hold `match`, with everything derived from them."""
-    return agent.forget(unwanted.seqs, match=unwanted.match, dry_run=unwanted.dry_run)
+    return agent.forget(
+        unwanted.seqs,
+        match=unwanted.match,
+        dry_run=unwanted.dry_run,
+        whole_words=unwanted.whole_words,
+    )

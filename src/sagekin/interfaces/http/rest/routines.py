@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from sagekin.background import inbox as notices
 from sagekin.background.inbox import Notice
 from sagekin.background.orders import Order
 from sagekin.background.schedules import Scheduled
 from sagekin.interfaces.http.access import TheAgent
-from sagekin.interfaces.http.rest.common import OWNER, READ, Body, Seq, Written
+from sagekin.interfaces.http.rest.common import OWNER, READ, Body, Seq, Words, Written
+from sagekin.reports import briefing
+from sagekin.reports.briefing import Briefing
 from sagekin.reports.status import Status
 from sagekin.reports.trends import Trends
 
@@ -24,8 +27,11 @@ class Job(Body):
     reminder: bool = False
 
 
-class Words(Body):
+class ChangedJob(Body):
+    """Without a `when`, it keeps its times."""
+
     text: str
+    when: str | None = Field(None, max_length=200)
 
 
 @router.get("/status", dependencies=READ)
@@ -45,6 +51,23 @@ def inbox(agent: TheAgent, count: Annotated[int, Query(ge=1, le=200)] = 20) -> N
     return {"notifications": agent.inbox(count, seen_too=True)}
 
 
+@router.get("/inbox/unread", dependencies=READ)
+def unread(agent: TheAgent) -> Notices:
+    """The oldest 200 of those not yet shown or dismissed. They stay so."""
+    return {"notifications": notices.unread(agent.record, 200)}
+
+
+@router.post("/inbox/{seq}/dismiss", dependencies=OWNER, status_code=204)
+def dismiss(seq: Seq, agent: TheAgent) -> None:
+    notices.dismiss(agent.record, seq)
+
+
+@router.get("/briefing", dependencies=READ)
+def day_at_a_glance(agent: TheAgent) -> Briefing:
+    """As `sagekin today` gives it, but nothing is marked as told."""
+    return briefing.gather(agent.record, [each.act for each in agent.pending()])
+
+
 @router.post("/inbox/take", dependencies=OWNER)
 def take_unread(agent: TheAgent) -> Notices:
     """Those not yet shown, each once."""
@@ -61,6 +84,12 @@ def schedule(job: Job, agent: TheAgent) -> Scheduled:
     return agent.schedule(job.when, job.text, tz=job.tz, reminder=job.reminder)
 
 
+@router.put("/schedule/{seq}", dependencies=OWNER)
+def reschedule(seq: Seq, job: ChangedJob, agent: TheAgent) -> Scheduled:
+    """It gets a new seq."""
+    return agent.reschedule(seq, job.text, job.when)
+
+
 @router.delete("/schedule/{seq}", dependencies=OWNER, status_code=204)
 def unschedule(seq: Seq, agent: TheAgent) -> None:
     agent.unschedule(seq)
@@ -74,6 +103,14 @@ def orders(agent: TheAgent) -> dict[Literal["orders"], dict[int, Order]]:
 @router.post("/orders", dependencies=OWNER)
 def order(words: Words, agent: TheAgent) -> Written:
     return Written(seq=agent.order(words.text))
+
+
+@router.put("/orders/{seq}", dependencies=OWNER)
+def change_order(seq: Seq, words: Words, agent: TheAgent) -> Written:
+    """It gets a new seq. If the new words are not understood, the old order stands."""
+    with agent.record.writing():
+        agent.cancel_order(seq)
+        return Written(seq=agent.order(words.text))
 
 
 @router.delete("/orders/{seq}", dependencies=OWNER, status_code=204)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 from fastapi import APIRouter
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import Response
 from pydantic import Field
 
@@ -16,6 +17,7 @@ from sagekin.reports.timeline import Spoken
 from sagekin.turn.messages import REPLY_TOKENS, Channel
 from sagekin.turn.replies import Answer
 from sagekin.turn.speech import OnText
+from sagekin.turn.switches import Switches
 
 router = APIRouter(tags=["Talk"])
 
@@ -40,15 +42,17 @@ def _events(item: str | Answer) -> Iterator[object]:
 @router.post("/ask", dependencies=CHAT, response_model=Answer, responses=EVENT_STREAM)
 async def ask(asked: Question, agent: TheAgent, talk: Talking) -> Answer | Response:
     """With `stream`, the events are `{text}` for each piece, and then `{answer}` or `{error}`."""
+    Switches.without(asked.without)
+    talk.check_room()
+    seq = await run_in_threadpool(agent.post, asked.text, new=asked.new)
 
     def work(on_text: OnText, cancelled: Callable[[], bool]) -> Answer:
-        return agent.ask(
-            asked.text,
+        return agent.reply_to(
+            seq,
             without=asked.without,
-            new=asked.new,
             max_tokens=asked.max_tokens,
             on_text=on_text,
-            via=Channel(cancelled=cancelled),
+            cancelled=cancelled,
         )
 
     return await (talk.streamed(work, _events) if asked.stream else talk.whole(work))

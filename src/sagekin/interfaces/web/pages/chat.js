@@ -1,167 +1,211 @@
-// The conversation. It is kept between visits to the page, so that a reply can go on streaming.
+// Conversations: the list of them, and one to read and to write in. Each has its own address.
 
-import { events, get, post } from "../api.js";
-import { button, el, empty, form, put, toast } from "../dom.js";
-import { recordLink, when, who, whyButton } from "../records.js";
-import { waitingCard } from "./approvals.js";
+import { upload } from "../api.js";
+import { activities, isOver, may } from "../connection.js";
+import { button, decision, dialog, empty, field, form, pager, search } from "../parts/controls.js";
+import { chooser, dropping } from "../parts/files.js";
+import { noticeCard } from "../parts/notices.js";
+import { forget } from "../parts/records.js";
+import { turn } from "../parts/turn.js";
+import { day, size } from "../parts/words.js";
+import { post, set, state, use } from "../store.js";
+import { h } from "../view.js";
+import { faultCard, faultsNow } from "./health.js";
 
-// The card below the reply has buttons for this.
-const IN_A_TERMINAL = / Run `sagekin approve \d+` or `sagekin deny \d+`\.$/;
+const MOST_ATTACHED = 49.9e6;
+const NEAR_THE_END = 40;
 
-const log = el(".log", { role: "log", "aria-label": "Conversation" });
-const asks = el("div");
-const field = el("textarea", {
-  rows: 1,
-  "aria-label": "Message",
-  placeholder: "Tell it or ask it something",
-});
-const send = el("button.primary", "Send");
-let underway,
-  startsAnew = false;
-
-field.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") underway?.abort();
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  if (!underway) field.form.requestSubmit();
-});
-
-export async function chat(page) {
-  const anew = button(
-    "New conversation",
-    () => {
-      underway?.abort();
-      startsAnew = true;
-      put(log, welcome());
-      field.focus();
-    },
-    ".quiet",
-  );
-  put(
-    page,
-    el(".spread", el("h1", "Chat"), anew),
-    el(".scroll", log, asks),
-    form(() => (underway ? underway.abort() : ask()), field, send),
-  );
-  field.focus();
-  if (!underway && !startsAnew) await load();
-  await Promise.all([showWaiting(), deliver()]);
-  return (status) => Promise.all([showWaiting(), status.inbox && !document.hidden && deliver()]);
+export function chat(id) {
+  const earlier = pager(`turns of ${id}`, 30, "Earlier messages");
+  const found = id && use(`/conversations/${Number(id)}`, { count: earlier.count });
+  const turns = found?.turns ?? [];
+  return [
+    h("aside", { "aria-label": "Conversations" }, list(id)),
+    h(
+      ".talk",
+      dropping((files) => attach(id, files)),
+      h(
+        ".spread.top",
+        h("h1.clipped", found?.title ?? (id ? "Conversation" : "New conversation")),
+        h(
+          ".meta",
+          h("a.narrow", { href: "#conversations" }, "Earlier"),
+          id && h("a.narrow", { href: "#chat" }, "New"),
+          found && may("owner") && [rename(found), forgetButton(found)],
+        ),
+      ),
+      h(
+        ".scroll",
+        { key: id, tabindex: 0, role: "log", "aria-label": "Conversation", onscroll, drawn },
+        h(
+          ".column",
+          found?.messages > turns.length && earlier.more(turns.length),
+          id ? turns.map((each) => turn(each, each === turns.at(-1))) : opening(),
+          interruptions(turns),
+        ),
+      ),
+      may("chat") && composer(id),
+    ),
+  ];
 }
 
-const welcome = () =>
+export const conversations = () => [h("h1", "Conversations"), list("")];
+
+// It follows the reply down, unless the owner has scrolled up to read.
+function onscroll({ target }) {
+  const below = target.scrollHeight - target.clientHeight - target.scrollTop;
+  if (below < NEAR_THE_END) delete target.dataset.held;
+  else if (target.scrollTop < Number(target.dataset.top)) target.dataset.held = "true";
+  target.dataset.top = target.scrollTop;
+}
+
+function drawn(node) {
+  const height = `${node.scrollHeight} ${node.clientHeight}`;
+  if (!node.dataset.held && node.dataset.height !== height) node.scrollTop = node.scrollHeight;
+  node.dataset.height = height;
+}
+
+const opening = () =>
   empty(
     "What is on your mind?",
-    "Tell it something to keep, ask about your notes, or give it a chore. To bring your history:",
-    "sagekin import ~/notes",
+    "Tell it something to keep, ask about your notes, set a reminder, or give it a chore.",
+    may("owner") && [
+      " You can bring your notes to the ",
+      h("a", { href: "#library" }, "Library"),
+      ".",
+    ],
   );
 
-async function load() {
-  const { turns } = await ifAllowed(get("/conversation"));
-  put(log, turns.length ? turns.map((turn) => [said(turn.asked), replied(turn)]) : welcome());
-  add();
-}
-
-function add(...nodes) {
-  if (nodes.length) log.querySelector(".empty")?.remove();
-  log.append(...nodes);
-  log.parentNode?.scrollTo(0, log.parentNode.scrollHeight);
-}
-
-const said = (text) => el("p.words.said", text);
-
-function replied(turn) {
-  const judge = (label, good) =>
-    button(
-      label,
-      async () => {
-        await post(`/feedback/${turn.seq}`, { good });
-        toast(
-          good ? "Noted as good." : "Noted as bad. Say what was wrong, and it will take that in.",
-        );
-      },
-      ".link",
-    );
-  const cite = (hit) =>
-    el(
-      "li.clipped",
-      recordLink(hit.seq, `#${hit.seq} · ${hit.time.slice(0, 10)}`, load),
-      ` ${who(hit.speaker ?? hit.title ?? "note")}: ${hit.text.slice(0, 300)}`,
-    );
-  return el(
-    "article.reply",
-    el("p.words", turn.answer.replace(IN_A_TERMINAL, "") || "(Stopped.)"),
-    turn.sources.length > 0 &&
-      el("ul.sources", { "aria-label": "Evidence" }, turn.sources.map(cite)),
-    el(
-      ".meta",
-      whyButton(turn.seq),
-      judge("Good", true),
-      judge("Bad", false),
-      turn.finish === "length" && el("span", "Cut at its limit. Say “continue”."),
-    ),
-  );
-}
-
-async function ask() {
-  const text = field.value.trim();
-  if (!text) return;
-  const words = el("p.words.thinking");
-  const reply = el("article.reply", { "aria-busy": "true" }, words);
-  const question = { text, new: startsAnew, stream: true };
-  [underway, startsAnew, field.value, send.textContent] = [
-    new AbortController(),
-    false,
-    "",
-    "Stop",
+function interruptions(turns) {
+  const notices = (may("read") && use("/inbox/unread")?.notifications) || [];
+  const isTold = turns.at(-1)?.error || turns.at(-1)?.finish === "underway";
+  return [
+    notices.slice(-3).map(noticeCard),
+    !isTold &&
+      faultsNow()
+        .filter(({ part }) => part === "model")
+        .map(faultCard),
   ];
-  add(said(text), reply);
-  try {
-    for await (const event of events("/ask", question, underway.signal)) {
-      if (event.error) throw new Error(event.error);
-      if (event.answer) reply.replaceWith(replied(event.answer));
-      else words.append(event.text);
-      add();
-    }
-  } catch (error) {
-    const stopped = underway.signal.aborted;
-    reply.append(el(stopped ? "p.about" : "p.trouble", stopped ? "Stopped." : error.message));
-    if (!stopped && !words.textContent) field.value ||= text;
-  }
-  words.classList.remove("thinking");
-  [underway, reply.ariaBusy, send.textContent] = [null, "false", "Send"];
-  dispatchEvent(new Event("wrote"));
 }
 
-// A token that is not the owner's can chat all the same.
-const ifAllowed = (request) =>
-  request.catch((error) => {
-    if (error.status !== 403) throw error;
-    return { turns: [], pending: [], notifications: [] };
-  });
-
-async function showWaiting() {
-  const { pending } = await ifAllowed(get("/pending"));
-  const seqs = pending.map((act) => act.seq).join();
-  if (asks.dataset.seqs === seqs) return;
-  asks.dataset.seqs = seqs;
-  put(
-    asks,
-    pending.map((act) => waitingCard(act, (answers) => add(...answers.map(replied)))),
-  );
-  add();
-}
-
-async function deliver() {
-  const { notifications } = await ifAllowed(post("/inbox/take"));
-  add(
-    ...notifications.map((notice) =>
-      el(
-        "article.card.notice",
-        el("h3", notice.title),
-        el("p.words", notice.text),
-        el(".meta", el("span", when(notice.time)), whyButton(notice.seq)),
+function list(current) {
+  const rows = pager("conversationsShown", 40);
+  const query = state.conversationsSought;
+  const found = use("/conversations", { query, count: rows.count })?.conversations;
+  const row = ({ id, title, time }) =>
+    h(
+      "li",
+      { key: id },
+      h(
+        "a",
+        { href: `#chat/${id}`, "aria-current": `${id}` === current && "page" },
+        h("span.clipped", title),
+        h("span.about", day(time)),
       ),
+    );
+  return [
+    h("a.button", { href: "#chat" }, "New conversation"),
+    search("Search conversations", "conversationsSought"),
+    h("ul.threads", found?.map(row)),
+    found?.length === 0 && h("p.about", query ? "None has those words." : "There are none yet."),
+    rows.more(found?.length),
+  ];
+}
+
+function rename({ id, title }) {
+  const view = (close) =>
+    form(
+      "title",
+      (given) => post(`/conversations/${id}/rename`, given).then(close),
+      field("Title", "title", { value: title, required: true, maxlength: 200 }),
+      h("button.primary", "Save"),
+    );
+  return button("Rename", () => void dialog("Rename the conversation", view), ".link");
+}
+
+function forgetButton({ id }) {
+  const erase = async () => {
+    if (!(await forget({}, `/conversations/${id}/forget`))) return;
+    write(id, "");
+    location.hash = "#chat";
+  };
+  return decision("Forget", erase, ".link");
+}
+
+// A draft outlasts a reload, and a server that is away.
+const draft = (id) => (state[`draft ${id}`] ??= localStorage.getItem(`draft ${id}`) ?? "");
+const attachments = (id) => state[`attached ${id}`] ?? [];
+
+function write(id, text) {
+  set({ [`draft ${id}`]: text });
+  if (text && text.length < 1e6) localStorage.setItem(`draft ${id}`, text);
+  else localStorage.removeItem(`draft ${id}`);
+}
+
+async function attach(id, files) {
+  if (files.reduce((sum, { file }) => sum + file.size, 0) > MOST_ATTACHED) {
+    throw new Error(
+      `An attachment may have ${size(MOST_ATTACHED)}. Bring a larger file to the Library.`,
+    );
+  }
+  set({ isAttaching: true });
+  const read = await upload("/attachments", files).finally(() => set({ isAttaching: false }));
+  set({ [`attached ${id}`]: [...attachments(id), ...read.attachments] });
+}
+
+async function send(id) {
+  const text = draft(id);
+  if (!text.trim()) return;
+  if (state.isAttaching) throw new Error("The attached file is still being read.");
+  const attached = attachments(id)
+    .map((each) => `${each.name}:\n${each.text}`)
+    .join("\n\n");
+  const message = { text: text.trim(), attached, conversation: id ? Number(id) : null };
+  const { conversation } = await post("/messages", message).catch((error) => {
+    throw new Error(`${error.message} Your message is still here.`);
+  });
+  const typedSince = draft(id).startsWith(text) ? draft(id).slice(text.length) : draft(id);
+  write(id, "");
+  write(conversation, typedSince);
+  set({ [`attached ${id}`]: [] });
+  delete document.querySelector(".scroll")?.dataset.held;
+  location.hash = `#chat/${conversation}`;
+}
+
+function composer(id) {
+  const replies = activities("reply").filter(
+    (each) => `${each.conversation}` === id && !isOver(each),
+  );
+  const stop = () => Promise.all(replies.map(({ about }) => post(`/messages/${about}/stop`)));
+  const onkeydown = (event) => {
+    if (event.key === "Escape") stop();
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  };
+  const detach = (file) =>
+    set({ [`attached ${id}`]: attachments(id).filter((each) => each !== file) });
+  const chip = (file) =>
+    button(`${file.name} ×`, () => detach(file), ".chip", { "aria-label": `Remove ${file.name}` });
+  return form(
+    "message",
+    () => send(id),
+    h(
+      ".chips",
+      attachments(id).map(chip),
+      state.isAttaching && h("span.doing", "Reading the file"),
     ),
+    h("textarea", {
+      rows: 1,
+      "aria-label": "Message",
+      placeholder: "Tell it or ask it something",
+      ".value": draft(id),
+      oninput: (event) => write(id, event.target.value),
+      onkeydown,
+      mounted: (node) => matchMedia("(pointer: coarse)").matches || node.focus(),
+    }),
+    chooser("Attach", (files) => attach(id, files), { kind: ".quiet" }),
+    replies.length > 0 && button("Stop", stop),
+    h("button.primary", "Send"),
   );
 }

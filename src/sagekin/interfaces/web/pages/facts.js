@@ -1,133 +1,99 @@
 // Facts, each with the span of time in which it held.
 
-import { get, post } from "../api.js";
+import { may } from "../connection.js";
 import {
-  attempt,
   button,
+  decision,
   dialog,
-  el,
   empty,
+  field,
   form,
   heading,
-  latest,
-  put,
-  svg,
+  pager,
+  search,
   tag,
-} from "../dom.js";
-import { forget, recordLink, who } from "../records.js";
+} from "../parts/controls.js";
+import { forget, recordLink, retractButton } from "../parts/records.js";
+import { day, who } from "../parts/words.js";
+import { post, set, state, use } from "../store.js";
+import { h } from "../view.js";
 
-const SHOWN = 100;
-
-export async function facts(page) {
-  const search = () => attempt(load);
-  const about = el("input", {
-    type: "search",
-    "aria-label": "Filter",
-    placeholder: "Filter by words",
-    oninput: search,
-  });
-  const day = el("input", { type: "date", onchange: search });
-  const [list, orders] = [el("div"), el("div")];
-
-  const load = latest(
-    () =>
-      Promise.all([
-        get("/facts", { about: about.value, as_of: day.value, history: !day.value }),
-        get("/instructions"),
-      ]),
-    ([{ facts }, { instructions }]) => {
-      const topics = [...Map.groupBy(facts, (fact) => `${who(fact.subject)} · ${fact.relation}`)];
-      put(
-        list,
-        topics.slice(0, SHOWN).map(([name, values]) => topic(name, values, load)),
-        topics.length > SHOWN &&
-          el("p.about", `${topics.length - SHOWN} more. The filter finds them.`),
-        !topics.length &&
-          (about.value || day.value
-            ? empty("No fact matches", "Try fewer words, or another day.")
-            : empty(
-                "No facts yet",
-                "It draws them from what you tell it, while you are away. To start now:",
-                "sagekin dream",
-              )),
-      );
-      put(
-        orders,
-        Object.keys(instructions).length > 0 && [
-          el("h2", "Standing instructions"),
-          el(
-            "ul.list",
-            Object.entries(instructions).map(([seq, text]) =>
-              el("li.spread", el("p.words", text), retract(seq, load)),
-            ),
-          ),
-        ],
-      );
-    },
-  );
-  await load();
-  put(
-    page,
+export function facts() {
+  const { factSought: about, asOf } = state;
+  const found = use("/facts", { about, as_of: asOf, history: !asOf })?.facts;
+  const topics = [...Map.groupBy(found ?? [], (fact) => `${who(fact.subject)} · ${fact.relation}`)];
+  const rows = pager("factsShown", 50);
+  const onchange = (event) => set({ asOf: event.target.value });
+  return [
     heading("Facts", "What it believes, when that held, and the words that it rests on."),
-    form(load, about, el("label", "As of ", day)),
-    list,
-    orders,
-  );
+    h(
+      ".row",
+      search("Filter by words", "factSought"),
+      h("label", "As of ", h("input", { type: "date", value: asOf, onchange })),
+    ),
+    topics.slice(0, rows.count).map(topic),
+    rows.more(topics.length - 1),
+    found?.length === 0 &&
+      (about || asOf
+        ? empty("No fact matches", "Try fewer words, or another day.")
+        : empty("No facts yet", "It draws them from what you tell it, while you are away.")),
+  ];
 }
 
-const retract = (seq, reload) =>
-  button("Retract", () => post(`/facts/${seq}/retract`).then(reload), ".link");
-
-function topic(name, values, reload) {
+function topic([name, values]) {
   const start = Math.min(...values.map((fact) => Date.parse(fact.valid_from)));
   const end =
     Math.max(Date.now(), ...values.map((fact) => Date.parse(fact.valid_to ?? fact.valid_from))) + 1;
-  const share = (day) => (100 * ((day ? Date.parse(day) : end) - start)) / (end - start);
-  const span = (fact) =>
-    svg(
-      "svg",
-      { class: "span", "aria-hidden": "true" },
-      svg("rect", {
-        x: `${Math.min(99, share(fact.valid_from))}%`,
-        width: `${Math.max(1, share(fact.valid_to) - share(fact.valid_from))}%`,
+  const share = (date) => (100 * ((date ? Date.parse(date) : end) - start)) / (end - start);
+  const span = ({ valid_from: from, valid_to: to }) =>
+    h(
+      "svg.span",
+      { "aria-hidden": "true" },
+      h("rect", {
+        x: `${Math.min(99, share(from)).toFixed(1)}%`,
+        width: `${Math.max(1, share(to) - share(from)).toFixed(1)}%`,
         height: "100%",
       }),
     );
+  const held = ({ valid_from: from, valid_to: to }) =>
+    to ? `${day(from)} to ${day(to)}` : `since ${day(from)}`;
   const row = (fact) =>
-    el(
-      fact.valid_to ? "li.past" : "li",
-      el(
-        ".spread",
-        el("p.words", fact.value),
-        el(
-          ".meta",
-          fact.valid_to ? `${fact.valid_from} to ${fact.valid_to}` : `since ${fact.valid_from}`,
-        ),
-      ),
+    h(
+      "li",
+      { key: fact.seq, class: fact.valid_to && "past" },
+      h(".spread", h("p.words", fact.value), h(".meta", held(fact))),
       values.length > 1 && span(fact),
-      el(
+      h(
         ".meta",
         fact.origin !== "owner" && tag(fact.origin),
-        fact.evidence.slice(0, 5).map((seq) => recordLink(seq, undefined, reload)),
-        button("Correct", () => correct(fact, reload), ".link"),
-        retract(fact.seq, reload),
-        button("Forget", async () => (await forget(fact.evidence)) && reload(), ".link"),
+        fact.evidence.slice(0, 5).map((seq) => recordLink(seq, "Source")),
+        may("owner") && [
+          button("Correct", () => correct(fact), ".link"),
+          retractButton(fact.seq),
+          decision("Forget", () => forget({ seqs: fact.evidence }), ".link"),
+        ],
       ),
     );
-  return el("article.card", el("h3", name), el("ul.values", values.toReversed().map(row)));
+  return h(
+    "article.card",
+    { key: name },
+    h("h2", name),
+    h("ul.values", values.toReversed().map(row)),
+  );
 }
 
-function correct(fact, reload) {
-  const value = el("input", { "aria-label": "The right value", value: fact.value, required: true });
-  const save = async () => {
-    await post(`/facts/${fact.seq}/correct`, { value: value.value });
-    node.close();
-    await reload();
-  };
-  const node = dialog(
-    `Correct ${fact.relation}`,
-    el("blockquote", fact.quote),
-    form(save, value, el("button.primary", "Save")),
-  );
-  value.select();
+function correct(fact) {
+  dialog(`Correct ${fact.relation}`, (close) => [
+    h("blockquote", fact.quote),
+    form(
+      "correction",
+      (given) => post(`/facts/${fact.seq}/correct`, given).then(close),
+      field("The right value", "value", {
+        value: fact.value,
+        required: true,
+        mounted: (node) => node.select(),
+      }),
+      h("button.primary", "Save"),
+    ),
+  ]);
 }

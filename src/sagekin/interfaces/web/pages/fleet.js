@@ -1,55 +1,46 @@
 // The census of the society, if the agent is in one.
 
-import { get } from "../api.js";
-import { counted, el, empty, heading, put, tag } from "../dom.js";
+import { heading, section, tag } from "../parts/controls.js";
+import { counted, moment } from "../parts/words.js";
+import { state, use } from "../store.js";
+import { h } from "../view.js";
 
-export async function fleet(page) {
-  const { census } = await get("/fleet");
-  if (!census) {
-    return put(
-      page,
-      heading("Fleet", "Agents that work together under shared law."),
-      empty(
-        "This agent is on its own",
-        "It needs no others. To found a society:",
-        "sagekin society create NAME",
-      ),
-    );
-  }
-  const machines = Map.groupBy(census.members, (member) => member.machine ?? "Never heard from");
-  put(
-    page,
+const CENSUS_MS = 900;
+
+export const census = () => (state.pulse.in_fleet ? use("/fleet", {}, CENSUS_MS)?.census : null);
+
+export function fleet() {
+  const found = census();
+  if (!found) return heading("Fleet");
+  const machines = Map.groupBy(found.members, (member) => member.machine ?? "Never heard from");
+  return [
     heading(
       "Fleet",
-      `${census.society} has ${counted(census.members.length, "member")}, at ${census.broker}.`,
+      `${found.society} has ${counted(found.members.length, "member")}, at ${found.broker}.`,
     ),
-    [...machines].map(([machine, members]) => [el("h2", machine), el("ul.list", members.map(row))]),
-  );
+    [...machines].map(([machine, members]) => section(machine, h("ul.list", members.map(row)))),
+  ];
 }
 
 function row(member) {
   const dropped = Object.entries(member.dropped).map(([why, count]) => `${count} ${why}`);
-  return el(
+  const details = [
+    member.role,
+    member.model,
+    `trust ${member.trust}`,
+    member.last_contact && `last heard ${moment(member.last_contact)}`,
+    member.can.length > 0 && `takes ${member.can.join(", ")}`,
+    dropped.length > 0 && `dropped ${dropped.join(", ")}`,
+  ];
+  return h(
     "li",
-    el(
+    h(
       ".spread",
-      el("h3", member.name, member.you && " (this agent)"),
+      h("h3", member.name, member.you && " (this agent)"),
       tag(member.online ? member.mode : "offline"),
     ),
-    el(
-      ".meta",
-      [
-        member.role,
-        member.model,
-        `trust ${member.trust}`,
-        member.last_contact && `last heard ${new Date(member.last_contact).toLocaleString()}`,
-        member.can.length > 0 && `takes ${member.can.join(", ")}`,
-        dropped.length > 0 && `dropped ${dropped.join(", ")}`,
-      ]
-        .filter(Boolean)
-        .join(" · "),
-    ),
+    h(".meta", details.filter(Boolean).join(" · ")),
     member.accused_by.length > 0 &&
-      el("p.trouble", `Its history was seen to change, by ${member.accused_by.join(", ")}.`),
+      h("p.trouble", `Its history was seen to change, by ${member.accused_by.join(", ")}.`),
   );
 }

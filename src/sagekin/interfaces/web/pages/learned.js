@@ -1,109 +1,105 @@
 // What experience has taught: procedures and hypotheses.
 
-import { get, post, remove } from "../api.js";
-import { button, confirmed, counted, el, empty, heading, put, tag, toast } from "../dom.js";
-import { recordLink } from "../records.js";
+import { may } from "../connection.js";
+import {
+  button,
+  confirmed,
+  decision,
+  empty,
+  heading,
+  section,
+  tag,
+  toast,
+} from "../parts/controls.js";
+import { recordLink } from "../parts/records.js";
+import { counted, doing } from "../parts/words.js";
+import { post, use, write } from "../store.js";
+import { h } from "../view.js";
 
 const SHOWN = 100;
 
-export async function learned(page) {
-  const [{ procedures }, { hypotheses }] = await Promise.all([
-    get("/procedures"),
-    get("/hypotheses"),
-  ]);
-  const reload = () => learned(page);
-  put(
-    page,
+export function learned() {
+  const [procedures, hypotheses] = [use("/procedures")?.procedures, use("/hypotheses")?.hypotheses];
+  return [
     heading("Learned", "The model never changes. This does."),
-    el("h2", "Procedures"),
-    procedures.toReversed().map((known) => procedure(known, reload)),
-    !procedures.length &&
-      empty(
-        "No procedures yet",
-        "After a chore goes well two or three times, it is done at once and with no model.",
-        "sagekin procedure teach",
-      ),
-    el("h2", "Hypotheses"),
-    hypotheses
-      .slice(-SHOWN)
-      .toReversed()
-      .map((weighed) => hypothesis(weighed, reload)),
-    !hypotheses.length &&
-      empty(
-        "No hypotheses yet",
-        "Ask why a command fails. It will guess at causes, and test each.",
-        "Why does `sh build.sh` fail?",
-      ),
-  );
+    section(
+      "Chores that it knows by heart",
+      procedures?.toReversed().map(procedure),
+      procedures?.length === 0 &&
+        empty(
+          "None yet",
+          "After a chore goes well two or three times, it is done at once, with no model.",
+        ),
+    ),
+    section(
+      "Its guesses at why things fail",
+      hypotheses?.slice(-SHOWN).toReversed().map(hypothesis),
+      hypotheses?.length === 0 &&
+        empty("None yet", "Ask it why a command fails. It guesses at causes, and tests each."),
+    ),
+  ];
 }
 
-function procedure(known, reload) {
-  const { wording, steps } = known.procedure;
+function procedure({ seq, procedure: { wording, steps }, retired, taught, successes, runs }) {
   const drop = async () => {
-    if (
-      !(await confirmed(
-        `Remove “${wording}”?`,
-        "Remove",
-        el("p", "It is not learned again unless you teach it."),
-      ))
-    )
-      return;
-    await remove(`/procedures/${known.seq}`);
-    await reload();
+    const warning = () => h("p", "It is not learned again unless you teach it.");
+    if (await confirmed(`Remove “${wording}”?`, "Remove", warning))
+      await write("DELETE", `/procedures/${seq}`);
   };
-  return el(
+  return h(
     "article.card",
-    el(
+    { key: seq },
+    h(
       ".spread",
-      el("h3", wording),
-      tag(known.retired ? "retired" : known.taught ? "taught" : "induced"),
+      h("h3", `When you say “${wording}”`),
+      tag(retired ? "retired" : taught ? "taught" : "learned"),
     ),
-    el(
+    h(
       "ol",
-      steps.map((step) => el("li", el("code", `${step.tool} ${JSON.stringify(step.args)}`))),
+      steps.map((step) => h("li", doing(step))),
     ),
-    known.retired && el("p.caution", `Retired: ${known.retired}`),
-    el(
+    retired && h("p.caution", `Retired: ${retired}`),
+    h(
       ".meta",
-      el("span", `${known.successes} of ${counted(known.runs, "run")} went well`),
-      recordLink(known.seq),
-      button("Remove", drop, ".link"),
+      h("span", `${successes} of ${counted(runs, "run")} went well`),
+      recordLink(seq, "Open"),
+      may("owner") && decision("Remove", drop, ".link"),
     ),
   );
 }
 
-function hypothesis({ seq, hypothesis: idea, status, bearing_out, against }, reload) {
+function hypothesis({ seq, hypothesis: idea, status, bearing_out: bearingOut, against }) {
   const test = async () => {
     const act = await post(`/hypotheses/${seq}/test`);
     toast(
       act.status === "pending"
-        ? "The experiment waits for your approval."
-        : `The experiment is ${act.status}.`,
+        ? "The test waits for you under Today."
+        : `The test is ${act.status}.`,
     );
-    await reload();
   };
   const evidence = (label, acts) =>
-    el(
+    h(
       "span",
       `${acts.length} ${label} `,
       acts.slice(-3).map((act) => [recordLink(act), " "]),
     );
-  return el(
+  return h(
     "article.card",
-    el(".spread", el("h3", idea.claim), tag(status)),
-    idea.question && el("p.about", idea.question),
-    el(
+    { key: seq },
+    h(".spread", h("h3", idea.claim), tag(status)),
+    idea.question && h("p.about", idea.question),
+    h(
       "p",
       "If so, ",
-      el("code", Object.values(idea.args).join(" ")),
+      h("code", Object.values(idea.args).join(" ")),
       " prints ",
-      el("code", idea.prediction),
+      h("code", idea.prediction),
     ),
-    el(
+    h(
       ".meta",
-      evidence("for", bearing_out),
+      evidence("for", bearingOut),
       evidence("against", against),
-      button("Test again", test, ".link"),
+      may("owner") && button("Test again", test, ".link"),
     ),
   );
 }

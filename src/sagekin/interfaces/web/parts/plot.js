@@ -1,6 +1,6 @@
 // Small plots over time. Marks are placed in per cent, so that they fit any width.
 
-import { el, svg } from "./dom.js";
+import { h } from "../view.js";
 
 const percent = (share) => `${(100 * share).toFixed(2)}%`;
 const short = new Intl.NumberFormat(undefined, { notation: "compact" });
@@ -10,38 +10,36 @@ export function plot(period, series, top) {
   top ??= Math.max(1, ...series.flatMap((each) => each.points.map((point) => point.value)));
   const marks = series.map((each, at) => {
     const placed = each.points.map(({ time, value }) => [across(period, time), 1 - value / top]);
-    return svg(
+    return h(
       "g",
       { class: `series s${at}` },
       each.kind === "dots" ? dots(placed) : line(placed, each.kind),
     );
   });
-  const legend = series.map((each, at) =>
-    el(
-      `span.key.s${at}`,
-      each.kind === "dots"
-        ? `${each.name}: ${each.points.length}`
-        : `${each.name}: ${short.format(each.points.at(-1)?.value ?? 0)}`,
-    ),
+  const keys = series.map(({ name, kind, points }) =>
+    kind === "dots"
+      ? `${name}: ${points.length}`
+      : `${name}: ${short.format(points.at(-1)?.value ?? 0)}`,
   );
+  const legend = keys.map((key, at) => h(`span.key.s${at}`, key));
   return [
-    el(
+    h(
       ".plot",
-      el(
+      h(
         ".scale",
-        [top, top / 2, 0].map((value) => el("span", short.format(value))),
+        [top, top / 2, 0].map((value) => h("span", short.format(value))),
       ),
-      svg(
+      h(
         "svg",
-        { role: "img", "aria-label": legend.map((key) => key.textContent).join(", ") },
+        { role: "img", "aria-label": keys.join(", ") },
         ["0%", "50%", "100%"].map((y) =>
-          svg("line", { class: "grid", x1: 0, x2: "100%", y1: y, y2: y }),
+          h("line", { class: "grid", x1: 0, x2: "100%", y1: y, y2: y }),
         ),
         marks,
       ),
     ),
     axis(period),
-    el(".meta", legend),
+    h(".meta", legend),
   ];
 }
 
@@ -52,18 +50,18 @@ export function band(period, states) {
     const [from, to] = [time, states[at + 1]?.time ?? period.end].map((each) =>
       across(period, each),
     );
-    return svg(
+    return h(
       "rect",
       { class: `mode ${name}`, x: percent(from), width: percent(to - from), height: "100%" },
-      svg("title", name),
+      h("title", name),
     );
   };
   return [
-    svg("svg", { class: "band", role: "img", "aria-label": names.join(", ") }, states.map(block)),
+    h("svg", { class: "band", role: "img", "aria-label": names.join(", ") }, states.map(block)),
     axis(period),
-    el(
+    h(
       ".meta",
-      names.map((name) => el(`span.key.mode.${name}`, name)),
+      names.map((name) => h(`span.key.mode.${name}`, name)),
     ),
   ];
 }
@@ -71,17 +69,17 @@ export function band(period, states) {
 const across = ({ start, end }, time) => Math.min(1, Math.max(0, (time - start) / (end - start)));
 
 const dots = (placed) =>
-  placed.map(([x, y]) => svg("circle", { cx: percent(x), cy: percent(y), r: 3 }));
+  placed.map(([x, y]) => h("circle", { cx: percent(x), cy: percent(y), r: 3 }));
 
 function line(placed, kind) {
   const move = ([x, y], at) =>
     !at ? `M${x} ${y}` : kind === "steps" ? `H${x}V${y}` : `L${x} ${y}`;
   return (
     placed.length > 0 && [
-      svg(
+      h(
         "svg",
         { viewBox: "0 0 1 1", preserveAspectRatio: "none" },
-        svg("path", { d: `${placed.map(move).join("")}H1` }),
+        h("path", { d: `${placed.map(move).join("")}H1` }),
       ),
       dots([[1, placed.at(-1)[1]]]),
     ]
@@ -94,10 +92,5 @@ function axis({ start, end }) {
       ? { month: "short", day: "numeric" }
       : { hour: "2-digit", minute: "2-digit" };
   const label = (time) => new Date(1000 * time).toLocaleString(undefined, style);
-  return el(
-    ".axis",
-    el("span", label(start)),
-    el("span", label((start + end) / 2)),
-    el("span", "now"),
-  );
+  return h(".axis", h("span", label(start)), h("span", label((start + end) / 2)), h("span", "now"));
 }

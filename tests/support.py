@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,6 +11,9 @@ import sys
 import time
 import zipfile
 from contextlib import contextmanager
+
+import httpx
+import pytest
 
 from sagekin import Observation
 
@@ -138,8 +142,9 @@ def report(life, clock, source, values, minutes=1):
 
 
 @contextmanager
-def serving(home, **env):
+def serving(home, *options, **env):
     command = [sys.executable, "-m", "sagekin", "serve", "--port", "0", "--json", "--home", home]
+    command += options
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | env) as process:
         try:
             yield json.loads(process.stdout.readline())["url"]
@@ -172,3 +177,35 @@ def zipped(members):
         for name, content in members.items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+def go(page, place):
+    page.evaluate("place => { location.hash = place }", place)
+    page.locator(f'.{place.partition("/")[0]}[aria-busy="false"]').wait_for()
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).first.click()
+
+
+def say(page, text):
+    page.get_by_label("Message", exact=True).fill(text)
+    page.keyboard.press("Enter")
+    page.locator(".said").filter(has_text=text).last.wait_for()
+
+
+@contextmanager
+def running(program, arguments, ready, env=()):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not on PATH")
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    env = os.environ | dict(env)
+    process = subprocess.Popen([program, *arguments], env=env, start_new_session=True, **quiet)
+    try:
+        with httpx.Client(transport=httpx.HTTPTransport(retries=8)) as client:
+            while client.get(ready).status_code != 200:
+                time.sleep(0.2)
+        yield process
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

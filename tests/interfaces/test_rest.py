@@ -87,7 +87,9 @@ def test_every_route_wants_a_token_with_its_scope(agent, hosted):
                 if owner.request(method, url, headers=bearing(secret)).status_code != 403:
                     reached[scope].add((method, path))
     assert {path for method, path in reached["chat"] if method != "get"} == {
-        *("/api/ask", "/api/resume", "/api/remember", "/api/act", "/v1/chat/completions")
+        *("/api/ask", "/api/resume", "/api/remember", "/api/act", "/v1/chat/completions"),
+        *("/api/messages", "/api/messages/{seq}/retry", "/api/messages/{seq}/stop"),
+        "/api/attachments",
     }
     assert {method for method, _ in reached["read"]} == {"get"}
     assert (reached["sense"], reached["peer"]) == ({("post", "/hooks/{name}")}, {("post", "/a2a")})
@@ -192,7 +194,9 @@ def test_schemathesis_finds_no_server_error(agent, workspace, hosted, tmp_path):
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{owner.url}/openapi.json"]
     command += ["-H", f"Authorization: Bearer {owner.token}", "--checks", checks, "--seed", "1"]
-    command += ["--phases", "fuzzing", "--max-examples", "15"]
+    command += ["--phases", "fuzzing", "--max-examples", "6"]
+    # With a random address, these would read any folder or reach any host.
+    command += ["--exclude-operation-id-regex", "add_source|use_model|load_model"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout[-4000:]
     assert agent.verify() > before

@@ -7,13 +7,12 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 
 import httpx
 import psutil
 import pytest
-from support import eventually, files_holding, free_port
+from support import eventually, files_holding, free_port, running
 
 from sagekin import Agent, ModelError
 from sagekin.actions.tools.protocol import takes
@@ -68,23 +67,6 @@ def takes_a_tools_result(agent):
     )
     request = Request((), (Message("user", "Read a."), *exchange), 2, tools=(offer,))
     assert agent.carrier.generate(request, print).prompt_tokens > 200
-
-
-@contextmanager
-def running(program, arguments, ready, env=()):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not on PATH")
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    env = os.environ | dict(env)
-    process = subprocess.Popen([program, *arguments], env=env, start_new_session=True, **quiet)
-    try:
-        with httpx.Client(transport=httpx.HTTPTransport(retries=8)) as client:
-            while client.get(ready).status_code != 200:
-                time.sleep(0.2)
-        yield
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def test_the_prefix_is_read_once_and_survives_a_restart(small, gguf, home):

@@ -67,6 +67,15 @@ def test_an_interaction_is_one_call_and_one_whole_line_across_a_restart(open_age
     history.check_current(folder, history.of(folder))
 
 
+def test_an_approval_is_only_for_the_edit_that_was_shown(open_agent, folder, hosted):
+    agent = open_agent(model(("tile: C", "")))
+    fails(agent.skills)
+    offered, owner = agent.skills.improve("kilns").diff, hosted(agent)
+    stale = owner.post("/api/skills/kilns/approve", json={"diff": offered.replace("C", "D")})
+    assert (stale.status_code, "tile" in agent.skills.find("kilns").body) == (400, False)
+    assert owner.post("/api/skills/kilns/approve", json={"diff": offered}).status_code == 204
+
+
 def test_limits_follow_the_headroom_and_a_cut_answer_stays_refused(open_agent, folder):
     skills = open_agent(*["A"] * 4, "word " * 70).skills
     for _ in range(6):

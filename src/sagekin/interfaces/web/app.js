@@ -57,7 +57,6 @@ function frame() {
   signal(notices, waiting);
   const badges = { today: notices.length + waiting, health: faultsNow().length };
   return [
-    h("a.skip", { href: location.hash || "#", onclick: skip }, "Skip to the page"),
     navigation(name, { ...badges, more: badges.health }),
     h(
       "main",
@@ -74,11 +73,6 @@ function frame() {
 
 const focus = () => document.querySelector("main").focus({ preventScroll: true });
 
-function skip(event) {
-  event.preventDefault();
-  focus();
-}
-
 function navigation(name, badges) {
   const section = PAGES[name].about ? "more" : (PAGES[name].under ?? name);
   const link = (each) =>
@@ -94,6 +88,7 @@ function navigation(name, badges) {
     );
   return h(
     "header",
+    button("Skip to the page", focus, ".skip"),
     h("p.brand", h("img", { src: "/web/leaf.svg", alt: "" }), state.pulse.name),
     h(
       "nav",

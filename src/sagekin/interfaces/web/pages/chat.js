@@ -198,7 +198,7 @@ function composer(id) {
     h("textarea", {
       rows: 1,
       "aria-label": "Message",
-      placeholder: "Tell it or ask it something",
+      placeholder: "Message",
       ".value": draft(id),
       oninput: (event) => write(id, event.target.value),
       onkeydown,

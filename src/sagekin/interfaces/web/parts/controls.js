@@ -76,7 +76,7 @@ export const search = (label, name) =>
 /** For a list of `step` rows, or of `state[name]` once the owner has asked for more. */
 export function pager(name, step, label = "Show more") {
   const count = state[name] ?? step;
-  const more = button(label, () => set({ [name]: count + step }), ".more");
+  const more = button(label, () => set({ [name]: count + step }), ".further");
   return { count, more: (shown) => shown >= count && more };
 }
 
@@ -153,7 +153,7 @@ function modal({ title, view, close, id }) {
   const { content, errors } = following(() => view(close));
   const mounted = (node) => {
     node.showModal();
-    node.querySelector("input, textarea")?.focus();
+    node.querySelector(".inside:not(:has(.list)) :is(input, textarea)")?.focus();
   };
   return h(
     "dialog",

@@ -11,6 +11,9 @@ function element(node) {
   if (typeof node === "string") return node;
   const [tag, { href, start, align }, tree] = node;
   const inside = tree.map(element);
+  if (tag === "li" && typeof inside[0] === "string") {
+    inside[0] = inside[0].replace(/^\[ \] /, "☐ ").replace(/^\[x\] /i, "☑ ");
+  }
   if (PLAIN.test(tag)) return h(tag, inside);
   if (/^h\d$/.test(tag)) return h("p.heading", { role: "heading", "aria-level": 3 }, inside);
   if (/^t[hd]$/.test(tag)) return h(tag, { class: align }, inside);

@@ -41,7 +41,7 @@ export function openDocument(seq) {
   dialog("Document", (close) => {
     const found = use(`/documents/${state.around}`);
     if (!found) return null;
-    const go = (to, label) => to && button(label, () => set({ around: to }), ".more");
+    const go = (to, label) => to && button(label, () => set({ around: to }), ".further");
     return [
       h("h3", found.title),
       h("p.about", found.source?.replace(/^upload:/, "Uploaded as ")),

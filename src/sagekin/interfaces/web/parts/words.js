@@ -15,14 +15,25 @@ const PLACES = {
 };
 const COMMANDS = /((?:Run )?`sagekin [^`]+`(?: or `sagekin [^`]+`)?)/;
 
-/** A message of the agent's own, with a link in place of each command that the page makes needless. */
-export const advice = (text) =>
-  text.split(COMMANDS).map((part, at) => {
-    const command = at % 2 && part.match(/`sagekin ([^`]+)`/)[1];
-    const place = command && Object.keys(PLACES).find((name) => PLACES[name].test(command));
-    if (!place) return part.split(/`([^`]+)`/).map((each, n) => (n % 2 ? h("code", each) : each));
-    return [part.startsWith("Run") && "See ", h("a", { href: `#${place.toLowerCase()}` }, place)];
+const placeOf = (commands) =>
+  Object.keys(PLACES).find((name) => PLACES[name].test(commands.match(/`sagekin (.*)/)[1]));
+
+function replaced(text, link, rest) {
+  return text.split(COMMANDS).flatMap((part, at) => {
+    const place = at % 2 && placeOf(part);
+    return place ? [part.startsWith("Run") ? "See " : "", link(place)] : rest(part);
   });
+}
+
+/** A message of the agent's own, with a link in place of each command that is now needless. */
+export const advice = (text) =>
+  replaced(
+    text,
+    (place) => h("a", { href: `#${place.toLowerCase()}` }, place),
+    (part) => part.split(/`([^`]+)`/).map((each, at) => (at % 2 ? h("code", each) : each)),
+  );
+
+export const plainly = (text) => replaced(text, String, String).join("");
 
 const formats = new Map();
 
@@ -70,9 +81,24 @@ export function value(given) {
     .join("\n");
 }
 
-/** As in "Move file a.txt → attic/". */
+const FILTER = /^(kind|except|containing|during|only|\w+_than)$/;
+
+/** As in "Move a.txt → attic/" or "Delete *.tmp in the workspace". */
 export function doing({ tool, args }) {
-  const subject = args.path ?? args.source ?? args.command ?? args.url ?? Object.values(args)[0];
-  const named = [subject, args.target].flatMap((each) => (each ? value(each).slice(0, 200) : []));
-  return `${tool[0].toUpperCase()}${spaced(tool.slice(1))} ${named.join(" → ")}`.trim();
+  const short = (given) => (given === "." ? "the workspace" : value(given ?? "").slice(0, 200));
+  const where = args.path ?? args.source;
+  const isSome = Object.keys(args).some((name) => FILTER.test(name));
+  const which = where && (isSome ? "some files" : args.name);
+  const subject = where ?? args.command ?? args.url ?? Object.values(args)[0];
+  const verb = spaced(tool.replace(/_files?$/, ""));
+  const words = [
+    verb,
+    which && `${short(which)} in`,
+    short(subject),
+    args.target && `→ ${short(args.target)}`,
+  ];
+  return words
+    .filter(Boolean)
+    .join(" ")
+    .replace(/^./, (first) => first.toUpperCase());
 }

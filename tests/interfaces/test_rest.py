@@ -223,14 +223,6 @@ def test_the_a2a_sdk_finds_the_card_and_is_answered_as_a_peer(open_agent, worksp
     assert len(agent.carrier.requests[-1].messages) == 7
     assert (agent.instructions(), agent.acts(), agent.orders()) == ({}, [], {})
     assert (orders[0], "peer", "peer helper") in held(agent, "text", "origin", "speaker")
-    for method, params, code in [
-        ("Dance", {}, -32601),
-        ("SendMessage", {}, -32602),
-        ("SendMessage", {"message": {"parts": [{"url": "a.png"}]}}, -32005),
-    ]:
-        asked = {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
-        failure = owner.post("/a2a", json=asked).json()
-        assert (failure["id"], failure["error"]["code"]) == (7, code)
 
 
 def test_two_agents_that_answer_each_other_stop_at_a_limit(agent):

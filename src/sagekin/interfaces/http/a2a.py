@@ -1,12 +1,12 @@
 """The A2A protocol, version 1.0: the agent's card, and messages from other agents by JSON-RPC."""
 
 import uuid
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from enum import IntEnum
+from typing import Annotated, Any, Literal, TypeVar
 
-import msgspec
 from fastapi import APIRouter, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
+from pydantic.alias_generators import to_camel
 
 from sagekin import __version__
 from sagekin.agent import Agent
@@ -18,36 +18,86 @@ from sagekin.interfaces.http.model_queue import Talk, Talking
 from sagekin.record.identity.tokens import Token
 from sagekin.turn.messages import Channel
 
-NO_TASK, UNSUPPORTED, NOT_TEXT = -32001, -32004, -32005
+VERSION = "1.0"
 NO_METHOD, BAD_PARAMS, INTERNAL = -32601, -32602, -32603
-_DECLINED = dict.fromkeys(["GetTask", "CancelTask"], NO_TASK)
-_DECLINED |= dict.fromkeys(["SendStreamingMessage", "SubscribeToTask", "ListTasks"], UNSUPPORTED)
+PAGE_SIZE = 50
+
+
+class Fault(IntEnum):
+    """The errors that A2A adds to JSON-RPC's, under its names for them."""
+
+    TASK_NOT_FOUND = -32001
+    PUSH_NOTIFICATION_NOT_SUPPORTED = -32003
+    UNSUPPORTED_OPERATION = -32004
+    CONTENT_TYPE_NOT_SUPPORTED = -32005
+    VERSION_NOT_SUPPORTED = -32009
+
+
+_WORDS = {
+    Fault.TASK_NOT_FOUND: "This agent answers with messages, and keeps no tasks.",
+    Fault.PUSH_NOTIFICATION_NOT_SUPPORTED: "This agent sends no push notifications.",
+    Fault.UNSUPPORTED_OPERATION: "This agent does not stream, and has no extended card.",
+    Fault.CONTENT_TYPE_NOT_SUPPORTED: "This agent takes and gives only text.",
+    Fault.VERSION_NOT_SUPPORTED: f"This agent speaks only A2A {VERSION}.",
+}
+_DECLINED = dict.fromkeys(
+    ["SendStreamingMessage", "SubscribeToTask", "GetExtendedAgentCard"], Fault.UNSUPPORTED_OPERATION
+) | dict.fromkeys(
+    [f"{verb}TaskPushNotificationConfig" for verb in ("Create", "Get", "Delete")]
+    + ["ListTaskPushNotificationConfigs"],
+    Fault.PUSH_NOTIFICATION_NOT_SUPPORTED,
+)
 
 router = APIRouter(tags=["A2A"])
 
 
 class Call(BaseModel):
     jsonrpc: Literal["2.0"]
-    id: int | str
+    id: StrictInt | str
     method: str
     params: dict[str, Any] | None = None
 
 
-@dataclass(frozen=True)
-class Part:
+class _Params(BaseModel):
+    """Protobuf's JSON allows a field under either spelling of its name, and null for none."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+
+class _Part(_Params):
     text: str | None = None
 
 
-class Incoming(msgspec.Struct, rename="camel"):
-    parts: list[Part]
-    context_id: Annotated[str, msgspec.Meta(max_length=200)] = ""
+class _Message(_Params):
+    message_id: str = Field(min_length=1)
+    role: Literal["ROLE_USER", 1]
+    parts: list[_Part] = Field(min_length=1)
+    context_id: str | None = Field(None, max_length=200)
+    task_id: str | None = None
+
+
+class _Configuration(_Params):
+    accepted_output_modes: list[str] | None = None
+    task_push_notification_config: dict[str, Any] | None = None
+
+
+class _Sending(_Params):
+    message: _Message
+    configuration: _Configuration | None = None
+
+
+class _Task(_Params):
+    id: str = Field(min_length=1)
+
+
+_P = TypeVar("_P", bound=_Params)
 
 
 @router.get("/.well-known/agent-card.json")
 def card(request: Request, agent: TheAgent) -> dict[str, object]:
     """It needs no token, so it tells no more than the agent's name."""
     about = "Answers questions from its owner's long-term memory, and cites dated records."
-    interface = {"protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
+    interface = {"protocolBinding": "JSONRPC", "protocolVersion": VERSION}
     return {
         "name": agent.profile.name,
         "description": about,
@@ -64,34 +114,82 @@ def card(request: Request, agent: TheAgent) -> dict[str, object]:
 
 @router.post("/a2a")
 async def message(
-    call: Call, agent: TheAgent, talk: Talking, token: Annotated[Token, needs("peer")]
+    call: Call,
+    request: Request,
+    agent: TheAgent,
+    talk: Talking,
+    token: Annotated[Token, needs("peer")],
 ) -> dict[str, object]:
     """`SendMessage` is answered with a message. A peer's words never choose a tool."""
+    result: dict[str, object]
     try:
-        if call.method != "SendMessage":
-            code = _DECLINED.get(call.method, NO_METHOD)
-            raise RefusedError(400, "This agent takes only SendMessage, and keeps no tasks.", code)
-        reply = await _answer(agent, talk, token.name, _incoming(call))
+        _check_version(request, call.method)
+        if call.method == "SendMessage":
+            result = {"message": await _answer(agent, talk, token.name, _incoming(call))}
+        elif call.method == "ListTasks":
+            result = {"tasks": [], "nextPageToken": "", "pageSize": PAGE_SIZE, "totalSize": 0}
+        else:
+            raise _declined(call)
     except (SagekinError, RefusedError) as error:
-        code = getattr(error, "code", None) or (
-            BAD_PARAMS if isinstance(error, InputError) else INTERNAL
-        )
-        failure = {"code": code, "message": failures.described(error)[1]}
-        return {"jsonrpc": "2.0", "id": call.id, "error": failure}
-    return {"jsonrpc": "2.0", "id": call.id, "result": {"message": reply}}
+        return {"jsonrpc": "2.0", "id": call.id, "error": _failure(error)}
+    return {"jsonrpc": "2.0", "id": call.id, "result": result}
 
 
-def _incoming(call: Call) -> Incoming:
+def _refusal(fault: Fault) -> RefusedError:
+    return RefusedError(400, _WORDS[fault], fault)
+
+
+def _failure(error: Exception) -> dict[str, object]:
+    code = getattr(error, "code", None) or (
+        BAD_PARAMS if isinstance(error, InputError) else INTERNAL
+    )
+    failure: dict[str, object] = {"code": int(code), "message": failures.described(error)[1]}
+    if isinstance(code, Fault):
+        kind = "type.googleapis.com/google.rpc.ErrorInfo"
+        failure["data"] = [{"@type": kind, "reason": code.name, "domain": "a2a-protocol.org"}]
+    return failure
+
+
+def _check_version(request: Request, method: str) -> None:
+    """No version stands for 0.3, unless the method has a name that 0.3 lacks."""
+    stated = request.headers.get("A2A-Version") or request.query_params.get("A2A-Version")
+    version = stated or ("0.3" if "/" in method else VERSION)
+    if version.split(".")[:2] != VERSION.split("."):
+        raise _refusal(Fault.VERSION_NOT_SUPPORTED)
+
+
+def _declined(call: Call) -> RefusedError:
+    if call.method in {"GetTask", "CancelTask"}:
+        _read(call, _Task)
+        return _refusal(Fault.TASK_NOT_FOUND)
+    if call.method in _DECLINED:
+        return _refusal(_DECLINED[call.method])
+    return RefusedError(400, "A2A has no such method. Use SendMessage.", NO_METHOD)
+
+
+def _read(call: Call, kind: type[_P]) -> _P:
     try:
-        incoming = msgspec.convert((call.params or {}).get("message"), Incoming)
-    except msgspec.ValidationError as error:
-        raise InputError(f"params.message: {error}.") from None
-    if any(part.text is None for part in incoming.parts):
-        raise RefusedError(400, "Only text parts are understood.", NOT_TEXT)
-    return incoming
+        return kind.model_validate(call.params or {})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"params.{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
 
 
-async def _answer(agent: Agent, talk: Talk, peer: str, incoming: Incoming) -> dict[str, object]:
+def _incoming(call: Call) -> _Message:
+    sending = _read(call, _Sending)
+    wishes = sending.configuration or _Configuration()
+    modes = {mode.partition(";")[0].strip().lower() for mode in wishes.accepted_output_modes or ()}
+    if sending.message.task_id:
+        raise _refusal(Fault.TASK_NOT_FOUND)
+    if wishes.task_push_notification_config:
+        raise _refusal(Fault.PUSH_NOTIFICATION_NOT_SUPPORTED)
+    takes_text = not modes or modes & {"text", "text/plain", "text/*", "*/*"}
+    if not takes_text or any(part.text is None for part in sending.message.parts):
+        raise _refusal(Fault.CONTENT_TYPE_NOT_SUPPORTED)
+    return sending.message
+
+
+async def _answer(agent: Agent, talk: Talk, peer: str, incoming: _Message) -> dict[str, object]:
     text = "\n".join(part.text or "" for part in incoming.parts)
     context = incoming.context_id or str(uuid.uuid4())
     answer = await talk.whole(

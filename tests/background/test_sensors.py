@@ -1,13 +1,17 @@
 """Real threads, folders, sockets and a real broker."""
 
+import getpass
 import json
 import os
 import plistlib
 import shutil
 import socket
+import socketserver
 import subprocess
+import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -17,6 +21,7 @@ from sagekin import Life, Scope
 from sagekin.background.modes import Vitals
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
+ROLES_PLUGIN = next(Path("/usr/lib").glob("*-gnu/mosquitto_dynamic_security.so"), None)
 pytestmark = pytest.mark.usefixtures("real_time")
 
 
@@ -88,8 +93,9 @@ def test_notifications_are_forwarded_in_order_after_a_failure(agent, serve, live
 
 
 @contextmanager
-def broker(port):
-    with subprocess.Popen([MOSQUITTO, "-p", str(port)], stderr=subprocess.DEVNULL) as process:
+def broker(port, settings=None):
+    options = ["-c", settings] if settings else ["-p", str(port)]
+    with subprocess.Popen([MOSQUITTO, *options], stderr=subprocess.DEVNULL) as process:
         try:
             with socket.socket() as probe:
                 eventually(lambda: probe.connect_ex(("127.0.0.1", port)) == 0)
@@ -127,6 +133,74 @@ def test_mqtt_in_and_a_gated_publish_out_across_a_lost_broker(open_agent, live):
             for topic in ("hall/lamp", "garage/door")
         ]
         assert verdicts == ["allow", "ask"]
+
+
+def guarded_broker(write, port, *lines):
+    """It stays the present user, who alone can read the test's files."""
+    common = [f"listener {port} 127.0.0.1", "allow_anonymous true", f"user {getpass.getuser()}"]
+    return broker(port, write("mosquitto.conf", "\n".join([*common, *lines, ""])))
+
+
+@pytest.mark.skipif(not MOSQUITTO, reason="mosquitto is not installed")
+def test_a_publish_that_the_brokers_acl_refuses_fails(agent, write):
+    agent.use_broker(f"127.0.0.1:{(port := free_port())}")
+    agent.law.enact("allow", "mqtt_publish")
+    with guarded_broker(write, port, f"acl_file {write('acl', 'topic write hall/#')}"):
+        lamp, lock = (
+            agent.act("mqtt_publish", {"topic": topic, "payload": "ON"})
+            for topic in ("hall/lamp", "door/lock")
+        )
+    assert lamp.result == "Published to hall/lamp. Nothing is subscribed to it."
+    assert (lock.status, "Not authorized" in lock.result) == ("failed", True)
+
+
+@pytest.mark.skipif(not ROLES_PLUGIN, reason="mosquitto's dynamic security is not installed")
+def test_a_refused_subscription_is_told_and_the_others_are_heard(agent, live, write):
+    from paho.mqtt import publish
+
+    rules = {
+        "defaultACLAccess": {"publishClientSend": True, "publishClientReceive": True},
+        "roles": [
+            {
+                "rolename": "r",
+                "acls": [{"acltype": "subscribePattern", "topic": "home/#", "allow": True}],
+            }
+        ],
+        "groups": [{"groupname": "g", "roles": [{"rolename": "r"}]}],
+        "anonymousGroup": "g",
+    }
+    rules_file, port = write("roles.json", json.dumps(rules)), free_port()
+    agent.use_broker(f"127.0.0.1:{port}", ["home/#", "safe/#"])
+    agent.order("when a message arrives on ping, tell me")
+
+    def is_told(words):
+        return any(words in each for each in told(agent))
+
+    with guarded_broker(
+        write, port, f"plugin {ROLES_PLUGIN}", f"plugin_opt_config_file {rules_file}"
+    ):
+        live(agent).start()
+        eventually(lambda: is_told("refused safe/# (Not authorized)"))
+        publish.single("home/ping", "1", hostname="127.0.0.1", port=port)
+        eventually(lambda: is_told("home/ping"))
+        agent.use_broker(f"127.0.0.1:{port}", ["vault/#"])
+        eventually(lambda: is_told("is down") and is_told("refused vault/#"))
+
+
+def test_an_older_broker_is_spoken_to_in_its_version_and_no_delivery_is_claimed(agent):
+    class OnlyVersion4(socketserver.BaseRequestHandler):
+        def handle(self):
+            is_known = b"MQTT\x04" in self.request.recv(999)
+            self.request.sendall(bytes([0x20, 2, 0, not is_known]))
+            if is_known and self.request.recv(999):
+                self.request.sendall(bytes([0x40, 2, 0, 1]))
+
+    with socketserver.TCPServer(("127.0.0.1", 0), OnlyVersion4) as old:
+        threading.Thread(target=old.serve_forever, args=(0.01,), daemon=True).start()
+        agent.use_broker(f"127.0.0.1:{old.server_address[1]}")
+        act = agent.approve(agent.act("mqtt_publish", {"topic": "a", "payload": "ON"}).seq)
+        old.shutdown()
+    assert (act.status, "does not say" in act.result) == ("done", True)
 
 
 def test_serve_takes_a_webhook_while_other_commands_work(cli, home):

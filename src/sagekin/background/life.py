@@ -193,7 +193,8 @@ class Life:
         senses = (Sense(each.kind, each.target) for each in agent.sensors().values())
         wanted |= {sense: partial(self._sensor, sense) for sense in senses}
         if (broker := agent.broker) and broker.topics:
-            wanted[broker] = partial(MqttSensor, broker, partial(agent.secrets_for, PUBLISH))
+            secrets = partial(agent.secrets_for, PUBLISH)
+            wanted[broker] = partial(MqttSensor, broker, secrets, self._troubles.tell)
         if self._threads and not self._stop.is_set():
             self._supervisor.keep(wanted)
 

@@ -12,12 +12,16 @@ from sagekin.errors import InputError
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client
+    from paho.mqtt.enums import MQTTProtocolVersion
+    from paho.mqtt.reasoncodes import ReasonCode
 
 PUBLISH, SOURCE = "mqtt_publish", "mqtt"
 PASSWORD = "MQTT_PASSWORD"
 """The secret in the vault, lent to `mqtt_publish`."""
 SECONDS = 10
 MAX_TOPICS = 100
+NO_SUBSCRIBERS, WRONG_VERSION = 0x10, 0x84
+"""Reason codes of MQTT 5."""
 _LEVEL = r"[^/+#\x00-\x1f\ud800-\udfff]*"
 _TOPIC = re.compile(rf"{_LEVEL}(?:/{_LEVEL})*")
 _FILTER = re.compile(rf"(?:(?:\+|{_LEVEL})/)*(?:[+#]|{_LEVEL})")
@@ -67,10 +71,25 @@ class Broker:
     def connect(self, secrets: Mapping[str, str]) -> "Client":
         """A client that the broker has accepted. The caller runs its loop."""
         require_client()
+        from paho.mqtt.client import MQTTv5, MQTTv311
+
+        # Only version 5 can report a refused publish. An older broker says no to it, or hangs up.
+        client, answer = self._greet(secrets, MQTTv5)
+        if answer is None or answer == WRONG_VERSION:
+            client, answer = self._greet(secrets, MQTTv311)
+        if answer is None or answer.is_failure:
+            why = answer or "no answer"
+            raise ToolError(f"The broker at {self} did not accept the connection ({why}).")
+        return client
+
+    def _greet(
+        self, secrets: Mapping[str, str], version: "MQTTProtocolVersion"
+    ) -> tuple["Client", "ReasonCode | None"]:
         from paho.mqtt.client import Client
         from paho.mqtt.enums import CallbackAPIVersion
 
-        client, answers = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False), []
+        client = Client(CallbackAPIVersion.VERSION2, protocol=version, reconnect_on_failure=False)
+        answers: list[ReasonCode] = []
         client.on_connect = lambda _client, _data, _flags, answer, _more: answers.append(answer)
         client.username_pw_set(self.user, secrets.get(PASSWORD))
         if self.tls:
@@ -84,9 +103,7 @@ class Broker:
             pass
         if not answers or answers[0].is_failure:
             client.disconnect()
-            why = answers[0] if answers else "no answer"
-            raise ToolError(f"The broker at {self} did not accept the connection ({why}).")
-        return client
+        return client, next(iter(answers), None)
 
 
 def require_client() -> None:
@@ -112,12 +129,25 @@ class Publish:
         return [Target("outward", host=broker.host, port=broker.port, topic=topic)]
 
     def run(self, args: Args, place: Place) -> Result:
+        from paho.mqtt.client import MQTTv5
+
         client, deadline = self._broker.connect(place.secrets), time.monotonic() + SECONDS
+        topic, answers = args["topic"], list["ReasonCode"]()
+        client.on_publish = lambda _client, _data, _id, answer, _more: answers.append(answer)
         try:
-            sent = client.publish(args["topic"], args["payload"], 1, args.get("retain", False))
-            while not sent.is_published():
-                if client.loop(0.1) or time.monotonic() > deadline:
+            client.publish(topic, args["payload"], 1, args.get("retain", False))
+            while not answers:
+                if (client.loop(0.1) or time.monotonic() > deadline) and not answers:
                     raise ToolError("The broker did not confirm it, though it may have arrived.")
         finally:
             client.disconnect()
-        return Result(f"Published to {args['topic']}.", "agent")
+        if answers[0].is_failure:
+            raise ToolError(
+                f"The broker refused to publish to {topic} ({answers[0]}). Check what it lets "
+                f"{self._broker.user or 'a client with no name'} write."
+            )
+        if client.protocol != MQTTv5:
+            unsure = "Its version of MQTT does not say whether it passed the message on."
+            return Result(f"Sent to the broker for {topic}. {unsure}", "agent")
+        unheard = " Nothing is subscribed to it." * (answers[0] == NO_SUBSCRIBERS)
+        return Result(f"Published to {topic}.{unheard}", "agent")

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from sagekin.actions.tools.broker import Broker
@@ -12,14 +12,22 @@ from sagekin.errors import InputError, SagekinError
 
 if TYPE_CHECKING:
     from paho.mqtt.client import MQTTMessage
+    from paho.mqtt.reasoncodes import ReasonCode
 
 log = logging.getLogger(__name__)
 
 
 class MqttSensor:
-    def __init__(self, broker: Broker, secrets: Callable[[], Mapping[str, str]]) -> None:
+    def __init__(
+        self,
+        broker: Broker,
+        secrets: Callable[[], Mapping[str, str]],
+        tell: Callable[[str, str], object],
+    ) -> None:
+        """`tell` gives the owner a title and a text."""
         self._broker = broker
         self._secrets = secrets
+        self._tell = tell
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
         def hear(_client: object, _data: object, message: "MQTTMessage") -> None:
@@ -37,9 +45,21 @@ class MqttSensor:
         client = self._broker.connect(self._secrets())
         try:
             client.on_message = hear
+            client.on_subscribe = lambda _client, _data, _id, answers, _more: self._check(answers)
             client.subscribe([(topic, 0) for topic in self._broker.topics])
             while not stop.is_set():
                 if client.loop(1.0):
                     raise SagekinError(f"The broker at {self._broker} was lost.")
         finally:
             client.disconnect()
+
+    def _check(self, answers: Sequence["ReasonCode"]) -> None:
+        """One refused topic must not cost the owner the others."""
+        answered = zip(self._broker.topics, answers, strict=False)
+        refused = [f"{topic} ({answer})" for topic, answer in answered if answer.is_failure]
+        who = self._broker.user or "a client with no name"
+        text = f"The broker refused {', '.join(refused)}. Check what it lets {who} read."
+        if len(refused) == len(self._broker.topics):
+            raise SagekinError(text)
+        if refused:
+            self._tell(f"Some topics at {self._broker} cannot be heard", text)

@@ -378,7 +378,7 @@ def warden_reply(data, _):
     text=False,
 )
 def hook_call(data, _):
-    HookCall.read(data).text("command")
+    HookCall.read(data)
 
 
 @pytest.mark.parametrize("name", PARSERS)

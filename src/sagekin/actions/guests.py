@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from sagekin.actions.acts import MAX_RATE, Ruling, ToolUsage
+from sagekin.actions.tools.protocol import Target
 from sagekin.record import Event, Record, queries
 
 NO_HISTORY = 50
@@ -22,6 +23,23 @@ class GuestAct:
     args: dict[str, Any]
     ours: str
     ruling: Ruling | None = None
+
+
+@dataclass(frozen=True)
+class Touch:
+    """One thing that a guest's act reaches. Whatever the law denies there is denied."""
+
+    target: Target
+    asks: Literal["all", "hazards", "written"] = "all"
+    """When the owner is asked: whenever the law would; only where a written rule says so, or the
+    file is a hazard; or only where a written rule says so. The rest is the guest's to decide."""
+    roams: Target | None = None
+    """A folder in which it may touch any file. Our own tools pass over the files that a rule
+    keeps back, and a guest's would not."""
+    is_sure: bool = True
+    """If it only might have this effect, the owner is asked instead of it being denied."""
+    ours: str = ""
+    """The tool of ours whose rules cover it, if that is not the one that covers the act."""
 
 
 @dataclass(frozen=True)

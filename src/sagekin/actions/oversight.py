@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Self
 
 from sagekin.actions import guests
-from sagekin.actions.acts import PEER, Intent, Ruling
-from sagekin.actions.guests import GuestAct, GuestOutcome
+from sagekin.actions.acts import PEER, Intent, Ruling, ToolUsage
+from sagekin.actions.guests import GuestAct, GuestOutcome, Touch
+from sagekin.actions.law.evaluator import is_written, strictest
+from sagekin.actions.law.hazards import Hazards
 from sagekin.actions.law.lawbook import Lawbook
 from sagekin.actions.law.paths_in_law import folded
 from sagekin.actions.law.rules import FILE_VERBS
@@ -29,6 +31,9 @@ from sagekin.record.layout import OWNER_KEY
 KEPT_CHARACTERS = 2000
 """Of each argument, and of an error."""
 _FENCED = Ruling("ask", "fenced", "It could reach a file there that one of your rules keeps back.")
+_LEFT = Ruling("allow", "left-to-guest", "No rule is against it, so its own permissions decide.")
+_UNGRANTED = {"tainted", "commands-ask", "outward-asks", "outside-asks"}
+"""These rules ask only because nothing grants the act, and a guest has grants of its own."""
 
 
 class Oversight:
@@ -53,21 +58,27 @@ class Oversight:
     def __exit__(self, *exception: object) -> None:
         self._record.close()
 
-    def rule(
-        self, act: GuestAct, targets: Sequence[Target], roaming: Target | None = None
-    ) -> tuple[int, Ruling | None]:
-        """Record the act and its ruling. It is tainted: we cannot see all that a guest read.
-
-        `roaming` is a folder in which it may touch any file. Our own tools pass over the files that
-        a rule keeps back, and a guest's would not.
-        """
-        intent = Intent(act.ours, {}, PEER, "peer")
+    def rule(self, act: GuestAct, touches: Sequence[Touch]) -> tuple[int, Ruling | None]:
+        """Record the act and its ruling. It is tainted: we cannot see all that a guest read."""
         with self._record.writing():
             usage = guests.guest_usage(self._record, act.ours)
-            ruling = self._law.judge(intent, usage, list(targets)) if targets else None
-            if ruling and ruling.verdict == "allow" and roaming and self._is_fenced(roaming):
-                ruling = _FENCED
+            rulings = [self._rule_on(touch, act, usage) for touch in dict.fromkeys(touches)]
+            ruling = strictest(rulings) if rulings else None
             return self._keep(replace(act, ruling=ruling)), ruling
+
+    def _rule_on(self, touch: Touch, act: GuestAct, usage: ToolUsage) -> Ruling:
+        target, intent = touch.target, Intent(touch.ours or act.ours, {}, PEER, "peer")
+        if touch.asks != "all" and target.command:  # Or `no-sandbox` would hide the owner's rule.
+            target = replace(target, sandboxed=True)
+        ruling = self._law.judge(intent, usage, [target])
+        if touch.asks == "hazards" and ruling.rule in _UNGRANTED:
+            ruling = Hazards(self.place).of(target) or _LEFT
+        elif touch.asks == "written" and ruling.verdict == "ask" and not is_written(ruling):
+            ruling = _LEFT
+        if ruling.verdict == "deny" and not touch.is_sure:
+            return replace(ruling, verdict="ask")
+        is_fenced = ruling.verdict == "allow" and touch.roams and self._is_fenced(touch.roams)
+        return _FENCED if is_fenced else ruling
 
     def record_outcome(self, act: GuestAct, result: bytes, error: str | None = None) -> int:
         """An act that was never put to us is written down first, with no ruling."""

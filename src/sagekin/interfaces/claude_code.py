@@ -1,10 +1,7 @@
 """Claude Code's tool hooks, translated into what the law sees and back."""
 
 import json
-import os
-import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -13,10 +10,8 @@ import msgspec
 
 from sagekin.actions.guests import GuestAct
 from sagekin.actions.oversight import Oversight
-from sagekin.actions.tools import web
-from sagekin.actions.tools.files import paths
-from sagekin.actions.tools.protocol import Effect, Place, Target
 from sagekin.errors import InputError
+from sagekin.interfaces.claude_code_tools import ToolUse, our_name
 from sagekin.record import Record
 from sagekin.record.database import BUSY_SECONDS
 
@@ -24,30 +19,8 @@ EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 MAX_INPUT = 64_000_000
 TIMEOUT_SECONDS = BUSY_SECONDS + 30
 """Past our wait for a busy record, so that we block first where `onFailure` is unknown."""
-MAX_WORDS = 200
-"""Of a command, that are looked up as paths."""
-_FILE_TOOLS: dict[str, tuple[str, Effect, str]] = {
-    "Read": ("read_file", "read", "file_path"),
-    "Glob": ("list_files", "read", "path"),
-    "Grep": ("search_files", "read", "path"),
-    "Write": ("write_file", "write", "file_path"),
-    "Edit": ("edit_file", "write", "file_path"),
-    "MultiEdit": ("edit_file", "write", "file_path"),
-    "NotebookEdit": ("edit_file", "write", "notebook_path"),
-}
-"""Our name for each, its effect, and the argument that holds its path."""
-_PROTECTED = re.compile(
-    r"""/\.claude/(?!worktrees/)
-    | /\.(git|config/git|vscode|idea|husky|cargo|devcontainer|yarn|mvn)(/|$)
-    | /( \.(mcp|claude|devcontainer)\.json | \.git(config|modules) | pyrightconfig\.json
-       | \.(bash|zsh|env|npm|yarn|bazel|bazelisk|ripgrep)rc | \.bazelversion | \.yarnrc\.yml
-       | \.bash_(profile|login|aliases|logout) | \.z?profile | \.z(shenv|login|logout)
-       | \.pnp\.(cjs|loader\.mjs) | \.pnpmfile\.cjs | \.?bunfig\.toml
-       | \.pre-commit-config\.yaml | \.?lefthook\.ya?ml | (gradle|maven)-wrapper\.properties
-    )$""",
-    re.I | re.M | re.X,
-)
-"""What Claude Code asks before writing, since it holds settings or something runs it later."""
+_PROMPTING_MODES = {"default", "plan", "acceptEdits", "dontAsk"}
+"""In these, Claude Code runs nothing of consequence that the owner has not allowed there."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +29,7 @@ class HookCall:
     tool_name: str
     tool_input: dict[str, Any]
     cwd: str = "."
+    permission_mode: str = ""
     tool_use_id: str = ""
     tool_response: Any = None
     error: str | None = None
@@ -72,11 +46,6 @@ class HookCall:
             raise InputError(
                 f"That is not the input of a tool hook ({error}). See `sagekin hook --settings`."
             ) from None
-
-    def text(self, name: str, default: str | None = None) -> str:
-        if not isinstance(value := self.tool_input.get(name) or default, str):
-            raise InputError(f"{self.tool_name} came with no {name} for the law to rule on.")
-        return value
 
 
 def settings(command: list[str]) -> dict[str, object]:
@@ -95,17 +64,16 @@ def settings(command: list[str]) -> dict[str, object]:
 
 
 def answer(oversight: Oversight, call: HookCall, *, sandboxed: bool) -> dict[str, object]:
-    """An empty answer leaves the matter to Claude Code."""
-    act = GuestAct("Claude Code", call.tool_use_id, call.tool_name, call.tool_input, _ours(call))
+    """An empty answer leaves the matter to Claude Code, whose checks an `allow` would skip."""
+    name, args, place = call.tool_name, call.tool_input, oversight.place
+    act = GuestAct("Claude Code", call.tool_use_id, name, args, our_name(name, args))
     if call.hook_event_name != EVENTS[0]:
         oversight.record_outcome(act, msgspec.json.encode(call.tool_response), call.error)
         return {}
-    targets = list(_targets(call, oversight.place, sandboxed))
-    # Its sandbox lets a command read nearly the whole disk.
-    roaming = Target("write", "/") if act.ours == "run" else None
-    roaming = targets[0] if act.ours == "search_files" else roaming
-    seq, ruling = oversight.rule(act, targets, roaming)
-    if not ruling:
+    here = replace(place, workspace=Path(call.cwd).absolute())
+    use = ToolUse(name, args, here, place, sandboxed, call.permission_mode in _PROMPTING_MODES)
+    seq, ruling = oversight.rule(act, list(use.touches()))
+    if not ruling or ruling.verdict == "allow":
         return {}
     reason = f"sagekin #{seq}, rule {ruling.rule}. {ruling.reason} {ruling.advice}".strip()
     return {
@@ -115,39 +83,6 @@ def answer(oversight: Oversight, call: HookCall, *, sandboxed: bool) -> dict[str
             "permissionDecisionReason": reason,
         }
     }
-
-
-def _ours(call: HookCall) -> str:
-    if call.tool_name in _FILE_TOOLS:
-        return _FILE_TOOLS[call.tool_name][0]
-    if call.tool_name == "Bash" or ("command" in call.tool_input and "__" not in call.tool_name):
-        return "run"
-    return "fetch" if call.tool_name == "WebFetch" else call.tool_name
-
-
-def _targets(call: HookCall, place: Place, sandboxed: bool) -> Iterator[Target]:
-    """None for a tool that touches nothing, such as its list of tasks."""
-    here, ours = replace(place, workspace=Path(call.cwd).absolute()), _ours(call)
-    if call.tool_name in _FILE_TOOLS:
-        _, effect, argument = _FILE_TOOLS[call.tool_name]
-        path = paths.spelled(call.text(argument, "." if argument == "path" else None), here)
-        if call.tool_name == "Glob":
-            path /= re.split(r"[^/]*[*?\[{]", call.text("pattern", ""), maxsplit=1)[0]
-        # Claude Code can rewind its edits, but not once one has run or switched this hook off.
-        undoable = not _PROTECTED.search(f"{path}\n{os.path.realpath(path)}")
-        yield paths.aim(effect, path, place, undoable=undoable)
-    elif ours == "run":
-        command = call.text("command").strip()
-        confined = sandboxed and not call.tool_input.get("dangerouslyDisableSandbox")
-        yield Target("command", command=command, sandboxed=confined)
-        words = re.findall(r"""[^\s'"`;|&<>()=]{1,4000}""", command)[1:MAX_WORDS]
-        named = (paths.resolved(word, here) for word in words if not word.startswith("/dev/"))
-        yield from (paths.aim("read", path, place) for path in named if os.path.lexists(path))
-    elif ours == "fetch":
-        host, port = web.server_of(web.address(call.text("url")))
-        yield Target("outward", host=host, port=port)
-    elif ours == "WebSearch" or ours.startswith("mcp__"):
-        yield Target("outward")
 
 
 def overseeing(home: Path, workspace: Path | None = None) -> Oversight:

@@ -201,7 +201,15 @@ class Law:
 
 
 def strictest(rulings: Iterable[Ruling]) -> Ruling:
-    return max(rulings, key=lambda ruling: _STRICTNESS[ruling.verdict])
+    """Among those that ask, a written rule comes before a preset's, which a guest may waive."""
+    return max(
+        rulings, key=lambda r: (_STRICTNESS[r.verdict], r.verdict == "ask" and is_written(r))
+    )
+
+
+def is_written(ruling: Ruling) -> bool:
+    """By the owner or their society, as against a preset."""
+    return ruling.rule.startswith(("#", "society"))
 
 
 def _is_risky(target: Target) -> bool:

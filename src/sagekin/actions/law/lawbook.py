@@ -152,8 +152,7 @@ class Lawbook:
         ]
 
         def strictest(target: Target) -> Ruling:
-            found = (other(target) for other in others)
-            written = (each for each in found if each.rule.startswith(("#", "society")))
+            written = filter(evaluator.is_written, (other(target) for other in others))
             return evaluator.strictest([judge(target), *written])
 
         return strictest if others else judge, digest

@@ -16,6 +16,7 @@ from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.learning.routes import Route, Router
 from sagekin.learning.skills.excerpt import fitted
+from sagekin.learning.skills.resources import located
 from sagekin.memory import documents
 from sagekin.memory.tables.results import Result
 from sagekin.models.carriers.protocol import DEFAULT_CONTEXT, Carrier, ToolCall
@@ -315,8 +316,9 @@ class Planner:
         self, reading: Reading, specs: Sequence[ToolSpec], carrier: Carrier, warning: str
     ) -> list[str]:
         notes = [reading.about.note] if reading.about else []
-        if reading.skill:
-            notes.append(f"(How to do it:\n{fitted(reading.skill.skill, carrier, 4)})")
+        if skill := reading.skill and reading.skill.skill:
+            how = located(skill, fitted(skill, carrier, 4, reading.text))
+            notes.append(f"(How to do it:\n{how})")
         if any(map(_wants_a_path, specs)):
             notes.append(f"(The workspace is {self.home.workspace()})")
         if pages := reading.offered.pages:

@@ -1,5 +1,6 @@
 """The step `attend`: working out what a message means. It records nothing."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -159,8 +160,10 @@ class Reader:
 
     def _skill(self, words: str, meaning: Meaning) -> LoadedSkill | None:
         shelf = self.skills()
-        described = {each.name: each.description for each in shelf.values()}
-        apt = self.matcher.skill(words, described, is_personal=meaning.chance("memory") >= SURE)
+        apt: str | None = _called(words)
+        if not any(each.name == apt for each in shelf.values()):
+            described = {s.name: s.description for s in shelf.values() if not s.is_manual}
+            apt = self.matcher.skill(words, described, is_personal=meaning.chance("memory") >= SURE)
         return next(
             (LoadedSkill(seq, each) for seq, each in shelf.items() if each.name == apt), None
         )
@@ -176,6 +179,12 @@ class Reader:
         if heard.errand and heard.errand.ref:  # It is about a file, whatever its words.
             known = FILES
         return self.offers.for_request(request, meaning, known)
+
+
+def _called(words: str) -> str:
+    """The name in a message that begins as `/deploy` does."""
+    found = re.match(r"\s*/([a-z0-9-]+)(?:[:,]?\s|$)", words)
+    return found[1] if found else ""
 
 
 def _referred_to(meaning: Meaning, history: Sequence[Exchange]) -> Exchange | None:

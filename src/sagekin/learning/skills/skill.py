@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sagekin.errors import InputError
@@ -11,6 +11,7 @@ FILE = "SKILL.md"
 MAX_BYTES = 1_000_000
 MAX_FRONT_MATTER = 20_000
 MAX_DESCRIPTION = 1024
+_YES = {"true", "yes", "on", "1"}
 _PARTS = re.compile(r"\s*---[ \t]*\r?\n(.*?\n)?---[ \t]*(?:\r?\n|\Z)(.*)", re.S)
 
 
@@ -23,6 +24,8 @@ class Skill:
     description: str
     text: str
     body: str
+    is_manual: bool = False
+    """By `disable-model-invocation`, it is used only when the owner calls it by name."""
 
     @classmethod
     def read(cls, folder: Path) -> "Skill":
@@ -72,7 +75,8 @@ class Skill:
         description, where = field("description")
         if len(description) > MAX_DESCRIPTION:
             raise InputError(f"{where}: The description is over {MAX_DESCRIPTION:,} characters.")
-        return cls(folder, name, description, text, parts[2])
+        is_manual = str(fields.get("disable-model-invocation")).lower() in _YES
+        return cls(folder, name, description, text, parts[2], is_manual)
 
     @property
     def sha256(self) -> str:
@@ -80,7 +84,7 @@ class Skill:
 
     def with_body(self, body: str) -> "Skill":
         text = self.text[: len(self.text) - len(self.body)] + body
-        return Skill(self.folder, self.name, self.description, text, body)
+        return replace(self, text=text, body=body)
 
 
 def check_name(name: str, where: str = "") -> None:

@@ -115,7 +115,7 @@ class AnswerPlan(Plan):
     def _prefix(self, carrier: Carrier) -> tuple[Message, ...]:
         if loaded := self.reading.skill:
             # It is sent as it was on trial, or what was measured of it would not hold here.
-            return cases.messages(fitted(loaded.skill, carrier, 2), "")[:1]
+            return cases.messages(fitted(loaded.skill, carrier, 2, self.reading.text), "")[:1]
         if self.reading.heard.is_lesson:
             return answer_prompt.tutored(self.profile)
         if self.reading.wants_writing:

@@ -10,8 +10,9 @@ from typing import Annotated, Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
+from pydantic_core import to_json, to_jsonable_python
 
 from sagekin import __version__
 from sagekin.actions.acts import PEER, Act
@@ -20,6 +21,7 @@ from sagekin.errors import InputError, SagekinError
 from sagekin.interfaces.documents import ActDocument
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import content_terms
+from sagekin.learning.skills import resources
 from sagekin.record import disk
 
 HIT_CHARACTERS, RESULT_CHARACTERS = 2000, 20_000
@@ -84,13 +86,15 @@ def _add_memory(mcp: MCPServer, agent: Agent) -> None:
 def _add_skills(mcp: MCPServer, agent: Agent) -> None:
     @mcp.tool(annotations=_READS)
     @_explained()
-    def skills(name: str | None = None) -> Document:
-        """List the owner's skills or, given a name, get the instructions of one."""
-        known = {each.name: each for each in agent.skills.readable().values()}
+    def skills(name: str | None = None, file: str | None = None) -> Document:
+        """List the owner's skills. Given a name, get its instructions, or a `file` they name."""
+        known = {s.name: s for s in agent.skills.readable().values() if not s.is_manual}
         if name is None:
             return {"skills": [{"name": n, "description": s.description} for n, s in known.items()]}
         if name not in known:
             raise InputError(f"There is no such skill. There are: {', '.join(known) or 'none'}.")
+        if file:
+            return {"name": name, "file": file, "text": resources.read(known[name], file)}
         return {"name": name, "instructions": known[name].body}
 
 
@@ -112,9 +116,14 @@ def _add_acts(mcp: MCPServer, agent: Agent) -> None:
 
     @mcp.tool()
     @_explained()
-    def act(tool: str, args: Document | None = None) -> Document:
+    def act(tool: str, args: Document | None = None) -> Annotated[CallToolResult, Document]:
         """Ask for one of `tools` to be run. The owner's law allows it, denies it or has it wait."""
-        return told(agent.act(tool, args, asker=PEER))
+        document = to_jsonable_python(told(done := agent.act(tool, args, asker=PEER)))
+        return CallToolResult(
+            content=[TextContent(text=to_json(document, indent=2).decode())],
+            structured_content=document,
+            is_error=done.status in {"denied", "failed"},
+        )
 
     @mcp.tool(annotations=_READS)
     @_explained()

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import threading
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -30,6 +31,7 @@ from sagekin.actions.tools.files.readers import ListFiles, ReadFile, SearchFiles
 from sagekin.actions.tools.files.writers import AppendFile, EditFile, ReplaceText, WriteFile
 from sagekin.actions.tools.lists.tools import list_tools
 from sagekin.actions.tools.machine import Machine
+from sagekin.actions.tools.oauth import Login
 from sagekin.actions.tools.outline import OutlineTool
 from sagekin.actions.tools.protocol import (
     BUILT_IN,
@@ -141,7 +143,10 @@ class Toolbox:
     # MCP servers
 
     def add_server(self, server: Server) -> list[ToolSpec]:
-        """Start it, and pin the tools that it lists. Adding a name again replaces it."""
+        """Start it, and pin the tools that it lists. Adding a name again replaces it.
+
+        If the server wants OAuth, this waits for the owner to sign in with a browser.
+        """
         name = server.name
         if not re.fullmatch(r"[A-Za-z][\w-]{0,31}", name, re.A) or name in {BUILT_IN, PLUGIN}:
             raise InputError(f"{name!r} cannot name a server. Use up to 32 letters and digits.")
@@ -152,10 +157,12 @@ class Toolbox:
                 log.warning("The agent can edit %s, which runs with no sandbox. Move it.", file)
         with self._calling:
             listed = self._connection(server, afresh=True).list_tools()
-        tools = {}
+        tools: dict[str, ToolSpec] = {}
         for tool in listed:
             ours = tool.name if tool.name.startswith(f"{name}_") else f"{name}_{tool.name}"
             ours = re.sub(r"[^\w-]", "_", ours, flags=re.A)[:64]
+            if any(spec.name == ours for spec in tools.values()):  # As a.b and a_b would be.
+                ours = f"{ours[:55]}_{zlib.crc32(ascii(tool.name).encode()):08x}"
             about = " ".join((tool.description or "").split())
             tools[tool.name] = ToolSpec(ours, about, tool.input_schema, "outward", name)
         with self._record.writing():
@@ -171,6 +178,7 @@ class Toolbox:
     def remove_server(self, name: str) -> None:
         if not self._remove(name):
             raise InputError(f"There is no server {name!r}. `sagekin tools list` shows them.")
+        Login(self._vault, name).forget()
 
     def _remove(self, name: str) -> bool:
         seqs = [seq for seq, server in self._servers().items() if server.name == name]
@@ -191,7 +199,7 @@ class Toolbox:
             return old
         if old:
             old.close()
-        self._connections[server.name] = Connection(ready, self._vault.redact)
+        self._connections[server.name] = Connection(ready, self._vault)
         return self._connections[server.name]
 
     def _call(self, server: Server, tool: str, args: Args, place: Place) -> Result:

@@ -64,6 +64,12 @@ def test_links_and_structured_content_reach_the_model_once(agent):
     assert shown({"city": "東京"}, "Found one.") == 'Found one.\n{"city": "東京"}'
     assert shown({"a": 1}, '{"a":1}') == '{"a":1}'
     assert shown({"result": [1, 2]}, "1", "2") == "1\n2"
+    assert shown({"content": "Buy tea"}, "Buy tea") == "Buy tea"
+    long = "word " * 30
+    assert shown({"text": long, "n": 1}, long) == long + '\n{"text": "(the text above)", "n": 1}'
+    image = {"type": "image", "mimeType": "image/png", "data": "QUJD"}
+    assert shown({"content": [image]}, image) == "(image)"
+    assert "QUJD" not in shown({"png": "QUJD", "n": 1}, image) + shown({"all": [image]}, "One.")
 
 
 @pytest.mark.parametrize("code", ["import time; time.sleep(60)", "raise SystemExit('no')"])

@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -43,6 +44,8 @@ def _pairs(texts: tuple[str, ...], mark: str) -> dict[str, str]:
 @click.argument("words", metavar="URL | -- COMMAND...", nargs=-1, required=True)
 @click.option("--env", multiple=True, metavar="NAME=VALUE", help="For a command's environment.")
 @click.option("--header", multiple=True, metavar="NAME:VALUE", help="For requests to a URL.")
+@click.option("--client-id", default="", metavar="ID", help="For OAuth, if you registered an app.")
+@click.option("--client-secret", default="", metavar="VALUE", help="That app's, if it has one.")
 @click.option(
     "--timeout", type=click.FloatRange(0.1, 600), default=60, help="Seconds for one call (60)."
 )
@@ -52,6 +55,8 @@ def add(
     words: tuple[str, ...],
     env: tuple[str, ...],
     header: tuple[str, ...],
+    client_id: str,
+    client_secret: str,
     timeout: float,
 ) -> None:
     """Add an MCP server's tools, or refresh them.
@@ -63,6 +68,7 @@ def add(
 
     if words[0].lower().startswith(("http://", "https://")):
         server = Server(name, url=words[0], headers=_pairs(header, ":"), seconds=timeout)
+        server = replace(server, client_id=client_id, client_secret=client_secret)
     else:
         try:
             quoted = len(words) == 1 and not shutil.which(words[0])

@@ -76,6 +76,16 @@ class Vault:
         with self._changing() as secrets:
             secrets[name] = _Secret(value, scope)
 
+    def swap(self, name: str, old: str, new: str, scope: Scope) -> bool:
+        """Replace a value unless another process has. An empty one stands for no secret."""
+        with self._changing() as secrets:
+            if old != (secrets[name].value if name in secrets else ""):
+                return False
+            secrets.pop(name, None)
+            if new:
+                secrets[name] = _Secret(new, scope)
+            return True
+
     def drop(self, name: str) -> None:
         with self._changing() as secrets:
             if not secrets.pop(name, None):

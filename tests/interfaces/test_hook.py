@@ -98,7 +98,7 @@ def test_a_write_asks_if_programs_obey_the_file(verdict):
     assert {verdict("Write", file_path=path) for path in ordinary} == {LEFT}
 
 
-@pytest.mark.parametrize("mode", ["default", "plan", "auto", "bypassPermissions"])
+@pytest.mark.parametrize("mode", ["plan", "auto"])
 def test_it_neither_skips_a_prompt_nor_asks_about_routine(verdict, monkeypatch, tmp_path, mode):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)

@@ -45,10 +45,6 @@ def test_each_fault_has_its_own_code_and_nothing_of_it_is_kept(open_agent, hoste
     assert not agent.record.last(1, "message")
     assert all("result" in post(*sending(), version) for version in ("1.0.2", ""))
 
-
-def test_the_sdk_raises_the_error_that_was_meant(agent, hosted):
-    owner = hosted(agent)
-
     async def session():
         async with httpx.AsyncClient(headers={"Authorization": f"Bearer {owner.token}"}) as http:
             client = await create_client(owner.url, ClientConfig(httpx_client=http))

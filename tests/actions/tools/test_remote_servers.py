@@ -137,13 +137,10 @@ def test_the_owner_signs_in_once_and_the_tokens_stay_in_the_vault(open_agent, ho
 
 def test_a_server_that_cannot_be_entered_says_why(agent, host, visits):
     url = host(guarded(Accounts(), "/mcp", registers=False))
-    for server, why in [
-        (Server("wiki", url=f"{url}/mcp"), "register an app.*--client-id.*--header"),
-        (Server("wiki", url=f"{url}/mcp", headers={"authorization": "Bearer old"}), "HTTP 401"),
-        (Server("wiki", url=f"{url}/nowhere"), "HTTP 404"),
-    ]:
-        with pytest.raises(ToolError, match=why):
-            agent.tools.add_server(server)
+    with pytest.raises(ToolError, match="HTTP 401"):
+        agent.tools.add_server(Server("wiki", url=f"{url}/mcp", headers={"authorization": "Old"}))
+    with pytest.raises(ToolError, match="HTTP 404"):
+        agent.tools.add_server(Server("wiki", url=f"{url}/nowhere"))
     assert (visits, agent.vault.scopes()) == ([], {})
 
 
@@ -152,7 +149,7 @@ def test_an_app_that_the_owner_registered_signs_in_over_sse(agent, host, visits,
         oauth, "_REDIRECT", f"http://127.0.0.1:{free_port()}/{{issuer_hash}}/callback"
     )
     url = host(guarded(accounts := Accounts(), "/sse", registers=False))
-    with pytest.raises(ToolError) as refusal:
+    with pytest.raises(ToolError, match="--client-id") as refusal:
         agent.tools.add_server(Server("wiki", url=f"{url}/sse"))
     accounts.clients["app"] = OAuthClientInformationFull(
         client_id="app",

@@ -70,7 +70,7 @@ class _Part(_Params):
 
 class _Message(_Params):
     message_id: str = Field(min_length=1)
-    role: Literal["ROLE_USER", 1]
+    role: Literal["ROLE_USER", 1] = "ROLE_USER"
     parts: list[_Part] = Field(min_length=1)
     context_id: str | None = Field(None, max_length=200)
     task_id: str | None = None

@@ -24,6 +24,7 @@ MOST_OCCURRENCES, MOST_TRIED, GUESTS_NAMED = 1000, 50_000, 8
 LEAP = 7600
 """dateutil seeks a day that never comes, such as 30 February, until the year 9999. The calendar
 repeats every 400 years, so rules are worked out this many years on, where that end is near."""
+_READ = {"VEVENT", "VTODO", "VJOURNAL"}
 _HTML = re.compile(r"</(?:a|b|i|u|p|li|span|div|html-blob)>|<br ?/?>", re.I)
 _MALFORMED = (ValueError, TypeError, AttributeError, KeyError, OverflowError, IndexError)
 
@@ -40,40 +41,51 @@ class Calendar:
         import icalendar
 
         try:
-            with source.text() as file:
-                calendars = icalendar.Calendar.from_ical(
-                    file.read().strip().encode(), multiple=True
-                )
+            text = source.content_lines(MAX_BYTES).strip()
+            calendars = icalendar.Calendar.from_ical(text.encode(), multiple=True)
         except (*_MALFORMED, RecursionError, OSError) as error:
             raise InputError(f"the calendar is damaged ({str(error)[:200]})") from None
         if not calendars:
             raise InputError("the calendar is cut short, or is not one")
-        items = [i for each in calendars for i in each.walk() if i.name in {"VEVENT", "VTODO"}]
+        items = [i for each in calendars for i in each.walk() if i.name in _READ]
         moved = defaultdict[str, list[Any]](list)
         for item in items:
             moved[str(item.get("UID"))] += _listed(item.get("RECURRENCE-ID"))
         for number, item in enumerate(items, 1):
             try:
                 if str(item.get("STATUS")).upper() != "CANCELLED":
-                    read = _task(item) if item.name == "VTODO" else _event(source, item, moved)
-                    yield from list(read)
+                    is_an_event = item.name == "VEVENT"
+                    yield from list(
+                        _event(source, item, moved) if is_an_event else _memo(source, item)
+                    )
             except _MALFORMED as error:
                 yield source.skip(f"event {number}", f"it is malformed ({str(error)[:200]})")
 
 
-def _task(item: Any) -> Iterator[Entry]:
+def _memo(source: Source, item: Any) -> Iterator[Entry]:
+    """A to-do, or an entry in a journal."""
+    title, zone = _line(item, "SUMMARY"), source.settings.zone
+    when = {n: _aware(item[n].dt, zone).astimezone(zone) for n in ("DUE", "DTSTART") if n in item}
+    if item.name == "VJOURNAL":
+        yield from _passages(_description(item) or title, title, when.get("DTSTART"))
+        return
     is_done = str(item.get("STATUS")).upper() == "COMPLETED" or "COMPLETED" in item
-    due = f" [due:: {item['DUE'].dt:%Y-%m-%d}]" if "DUE" in item else ""
-    yield Entry(f"- [{'x' if is_done else ' '}] {_line(item, 'SUMMARY')}{due}", thread="")
+    due = f" [due:: {when['DUE']:%Y-%m-%d}]" if "DUE" in when else ""
+    yield Entry(f"- [{'x' if is_done else ' '}] {title}{due}", thread="")
+    yield from _passages(_description(item), title, None)
+
+
+def _passages(text: str, title: str, when: datetime | None) -> Iterator[Entry]:
+    for piece in filter(None, map(str.strip, pieces(text, MAX_PARAGRAPH))):
+        yield Entry(piece, title=title or None, time=when)
 
 
 def _event(source: Source, item: Any, moved: dict[str, list[Any]]) -> Iterator[Entry]:
     first, zone = item["DTSTART"].dt, source.settings.zone
     is_all_day, lasting = not isinstance(first, datetime), _lasting(item, zone)
     title, place = _line(item, "SUMMARY") or "Event", _line(item, "LOCATION")
-    guests = [
-        e.params.get("CN") or e.removeprefix("mailto:") for e in _listed(item.get("ATTENDEE"))
-    ]
+    guests = [e.params.get("CN") or e.split(":")[-1] for e in _listed(item.get("ATTENDEE"))]
+    source.doubts.update(dict.fromkeys(_doubts(item)))
     others = f", with {', '.join(guests[:GUESTS_NAMED])}" * bool(guests)
     replaced = () if "RECURRENCE-ID" in item else moved[str(item.get("UID"))]
     starts = _starts(source, item, _aware(first, zone), replaced)
@@ -93,9 +105,16 @@ def _event(source: Source, item: Any, moved: dict[str, list[Any]]) -> Iterator[E
             fields=fields,
             is_row=True,
         )
-    for piece in pieces(_description(item), MAX_PARAGRAPH) if starts else ():
-        if piece.strip():
-            yield Entry(piece.strip(), title=title, time=_aware(first, zone).astimezone(zone))
+    if starts:
+        yield from _passages(_description(item), title, _aware(first, zone).astimezone(zone))
+
+
+def _doubts(item: Any) -> Iterator[str]:
+    start = item["DTSTART"]
+    if (name := start.params.get("TZID")) and not getattr(start.dt, "tzinfo", True):
+        yield f"the zone {name[:80]!r} is not known, so its times are taken to be in your own"
+    if any("RANGE" in each.params for each in _listed(item.get("RECURRENCE-ID"))):
+        yield "a series was changed from one day on, but only that day is shown as changed"
 
 
 def _lasting(item: Any, zone: tzinfo | None) -> timedelta:

@@ -12,7 +12,7 @@ _NAMES = {"nickname": "nickname", "tel": "phone", "email": "email", "adr": "addr
 _NAMES |= {"bday": "birthday", "anniversary": "anniversary", "org": "organisation"}
 _NAMES |= {"title": "job", "url": "website", "categories": "groups", "note": "note"}
 _NAMES |= {"x-anniversary": "anniversary", "x-ms-anniversary": "anniversary"}
-_NAMES |= {"x-spouse": "spouse", "x-ms-spouse": "spouse"}
+_NAMES |= {"x-spouse": "spouse", "x-ms-spouse": "spouse", "related": "related"}
 _LABELLED = {"x-abdate": "date", "x-abrelatednames": "related"}
 """Apple and Google say what these are in another line of the same group."""
 _CARD = re.compile(r"^(?=BEGIN:VCARD)", re.I | re.M)
@@ -30,8 +30,7 @@ class Contacts:
     def read(self, source: Source) -> Iterator[Entry | Skipped]:
         import vobject
 
-        with source.text() as file:
-            cards = filter(str.strip, _CARD.split(file.read()))
+        cards = filter(str.strip, _CARD.split(source.content_lines(MAX_BYTES)))
         for number, text in enumerate(cards, 1):
             try:
                 card = vobject.readOne(_UNREAD.sub("", text), allowQP=True, ignoreUnreadable=True)

@@ -63,7 +63,9 @@ def importer_for(source: Source, *, named: bool) -> Importer:
             return Picture()
         raise UnsupportedError("it is a picture; to read the text in pictures, give --ocr")
     if b"\0" in source.head and not source.encoding.startswith(("utf-16", "utf-32")):
-        raise UnsupportedError(f"it is {_SAVE_AS.get(source.suffix, 'a binary file')}")
+        raise UnsupportedError(
+            f"it is {_SAVE_AS.get(source.suffix, 'a binary file, with NUL bytes')}"
+        )
     if found := next((each for each in _TEXT if each.recognises(source)), None):
         return found
     if source.suffix == ".json":

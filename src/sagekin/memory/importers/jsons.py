@@ -54,10 +54,15 @@ def json_items(source: Source, under: str = "") -> Iterator[Any]:
 
     `under` is the dotted path to an array further in, such as `chats.list`.
     """
+    prefix = f"{under}.item" if under else "item" * opening(source).startswith(b"[")
+    return json_values(source, prefix)
+
+
+def json_values(source: Source, prefix: str) -> Iterator[Any]:
+    """Whatever stands at a dotted path, in which `item` is each item of an array."""
     import ijson
 
     items, line, unread, last = ijson.sendable_list(), 1, 0, ""
-    prefix = f"{under}.item" if under else "item" * opening(source).startswith(b"[")
     parser = ijson.items_coro(items, prefix, use_float=True, multiple_values=True)
     pieces, nesting = _pieces(source), _Nesting()
     try:

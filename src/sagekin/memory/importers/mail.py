@@ -1,5 +1,6 @@
 """Mail, as single messages or an mbox. What a reply only quotes is left out."""
 
+import binascii
 import email
 import re
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from email.header import decode_header
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
 from itertools import chain
+from typing import cast
 
 from sagekin.errors import InputError
 from sagekin.language.excerpts import pieces
@@ -20,7 +22,8 @@ from sagekin.memory.importers.prose import MAX_PARAGRAPH
 from sagekin.memory.importers.protocol import HEAD_BYTES, Entry, Skipped, Source
 
 MAX_MESSAGE_BYTES, MAX_HEADER, RECIPIENTS_NAMED = 100_000_000, 4000, 3
-_SEPARATOR = re.compile(rb"From \S* +.*\d\d?:\d\d.*\s*|From \s*")
+ENCLOSED, _CODING = "message/rfc822", "Content-Transfer-Encoding"
+_SEPARATOR = re.compile(rb"From (?=.*\d{4})\S* +.*\d\d?:\d\d.*\s*|From \s*")
 _HEADERS = re.compile(rb"(?:[!-9;-~]{1,80}:.*\n(?:[ \t].*\n)*){2,}")
 _ID = re.compile(r"<[^<>\s]{1,300}>")
 _PREFIX = re.compile(r"^(?:(?:re|aw|sv|antw|rif|odp)(?:\[\d+\])?: *)+", re.I)
@@ -44,6 +47,15 @@ _SENT = re.compile(
 )
 _FORWARD_BELOW = re.compile(r"forwarded message\W*\Z", re.I)
 _QUOTED_IN_HTML = "blockquote, .gmail_quote, .moz-cite-prefix, .yahoo_quoted"
+_TRASHED = re.compile(r"[:;!]2,[A-Z]*T[A-Za-z]*$")
+"""A Maildir keeps a mail's flags at the end of its file's name."""
+_EXPUNGED = re.compile(r"[0-9a-f]{3}[89a-f]", re.I)
+"""Thunderbird sets this bit, and leaves a deleted mail in the file until it compacts that."""
+_SOFT_BREAK = re.compile(rb"=[ \t]*+(?:\r\n?|\n)")
+_ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]++\?[bq]\?[ -~]*?\?=(?:\s++(?==\?))?)++", re.I)
+_WIDER = {"ascii": "", "iso8859-1": "cp1252", "gb2312": "gb18030"}
+_WIDER |= {"euc_kr": "cp949", "shift_jis": "cp932"}
+"""Mail programs name the old standard, and write letters that only its successor has."""
 
 
 class Mail:
@@ -91,12 +103,11 @@ def _read(source: Source, data: bytes) -> Iterator[Entry | Source]:
     message = email.message_from_bytes(data)
     if not any(name in message for name in ("From", "Date", "Subject")):
         raise InputError("it is broken, with no sender, date or subject")
-    if {"Spam", "Trash"} & set(_header(message, "X-Gmail-Labels").split(",")):
+    if _is_thrown_away(source, message):
         return
-    subject, (name, address) = (
-        _header(message, "Subject"),
-        (_people(message, "From") or [("", "")])[0],
-    )
+    subject, senders = _header(message, "Subject"), _people(message, "From")
+    # A comma that should have been in quotes makes a sender of the surname.
+    name, address = max(senders, key=lambda each: "@" in each[1], default=("", ""))
     ids = _ID.findall(" ".join(_header(message, n) for n in ("References", "In-Reply-To")))
     own = next(iter(_ID.findall(_header(message, "Message-ID"))), None)
     is_a_reply = bool(ids or _PREFIX.match(subject)) and not _FORWARDED.match(subject)
@@ -106,12 +117,12 @@ def _read(source: Source, data: bytes) -> Iterator[Entry | Source]:
     heading = f"Mail from {address or sender}{f' to {to}' * bool(to)}: {subject}".strip()
     bodies, attached = list[str](), list[Source]()
     for part in _parts(message):
-        content, file = part.get_payload(decode=True), _unfolded(part.get_filename() or "")
-        if not isinstance(content, bytes):
-            continue
-        if file or part.get_content_type() == "text/calendar":
+        content, file = _content(part), _unfolded(part.get_filename() or "")
+        if part.get_content_type() == ENCLOSED:
+            attached.append(source.holding(f"{file.removesuffix('.eml') or 'mail'}.eml", content))
+        elif file or part.get_content_type() == "text/calendar":
             attached.append(source.holding(file or "invitation.ics", content))
-        elif part.get_content_maintype() == "text":
+        elif part.get_content_maintype() in {"text", "multipart"}:  # Its boundary never came.
             bodies.append(_body(part, content, is_a_reply=is_a_reply))
     whole = Entry("", "peer", sender, subject or None, time, thread, own, is_received=True)
     text = re.sub(r"\n\s*\n", "\n\n", "\n".join([heading, *filter(None, bodies)]))
@@ -119,9 +130,30 @@ def _read(source: Source, data: bytes) -> Iterator[Entry | Source]:
     yield from attached
 
 
+def _is_thrown_away(source: Source, message: Message) -> bool:
+    return bool(
+        {"Spam", "Trash"} & set(_header(message, "X-Gmail-Labels").split(","))
+        or _EXPUNGED.fullmatch(_header(message, "X-Mozilla-Status"))
+        or _TRASHED.search(source.name)
+    )
+
+
+def _content(part: Message) -> bytes:
+    """The standard library would not undo a transfer encoding with spaces at its line ends."""
+    if part.is_multipart():
+        return b"".join(e.as_bytes() for e in part.get_payload() if isinstance(e, Message))
+    coding = _header(part, _CODING).lower()
+    del part[_CODING]
+    part[_CODING] = "8bit" if coding == "quoted-printable" else coding
+    content = cast(bytes, part.get_payload(decode=True))
+    if coding == "quoted-printable":
+        return binascii.a2b_qp(_SOFT_BREAK.sub(b"=\n", content))
+    return content
+
+
 def _parts(message: Message) -> Iterator[Message]:
     """Of alternatives, only the plainest that has any text, and an invitation."""
-    if not message.is_multipart():
+    if not message.is_multipart() or message.get_content_type() == ENCLOSED:
         yield message
         return
     inner = [each for each in message.get_payload() if isinstance(each, Message)]
@@ -143,7 +175,8 @@ def _body(part: Message, content: bytes, *, is_a_reply: bool) -> str:
             quotation.decompose()
         text = "".join(page.lines())
     elif str(part.get_param("format")).lower() == "flowed":
-        text = re.sub(r"^((?!>|-- $).*) \n(?!>)", r"\1 ", text, flags=re.M)
+        joined = r"\1" if str(part.get_param("delsp")).lower() == "yes" else r"\1 "
+        text = re.sub(r"^((?!>|-- $).*) \n(?!>)", joined, text, flags=re.M)
     if is_a_reply:
         text = _WRAPPED_ADDRESS.sub(r"\1", text)
         *above, rest = _QUOTED.split(_above_copied_headers(text))
@@ -185,14 +218,13 @@ def _unattributed(text: str) -> str:
 
 
 def _text(content: bytes, charset: str | None) -> str:
-    """Mail that says it is ASCII or Latin-1 is often not."""
     try:
         stated = checked(charset or "ascii")
     except InputError:
         stated = "ascii"
     if content.isascii() and stated == "ascii":
         return content.decode()
-    return decoded(content, {"ascii": "", "iso8859-1": "cp1252"}.get(stated, stated))[0]
+    return decoded(content, _WIDER.get(stated, stated))[0]
 
 
 def _raw(message: Message, name: str) -> str:
@@ -207,10 +239,12 @@ def _header(message: Message, name: str) -> str:
 
 
 def _unfolded(value: str) -> str:
+    def plain(words: re.Match[str]) -> str:
+        return "".join(p if isinstance(p, str) else _text(p, c) for p, c in decode_header(words[0]))
+
+    # Given the whole header, `decode_header` would turn its other letters into escapes.
     with suppress(MessageError):
-        if "=?" in value:
-            parts = decode_header(value)
-            value = "".join(p if isinstance(p, str) else _text(p, c) for p, c in parts)
+        value = _ENCODED_WORDS.sub(plain, value[:MAX_HEADER])
     return " ".join(value.split())
 
 

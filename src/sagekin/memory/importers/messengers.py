@@ -1,7 +1,6 @@
 """Chats exported from WhatsApp, Telegram and Slack. No export says for sure who the owner is."""
 
 import html
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import Any
 
 from sagekin.errors import InputError
 from sagekin.language.times.timestamps import AmbiguousDateError
-from sagekin.memory.importers.jsons import is_array, json_items
+from sagekin.memory.importers.jsons import is_array, json_items, json_values
 from sagekin.memory.importers.protocol import MAX_LINE, Entry, Skipped, Source
 
 _MALFORMED = (KeyError, TypeError, AttributeError, ValueError, InputError)
@@ -27,6 +26,12 @@ _STAMP = re.compile(
 _SAID = re.compile(r"([^:\n]{1,80}): (.*)", re.S)
 _NO_WORDS = re.compile(r"\u200e.*|<[^<>]{1,40}>|null", re.S)
 """What stands for a picture, a call or a notice. An iPhone marks each with that character."""
+_TELEGRAMS = re.compile(
+    r'"messages":\s*\[\s*\{\s*"id":\s*-?\d+,\s*"type":\s*"|"(?:date_unixtime|text_entities)":'
+)
+SAVED, DELETED = "Saved messages", "Deleted account"
+"""Telegram gives the first chat no name at all, and the second the name null."""
+_SLACK_NOTICES = ("channel_", "group_", "tombstone")
 _SLACK_LINK = re.compile(r"<([@#!]?)([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -40,9 +45,9 @@ class WhatsApp:
 
     def recognises(self, source: Source) -> bool:
         """A log has such stamps too, but is not called .txt, or has no speakers."""
-        if source.suffix != ".txt" or not _STAMP.match(source.start.lstrip()):
+        if source.suffix != ".txt" or not _STAMP.match((start := _spaced(source.start)).lstrip()):
             return False
-        stamps = (_STAMP.match(line) for line in source.start.split("\n")[:-1] or [source.start])
+        stamps = (_STAMP.match(line) for line in start.split("\n")[:-1] or [start])
         rests = [stamp.string[stamp.end() :] for stamp in islice(filter(None, stamps), 50)]
         return 2 * sum(bool(_SAID.match(rest)) for rest in rests) >= len(rests) > 0
 
@@ -66,10 +71,14 @@ class WhatsApp:
             yield _message(text, speaker.strip("~ \u202f"), title, time, f"whatsapp:{title}")
 
 
+def _spaced(text: str) -> str:
+    return text.replace("\xa0", " ")
+
+
 def _stamped(source: Source) -> Iterator[tuple[int, re.Match[str], str]]:
     """Each message with its line. One may go on for several."""
     begun, lines, size = None, list[str](), 0
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate(map(_spaced, source.lines()), 1):
         if stamp := _STAMP.match(line):
             if begun:
                 yield *begun, "".join(lines)
@@ -86,7 +95,7 @@ class Telegram:
 
     def recognises(self, source: Source) -> bool:
         start = source.start
-        is_a_chat = re.search(r'"messages":\s*\[\s*\{\s*"id":\s*-?\d+,\s*"type":\s*"', start)
+        is_a_chat = re.search(r'"messages":\s*\[\s*\{', start) and _TELEGRAMS.search(start)
         is_an_account = re.match(r'\s*\{\s*"about":\s*"[^"]*(?i:telegram)', start)
         return source.suffix == ".json" and bool(is_a_chat or is_an_account)
 
@@ -95,26 +104,41 @@ class Telegram:
         if re.match(r'\s*\{\s*"(?:about|chats)"', head):
             for under in ("chats.list", "left_chats.list"):
                 for chat in (each for each in json_items(source, under) if isinstance(each, dict)):
-                    yield from self._chat(source, chat.get("name"), chat.get("messages") or ())
+                    yield from self._chat(
+                        source, chat.get("name", SAVED), chat.get("messages") or ()
+                    )
         else:
-            named = re.search(r'"name":\s*("(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")', head)
-            name = json.loads(named[1], strict=False) if named else ""
+            name = SAVED
+            with suppress(InputError):  # Any damage is named after the messages before it.
+                name = next(json_values(source, "name"), SAVED)
             yield from self._chat(source, name, json_items(source, "messages"))
 
     def _chat(self, source: Source, name: object, messages: Any) -> Iterator[Entry | Skipped]:
-        title = str(name or "Saved messages")
+        title = str(name or DELETED)
         for number, message in enumerate(messages, 1):
             try:
                 parts = message.get("text") or ""
                 text = "".join(each if isinstance(each, str) else _linked(each) for each in parts)
+                text = "\n".join(filter(None, [text, *_shared(message)]))
                 if message.get("type") == "message" and text.strip():
                     time = source.time(message.get("date_unixtime") or message["date"])
-                    speaker = message.get("from") or title
+                    speaker = message.get("from", title) or DELETED
                     if "forwarded_from" in message:  # The words are not the sender's.
                         text = f"Forwarded from {message['forwarded_from'] or 'someone'}: {text}"
                     yield _message(text, speaker, title, time, f"telegram:{title}")
             except _MALFORMED as error:
                 yield source.skip(f"{title}, message {number}", f"it is malformed ({error!r})")
+
+
+def _shared(message: Mapping[str, Any]) -> Iterator[str]:
+    """A poll, a contact or a place comes with no text."""
+    if poll := message.get("poll"):
+        yield f"Poll: {poll['question']} {'; '.join(each['text'] for each in poll['answers'])}"
+    if card := message.get("contact_information"):
+        details = map(card.get, ("first_name", "last_name", "phone_number"))
+        yield f"Contact: {' '.join(filter(None, details))}"
+    if place := ", ".join(filter(None, map(message.get, ("place_name", "address")))):
+        yield f"Place: {place}"
 
 
 def _linked(part: Mapping[str, str]) -> str:
@@ -133,20 +157,24 @@ class Slack:
         return is_json and all(re.search(mark, source.start) for mark in marks)
 
     def read(self, source: Source) -> Iterator[Entry | Skipped]:
-        names, channel = _slack_names(source.beside("../users.json")), source.path.parent.name
+        users = source.beside("../users.json") or source.beside("../org_users.json")
+        names, channel = _slack_names(users), source.path.parent.name
 
         def shown(link: re.Match[str]) -> str:
             mark, target, label = link.groups()
+            if mark == "!" and label:  # A group or a date, which is written out in full.
+                return label
             if mark:
                 return f"{'#' if mark == '#' else '@'}{label or names.get(target, target)}"
             return f"{label} ({target})" if label and label not in target else target
 
         for number, message in enumerate(json_items(source), 1):
             try:
-                is_a_notice = str(message.get("subtype")).startswith(("channel_", "group_"))
+                is_a_notice = str(message.get("subtype")).startswith(_SLACK_NOTICES)
                 text = html.unescape(_SLACK_LINK.sub(shown, _slack_text(message)))
                 if text.strip() and not is_a_notice:
-                    user = message.get("user") or message.get("username") or "bot"
+                    bot = message.get("username") or (message.get("bot_profile") or {}).get("name")
+                    user = message.get("user") or bot or "bot"
                     speaker = (message.get("user_profile") or {}).get("real_name") or names.get(
                         user, user
                     )

@@ -1,10 +1,12 @@
 """Notes from Evernote and Google Keep, and Obsidian's canvases. Notion exports plain Markdown."""
 
 import binascii
+import mimetypes
 import re
 from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
+from html.entities import entitydefs
 from xml.etree import ElementTree
 
 from sagekin.errors import InputError
@@ -27,10 +29,11 @@ class Evernote:
         return source.suffix == ".enex"
 
     def read(self, source: Source) -> Iterator[Entry | Skipped | Source]:
-        line = 1
+        line, parser = 1, ElementTree.XMLParser()
+        parser.entity.update(entitydefs)  # Its titles may hold &nbsp;, which XML does not know.
         try:
             with source.open() as file:
-                for _, note in ElementTree.iterparse(file):
+                for _, note in ElementTree.iterparse(file, parser=parser):
                     if note.tag != "note":
                         continue
                     try:
@@ -48,11 +51,13 @@ def _evernote(source: Source, note: ElementTree.Element, line: int) -> Iterator[
     title, created = note.findtext("title") or "Untitled", note.findtext("created")
     tags = " ".join(f"#{(tag.text or '').replace(' ', '-')}" for tag in note.iterfind("tag"))
     lines = [*_lines(note.findtext("content") or ""), "\n", *_tasks(source, note), "\n", tags]
+    lines += ["\n", note.findtext("note-attributes/source-url") or ""]
     outline = Outline(source, title, source.time(created) if created else None)
     yield from list(outline.read(lines, line)) or outline.placed(Entry(title, line=line))
     for resource in note.iterfind("resource"):
-        if name := resource.findtext("resource-attributes/file-name"):
-            yield source.holding(name, b64decode(resource.findtext("data") or ""))
+        suffix = mimetypes.guess_extension(resource.findtext("mime") or "") or ""
+        name = resource.findtext("resource-attributes/file-name") or f"attachment{suffix}"
+        yield source.holding(name, b64decode(resource.findtext("data") or ""))
 
 
 def _lines(content: str) -> Iterator[str]:

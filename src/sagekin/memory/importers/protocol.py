@@ -1,6 +1,7 @@
 """What an importer is given, and what it gives back."""
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, tzinfo
@@ -19,6 +20,8 @@ HEAD_BYTES, TELLING_LINES, MAX_NAME = 65536, 20, 200
 MAX_LINE = 32_000_000
 MAX_LABEL = 1000
 """Characters kept of a speaker, a title, a thread or an id, which many records may repeat."""
+_FOLD_IN_A_LETTER = re.compile(rb"\r?\n[ \t](?=[\x80-\xbf])")
+_PADDING = re.compile(r"(?<![ \t])[ \t]++$(?!\n[ \t]++\S)", re.M)
 
 
 @dataclass(frozen=True)
@@ -140,6 +143,13 @@ class Source:
 
     def text(self, newline: str | None = None) -> IO[str]:
         return io.TextIOWrapper(self._opened(), self.encoding, "replace", newline)
+
+    def content_lines(self, limit: int) -> str:
+        """The text of an iCalendar or vCard file, whose long lines may be folded at any byte."""
+        joined = self.holding("", _FOLD_IN_A_LETTER.sub(b"", self.whole(limit)))
+        vars(self)["encoding"] = joined.encoding  # Half a letter misleads the first guess.
+        with joined.text() as file:
+            return _PADDING.sub("", file.read())
 
     def _opened(self) -> IO[bytes]:
         """Most files are small, and are looked at several times."""

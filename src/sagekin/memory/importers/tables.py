@@ -202,6 +202,9 @@ class _Table:
         fields = {field: cells[at] for field, at in places.items()}
         if "clock" in fields:
             fields["time"] = " ".join([fields["time"], fields["clock"]])
+        if "→" in fields.get("time", ""):  # Notion's span of days, whose end stays in the text.
+            fields["time"] = fields["time"].partition("→")[0]
+            del places["time"]
         others = [
             f"{label}: {cell}" if label else cell
             for index, (label, cell) in enumerate(zip(self.header, cells, strict=False))

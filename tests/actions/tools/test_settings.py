@@ -139,3 +139,10 @@ def test_any_text_is_changed_or_refused(text, key):
             assert isinstance(module.changed(text, key, "x"), str)
         except (ToolError, *FAULTS):
             continue
+
+
+def test_odd_spaces_and_line_ends_stay_and_hide_no_setting(agent, workspace, write):
+    for text in ("[a]\nport =\xa080\n", "# mine\rport=80\rhost=x\r"):
+        file = write("work/a.conf", text)
+        agent.act("set_values", {"path": "a.conf", "values": {"port": 81}, "add": True})
+        assert file.read_bytes().decode() == text.replace("80", "81")

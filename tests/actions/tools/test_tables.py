@@ -29,10 +29,13 @@ AMERICAN = (
 )
 
 
-def workbook():
+def workbook(rows=(), before=""):
+    rows = rows or [["My money"], [], *csv.reader(CLEAN.splitlines())]
     with xlsxwriter.Workbook(data := io.BytesIO(), {"strings_to_numbers": True}) as book:
+        if before:
+            book.add_worksheet(before).write(0, 0, "Notes")
         sheet = book.add_worksheet()
-        for at, row in enumerate([["My money"], [], *csv.reader(CLEAN.splitlines())]):
+        for at, row in enumerate(rows):
             sheet.write_row(at, 0, row)
     return data.getvalue()
 
@@ -146,3 +149,22 @@ def test_a_total_is_never_silently_wrong(table, rows, args, said):
 def test_a_table_that_is_sorted_in_place_keeps_its_cells_and_line_ends(table, workspace):
     table("Who,Phone\nb,+44 20 7946\na,\n", sort_by="Who", save_as="bank.csv")
     assert (workspace / "bank.csv").read_bytes() == b"Who,Phone\na,\nb,+44 20 7946\n"
+
+
+def test_figures_are_read_as_spreadsheets_and_keyboards_write_them(table):
+    for saved, said in [
+        ("a,n\nx,1.250E+01\ny,1E+03\n", "is 1012.50, from 2 rows"),
+        ("a,n\nx,－１２．５\ny,20\n", "is 7.50, from 2 rows in bank.csv."),
+        ("a,n\n,kg\nx,1\ny,2\n", "is 3, from 2 rows in bank.csv.\nI left out the row of units"),
+        ("a;n\nx;1.500\ny;2\n", "I took 1.500 for 1500."),
+    ]:
+        assert said in table(saved, calculate="total n")
+    assert "day numbers" in table("Day,n\n46083,1\n", group_by="month of Day")
+
+
+def test_a_workbook_may_hold_figures_as_text_and_on_a_later_sheet(agent, table):
+    rows = [["price", "n", "weight"], ["1.200,50", "1.500 kg", 1.125], ["7,25", "2 kg", 2]]
+    assert "is 1502 kg" in table(workbook(rows), "a.xlsx", calculate="total n")
+    assert "is 3.125" in table(workbook(rows), "a.xlsx", calculate="total weight")
+    assert "weight" in agent.act("outline", {"path": "a.xlsx"}).result
+    assert "name Sheet2" in table(workbook(before="Read me"), "a.xlsx", calculate="total Amount")

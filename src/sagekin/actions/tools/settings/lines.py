@@ -5,10 +5,13 @@ from collections.abc import Iterator
 
 from sagekin.actions.tools.protocol import ToolError
 
+_SPACE = r"[ \t\xa0]"
+"""Text that was copied from a web page may have spaces that do not break."""
 _LINE = re.compile(
-    r"""^[ \t]*+(?:\[(?P<section>[^\]\n]++)\]|(?:export )?"""
-    r"""(?P<key>\w[\w .\[\]-]{0,100}?(?=[ \t]*+=)|\w[\w.-]*+)(?P<sign>[ \t]*+[=:][ \t]*+|[ \t]++)"""
-    r"""(?P<value>"(?:[^"\\]|\\.)*+"|'[^']*+'|(?:[^\s;]|;(?=\S)|[ \t]++(?![#;]|\r?$))*+))""",
+    rf"""^{_SPACE}*+(?:\[(?P<section>[^\]\n]++)\]|(?:export )?"""
+    rf"""(?P<key>\w[\w .\[\]-]{{0,100}}?(?={_SPACE}*+=)|\w[\w.-]*+)"""
+    rf"""(?P<sign>{_SPACE}*+[=:]{_SPACE}*+|{_SPACE}++)(?P<value>"(?:[^"\\]|\\.)*+"|'[^']*+'"""
+    rf"""|(?:[^\s;]|;(?=\S)|{_SPACE}++(?![#;]|\r?$))*+))""",
     re.M,
 )
 

@@ -65,6 +65,8 @@ class SetValues(Writing):
 
     def rewritten(self, args: Args, path: Path, place: Place) -> tuple[str, str]:
         text, name, said = _text(path, place), paths.shown(path, place), []
+        line_end = "\n" if "\n" in text or "\r" not in text else "\r"
+        text = text.replace(line_end, "\n")
         for asked, given in args["values"].items():
             before = _values(text, path, place)
             key = _key(asked, before, name, may_add=args.get("add", False))
@@ -81,7 +83,7 @@ class SetValues(Writing):
                 raise ToolError(f"I cannot set {key} to {value[:80]!r} without harming {name}.")
             was = f" (it was {shown(key, before[key]) or 'empty'})" if key in before else ""
             said.append(f"{key} to {shown(key, after.get(key, value))}{was}")
-        return text, f"In {name}, set {' and '.join(said)}."
+        return text.replace("\n", line_end), f"In {name}, set {' and '.join(said)}."
 
 
 def _format(path: Path) -> Format:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from sagekin.actions.tools.protocol import ToolError
@@ -24,36 +24,47 @@ SAMPLE = 200
 _NUMBER = re.compile(
     r"(?P<before>[-+−(]?) ?(?P<currency>[$€£¥₹]|[A-Z]{3} ?|R\$)? ?(?P<sign>[-−]?)"
     r"(?P<digits>\d{1,3}(?:[.,' \xa0\u202f’]\d{3})++(?:[.,]\d+)?|\d{0,20}[.,]\d{1,20}|\d{1,20})"
-    r"(?P<after>[-)]?)\s?(?P<unit>[$€£¥₹%]|[^\W\d]{1,5})?\)?"
+    r"(?:[eE](?P<power>[-+]\d\d?))?(?P<after>[-)]?)\s?(?P<unit>[$€£¥₹%]|[^\W\d]{1,5})?\)?"
 )
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+"""An East Asian keyboard types digits and signs at full width."""
 _CLOCK = re.compile(r"\d{1,4}(?::[0-5]\d){1,2}")
 _MAY_BE_A_DATE = re.compile(r"(?=.*\d)(?:.*\d[-/. ]+\w+[-/.,\s]+\d|[^\W\d]{3,9}\.? \d|\d{4}-\d\d$)")
+
+
+class Figure(str):
+    """A cell that was stored as a number, so that its point is a decimal one in any language."""
+
+
+def _figure_in(cell: str) -> re.Match[str] | None:
+    return _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_NARROW))
 
 
 def decimal_mark(cells: Sequence[str]) -> str:
     """Empty unless some figure shows it, as 1.5 and 1,234.00 do, and 1,234 does not."""
     marks = Counter[str]()
-    for found in filter(None, map(_NUMBER.fullmatch, cells)):
-        if mark := _own_mark(found["digits"]):
+    for found in filter(None, map(_figure_in, cells)):
+        if mark := _own_mark(found):
             marks[mark] += 1
     return marks.most_common(1)[0][0] if marks else ""
 
 
-def _own_mark(digits: str) -> str:
-    if not (last := re.search(r"([.,])(\d+)$", digits)):
+def _own_mark(found: re.Match[str]) -> str:
+    if not (last := re.search(r"([.,])(\d+)$", digits := found["digits"])):
         return ""
     whole, other = digits[: last.start()], "." if last[1] == "," else ","
     if last[1] in whole:
         return other
-    is_plain = len(last[2]) != 3 or not re.fullmatch(r"[1-9]\d{0,2}", whole)
+    is_plain = found["power"] or len(last[2]) != 3 or not re.fullmatch(r"[1-9]\d{0,2}", whole)
     return last[1] if is_plain else ""
 
 
 def number(cell: str, mark: str = ".") -> Decimal | None:
-    if not (found := _NUMBER.fullmatch(cell)):
+    if not (found := _figure_in(cell)):
         return None
-    mark = _own_mark(found["digits"]) or mark
+    mark = "." if isinstance(cell, Figure) else _own_mark(found) or mark
     value = Decimal(re.sub(rf"[^\d{mark}]", "", found["digits"]).replace(",", "."))
+    value = value.scaleb(int(found["power"])) if found["power"] else value
     is_debit = found["before"] not in "+" or found["sign"] or found["after"] == "-"
     return -value if is_debit or found["unit"] == "DR" else value
 
@@ -86,7 +97,8 @@ class Column:
     def values(self) -> list[Decimal | None]:
         """A date is its ordinal, and a time is in its smallest unit. None is unreadable."""
         try:
-            return list(map(cache(lambda cell: self.value_of(cell, self.order)), self.cells))
+            value_of = lru_cache(None, typed=True)(lambda cell: self.value_of(cell, self.order))
+            return list(map(value_of, self.cells))
         except AmbiguousDateError:
             raise ToolError(
                 f"The dates in {self.name} could put the day or the month first. "
@@ -107,7 +119,7 @@ class Column:
         return number(cell, self.mark)
 
     def units(self, rows: Sequence[int]) -> list[str]:
-        found = filter(None, (_NUMBER.fullmatch(self.cells[row]) for row in rows))
+        found = filter(None, (_figure_in(self.cells[row]) for row in rows))
         named = {f"{each['currency'] or ''}{each['unit'] or ''}".strip() for each in found}
         return sorted({unit.casefold(): unit for unit in named - {"", "CR", "DR"}}.values())
 
@@ -119,7 +131,7 @@ class Column:
             is_long = any(cell.count(":") > 1 for cell in self.cells[:SAMPLE])
             return f"{large // 60}:{large % 60:02}:{small:02}" if is_long else f"{large}:{small:02}"
         places = max((-int(v.as_tuple().exponent) for v in self.values[:SAMPLE] if v), default=0)
-        places = max(places, 2) if value != value.to_integral() else places
+        places = max(places, 2 if value != value.to_integral() else 0)
         return f"{value:.{min(places, 6)}f}"
 
 
@@ -128,7 +140,7 @@ def _whole(cell: str) -> str:
 
 
 def _kind_of(cell: str) -> Kind:
-    if _NUMBER.fullmatch(cell) and not re.fullmatch(r"0\d+|\+\d{9,}|\d{13,}", cell):
+    if _figure_in(cell) and not re.fullmatch(r"0\d+|\+\d{9,}|\d{13,}", cell):
         return "number"
     if len(cell) < 40 and _MAY_BE_A_DATE.match(cell):
         with suppress(InputError):

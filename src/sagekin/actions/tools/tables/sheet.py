@@ -6,11 +6,12 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 
 from sagekin.actions.tools.files import paths, texts
 from sagekin.actions.tools.protocol import Args, Place, ToolError
-from sagekin.actions.tools.tables.columns import Column, decimal_mark, number
+from sagekin.actions.tools.tables.columns import Column, Figure, decimal_mark, number
 from sagekin.errors import InputError
 from sagekin.language.plurals import counted
 from sagekin.language.words import fold
@@ -45,7 +46,10 @@ class Sheet:
         ]
         if not fitting:
             names = ", ".join(each.name for each in self.columns[:40])
-            raise ToolError(f"{self.name} has no column {name[:80]!r}. It has {names}.")
+            others = f' For another "sheet", name {" or ".join(self.others[:40])}.' * bool(
+                self.others
+            )
+            raise ToolError(f"{self.name} has no column {name[:80]!r}. It has {names}.{others}")
         return fitting[0]
 
 
@@ -56,9 +60,9 @@ def read(path: Path, args: Args, place: Place) -> Sheet:
         if source.size > MOST_BYTES:
             raise InputError(f"it is larger than the limit of {MOST_BYTES // 10**6} MB")
         if sheets.is_workbook(source):
-            return _of_workbook(sheets.read(source), name, args)
+            return _of_workbook(sheets.read(source, Figure), name, args)
         if not texts.is_plain(source.head):
-            raise InputError("it is neither CSV nor a spreadsheet")
+            raise InputError("it is a binary file, and neither CSV nor a spreadsheet")
         text, encoding = decoded(path.read_bytes(), args.get("encoding", ""))
         data = text.encode()
         delimiter, _, numbered = tables.from_the_header(
@@ -100,8 +104,17 @@ def _of_rows(rows: Rows, name: str, delimiter: str, args: Args, notes: list[str]
         said = delimiter.join(wide)[:80]
         raise InputError(f"the row {said!r} has {len(wide)} cells under {len(header)} columns")
     body = [row + [""] * (len(header) - len(row)) for row in body]
-    sample = [cell for row in body[:200] for cell in row]
-    mark = (delimiter and decimal_mark(sample)) or ("," if delimiter == ";" else ".")
+    if _holds_units(body):
+        notes, body = [*notes, "I left out the row of units under the header."], body[1:]
+    sample = [cell for row in body[:200] for cell in row if not isinstance(cell, Figure)]
+    if not (mark := decimal_mark(sample)):
+        mark = "," if delimiter == ";" else "."
+        unsure = (cell for cell in sample if number(cell, ".") != number(cell, ","))
+        if delimiter != "," and (cell := next(unsure, "")):
+            notes = [
+                *notes,
+                f"It does not show its decimal mark. I took {cell} for {_said(cell, mark)}.",
+            ]
     if totals := len(body) - len(body := _without_totals(body, mark)):
         notes = [*notes, f"I left out {counted(totals, 'row')} that only held a total."]
     columns, taken = [], set[str]()
@@ -112,6 +125,18 @@ def _of_rows(rows: Rows, name: str, delimiter: str, args: Args, notes: list[str]
             taken.add(title)
             columns.append(Column(title, cells, mark, args.get("date_order")))
     return Sheet(name, columns, len(body), delimiter if delimiter in ",;\t|" else ",", notes)
+
+
+def _said(cell: str, mark: str) -> str:
+    return f"{(number(cell, mark) or Decimal()).normalize():f}"
+
+
+def _holds_units(rows: Rows) -> bool:
+    """Whether the first has no digit, and fills only columns of figures or dates."""
+    if len(rows) < 2 or len(rows[0]) < 2 or any(map(str.isdigit, "".join(rows[0]))):
+        return False
+    below = ([row[at] for row in rows[1:200]] for at, cell in enumerate(rows[0]) if cell)
+    return all(Column("", cells, ".").kind != "text" for cells in below)
 
 
 def _without_totals(rows: Rows, mark: str) -> Rows:

@@ -185,7 +185,8 @@ def _labels(sheet: Sheet, by: str) -> tuple[str, Callable[[int], str]]:
     if span not in SPANS or any(each.name == by for each in sheet.columns):
         return sheet.column(by).name, sheet.column(by).cells.__getitem__
     if (column := sheet.column(name)).kind != "date":
-        raise ToolError(f"{column.name} holds no dates.")
+        advice = " If those are a spreadsheet's day numbers, format them like 2024-03-01."
+        raise ToolError(f"{column.name} holds no dates.{advice * (column.kind == 'number')}")
     days = [
         date.fromordinal(int(day)).strftime(SPANS[span]) if day else "" for day in column.values
     ]

@@ -9,15 +9,21 @@ import tempfile
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from ipaddress import ip_address
 from pathlib import Path
 
 import httpx
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from imap_tools import MailBoxUnencrypted
 from support import eventually, files_holding, free_port, held, told
 
 from sagekin import InputError, SagekinError
 from sagekin.background.sensors import polling
+from sagekin.background.sensors.accounts import Account
 
 pytestmark = pytest.mark.usefixtures("real_time")
 PASSWORD = "correct-horse-7"
@@ -27,7 +33,8 @@ state_dir = {folder}/state
 log_path = {folder}/log
 protocols = imap
 listen = 127.0.0.1
-ssl = no
+ssl_cert = <{folder}/certificate
+ssl_key = <{folder}/key
 auth_failure_delay = 0
 first_valid_uid = 1
 default_login_user = {user}
@@ -50,6 +57,9 @@ service imap-login {{
   inet_listener imap {{
     port = {port}
   }}
+  inet_listener imaps {{
+    port = {tls_port}
+  }}
 }}
 """
 
@@ -71,6 +81,18 @@ def running(program, *arguments, port):
             process.terminate()
 
 
+def certify(folder):
+    """A certificate for 127.0.0.1, which nobody has signed but itself."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name, life = x509.Name.from_rfc4514_string("CN=test"), (now - timedelta(1), now + timedelta(1))
+    host = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, *life)
+    certificate = draft.add_extension(host, critical=False).sign(key, SHA256())
+    Path(folder, "certificate").write_bytes(certificate.public_bytes(Encoding.PEM))
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    Path(folder, "key").write_bytes(private)
+
+
 @pytest.fixture
 def dovecot():
     """It will not read mail as root, so its folder is one that another user can reach."""
@@ -80,11 +102,14 @@ def dovecot():
         shutil.chown(folder, user)
         Path(folder, "users").write_text(f"me@example.org:{{PLAIN}}{PASSWORD}\n")
         config = Path(folder, "dovecot.conf")
-        config.write_text(DOVECOT.format(folder=folder, user=user, group=group, port=port))
+        ports = {"port": port, "tls_port": free_port()}
+        config.write_text(DOVECOT.format(folder=folder, user=user, group=group, **ports))
+        certify(folder)
         with (
             running("dovecot", "-F", "-c", config, port=port),
             MailBoxUnencrypted("127.0.0.1", port).login("me@example.org", PASSWORD) as box,
         ):
+            box.files, box.tls_port = Path(folder), ports["tls_port"]
             yield f"imap://me@example.org@127.0.0.1:{port}/INBOX", box
 
 
@@ -114,6 +139,32 @@ def test_new_mail_is_remembered_noticed_and_left_unread(agent, dovecot, live, ho
     agent.remove_source(source.name)
     assert (agent.library(), agent.vault.scopes()) == ([], {})
     assert not files_holding(home, "flooding")
+
+
+def test_mail_comes_over_tls_and_only_from_a_server_that_is_trusted(agent, dovecot, monkeypatch):
+    monkeypatch.setattr(Account, "is_on_this_machine", False)  # So that imap:// takes STARTTLS.
+    upgraded, box = dovecot
+    direct = f"imaps://me@example.org@127.0.0.1:{box.tls_port}/INBOX"
+    deliver(box, "Minutes")
+    for address in (direct, upgraded):
+        with pytest.raises(SagekinError, match=r"certificate of 127.* not trusted.*SSL_CERT_FILE"):
+            agent.add_mailbox(address, PASSWORD)
+    monkeypatch.setenv("SSL_CERT_FILE", str(box.files / "certificate"))
+    with pytest.raises(SagekinError, match=r"not trusted.*not valid for 'localhost'"):
+        agent.add_mailbox(direct.replace("127.0.0.1", "localhost"), PASSWORD)
+    with pytest.raises(SagekinError, match="try imap://"):
+        agent.add_mailbox(upgraded.replace("imap:", "imaps:"), PASSWORD)
+    assert agent.vault.scopes() == {}
+    for address in (direct, upgraded):
+        agent.add_mailbox(address, PASSWORD)
+        assert held(agent, "speaker") == [("Ana",)]
+        agent.remove_source(agent.library()[0].name)
+
+    def logins():
+        return [line for line in (box.files / "log").read_text().split("\n") if " Login: " in line]
+
+    eventually(lambda: sum(", TLS," in line for line in logins()) == 2)
+    assert len(logins()) == 3  # The other is the test's own.
 
 
 def test_a_wrong_password_is_named_and_not_kept(agent, dovecot):

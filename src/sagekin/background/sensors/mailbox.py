@@ -43,8 +43,16 @@ def fetched(
         raise SagekinError(
             f"{account.host} has no folder {account.folder} for {account.user}."
         ) from None
+    except ssl.SSLCertVerificationError as error:
+        raise SagekinError(
+            f"The certificate of {account.host} is not trusted ({error.verify_message}), so the "
+            "password was not sent. If the server is your own, set SSL_CERT_FILE to a file that "
+            "holds its certificate."
+        ) from None
     except (OSError, ValueError, imaplib.IMAP4.error, imap_tools.ImapToolsError) as error:
-        raise SagekinError(f"The mailbox at {account.host} cannot be read ({error}).") from None
+        is_plain = isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER"
+        cause = "that port does not begin with TLS; try imap://" if is_plain else error
+        raise SagekinError(f"The mailbox at {account.host} cannot be read ({cause}).") from None
 
 
 def _signed_in(account: Account, password: str) -> imap_tools.BaseMailBox:

@@ -2,7 +2,7 @@ import json
 import time
 
 import pytest
-from support import eventually, sent
+from support import eventually, files_holding, sent
 
 from sagekin import Agent, InputError, ModelError, Terms
 from sagekin.fleet import wire
@@ -170,3 +170,15 @@ def test_a_small_member_borrows_a_model_and_no_call_can_be_replayed(member):
         bo.agent.law.enact("forbid", "answer")
         with pytest.raises(ModelError, match="does not allow"):
             small.ask("And now?")
+
+
+def test_a_forgotten_question_is_withdrawn_before_its_member_is_back(member, tmp_path):
+    ada, bo = member("ada"), member("bo")
+    kept = ada.fleet.ask("Is it raining?", to="bo")
+    ada.fleet.ask("Is zqx4471 the code?", to="bo")
+    assert files_holding(tmp_path / "hub", "zqx4471")
+    assert "the fleet's broker" in ada.agent.forget(match="zqx4471").out_of_reach[0]
+    assert [job.id for job in ada.fleet.jobs()] == [kept]
+    [queued] = ada.seat.link.read(ada.seat.subject("jobs", f"to-{bo.seat.keys.key}"), 0, 9)
+    assert b"raining" in queued.data
+    eventually(lambda: not files_holding(tmp_path / "hub", "zqx4471"), 5)

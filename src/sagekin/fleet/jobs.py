@@ -17,7 +17,7 @@ from sagekin.fleet.seat import PAGE, Seat
 from sagekin.fleet.society import Member
 from sagekin.fleet.wire import DroppedError, Letter
 from sagekin.learning.trust import Mark, Trust
-from sagekin.record import Draft, queries
+from sagekin.record import Draft, Erasure, queries
 
 log = logging.getLogger(__name__)
 
@@ -140,9 +140,10 @@ class Jobs:
             seat.advance(sent=page[-1].seq)
 
     def collect(self) -> None:
-        """Send what waits, and record what has come of it."""
+        """Withdraw what was forgotten, send what waits, and record what has come of it."""
         seat = self._seat
         seat.refresh()
+        self._withdraw()
         self.send()
         ours = seat.subject("news", seat.keys.key)
         while page := seat.link.read(ours, seat.progress().news, PAGE):
@@ -151,6 +152,21 @@ class Jobs:
                 read = seat.progress().news
                 self._record_news(stored for stored in page if stored.seq > read)
                 seat.advance(news=page[-1].seq)
+
+    def _withdraw(self) -> None:
+        """Take the jobs that were forgotten here out of the queue. An id begins with its seq."""
+        seat = self._seat
+        for page in self._record.pages(Erasure.KIND, after=seat.progress().withdrawn):
+            erased = self._record.get(seq for event in page for seq in event.read(Erasure).erased)
+            gone, after = {str(event.seq) for event in erased if event.kind == Submitted.KIND}, 0
+            while gone and (queued := seat.link.read(seat.subject("jobs", ">"), after, PAGE)):
+                for stored in queued:
+                    with suppress(DroppedError):
+                        letter = wire.opened(stored.data, stored.subject, Letter[Job])
+                        if letter.sender == seat.keys.key and letter.body.id.split("-")[0] in gone:
+                            seat.link.withdraw(stored)
+                after = queued[-1].seq
+            seat.advance(withdrawn=page[-1].seq)
 
     def _record_news(self, page: Iterable[Stored]) -> None:
         news = list(self._admitted(page))

@@ -190,6 +190,18 @@ class Link:
 
         return self._run(fetch)
 
+    def withdraw(self, stored: Stored) -> None:
+        """The broker overwrites it on its disk. A worker may have finished it meanwhile."""
+
+        async def delete(client: Client) -> None:
+            try:
+                await _streams(client).delete_msg(_stream(stored.subject), stored.seq)
+            except APIError:
+                if await self._get(client, stored.subject, {"seq": stored.seq}):
+                    raise
+
+        self._run(delete)
+
     def finish(self, delivery: Delivery) -> None:
         self.send(delivery.receipt, b"+ACK")
 

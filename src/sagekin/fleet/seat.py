@@ -44,6 +44,8 @@ class Progress:
     news: int = 0
     sent: int = 0
     dropped: dict[str, int] = field(default_factory=dict)
+    withdrawn: int = 0
+    """The last erasure whose jobs were taken back from the broker."""
 
 
 class Seat:
@@ -171,7 +173,9 @@ class Seat:
         found = self.record.latest(Progress)
         return found if found and found.society == self.society.id else Progress(self.society.id)
 
-    def advance(self, ledger: int = 0, news: int = 0, sent: int = 0) -> Progress:
+    def advance(
+        self, ledger: int = 0, news: int = 0, sent: int = 0, withdrawn: int = 0
+    ) -> Progress:
         with self.record.writing():
             old, (dropped, self._dropped) = self.progress(), (self._dropped, Counter())
             new = replace(
@@ -179,6 +183,7 @@ class Seat:
                 ledger=max(ledger, old.ledger),
                 news=max(news, old.news),
                 sent=max(sent, old.sent),
+                withdrawn=max(withdrawn, old.withdrawn),
                 dropped=dict(dropped + Counter(old.dropped)),
             )
             if new != old:

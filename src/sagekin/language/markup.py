@@ -32,6 +32,8 @@ class Marks(NamedTuple):
 
 def marks_in(text: str) -> Marks:
     """Code has none."""
+    if not ("[" in text or "#" in text or "::" in text):
+        return Marks([], [], [], [])
     prose = _CODE.sub(lambda code: "" if code[1] else code[0].replace("::", ":"), text)
     found = _PROPERTY.findall(_TASK.sub("", prose)) if "::" in prose else []
     return Marks(
@@ -48,6 +50,8 @@ def links_in(text: str) -> list[str]:
 
 def plain(text: str) -> str:
     """As a reader sees it, with each link as its words, and no property that was left blank."""
+    if "[" not in text and "::" not in text:
+        return text.strip()
     text = _BLANK.sub("", text) if "::" in text else text
     text = _WIKI_LINK.sub(lambda link: link[2] or link[1].rpartition("/")[2], text)
     return _WEB_LINK.sub(r"\1", text).replace(":: ", ": ").strip()

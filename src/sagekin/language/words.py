@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import Stemmer
@@ -79,7 +80,9 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    return [term for word in words(text) for term in _terms_of(word)]
+    if text.isascii():  # Looking up what stands between spaces is quicker than finding its words.
+        return list(chain.from_iterable(map(_terms_in, text.lower().split())))
+    return list(chain.from_iterable(map(_terms_of, words(text))))
 
 
 def content_terms(text: str) -> list[str]:
@@ -129,9 +132,15 @@ def _stemmer(language: str) -> Any:
 
 
 @lru_cache(maxsize=1 << 16)
+def _terms_in(token: str) -> tuple[str, ...]:
+    if token.isalnum():
+        return _terms_of(token)
+    return tuple(chain.from_iterable(map(_terms_of, _ASCII_WORD.findall(token))))
+
+
+@lru_cache(maxsize=1 << 16)
 def _terms_of(word: str) -> tuple[str, ...]:
-    parts = _JOINERS.split(word)
-    if len(parts) > 1:
+    if not word.isalnum() and len(parts := _JOINERS.split(word)) > 1:
         return (word[:MAX_TERM], *(term for part in parts for term in _terms_of(part)))
     script = unicodedata.name(word[0], "").partition(" ")[0]
     if script == "LATIN" and not word.isascii():

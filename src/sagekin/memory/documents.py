@@ -128,7 +128,8 @@ def _filed(
     query = "UPDATE documents SET folders = ?, read = ? WHERE source = ? RETURNING id"
     for (document,) in db.execute(query, (packed, seq, source)).fetchall():
         db.execute("DELETE FROM labels WHERE document = ? AND kind = ?", (document, FOLDER))
-        _label(db, ((document, *label) for label in _of_path(source, folders)))
+        names = PurePath(source).parts[-2:-1] if folders is None else folders
+        _label(db, ((document, FOLDER, name) for name in names))
 
 
 def _add(

@@ -1,8 +1,8 @@
 """One pass over a file, from its importer's entries to the drafts of its records."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -56,8 +56,8 @@ class Drafter:
         self._fingerprints = fingerprints
         self._mine = mine
         self._sieve = sieve
-        # Every row of a table has the same lines.
-        self._written = lru_cache(1)(lambda texts: frozenset(map(fingerprints.of_text, texts)))
+        self._lines: tuple[str, ...] = ()
+        self._written = frozenset[str]()
 
     def batches(self) -> Iterator[dict[str, Item]]:
         """Each holds entries by their keys."""
@@ -119,7 +119,13 @@ class Drafter:
         if thread is not None and self._importer.supersedes and not entry.is_received:
             thread = f"{source.name}#{thread}"  # Thread "1" of one file is not that of another.
         is_a_namesake = entry.is_received and str(entry.speaker).lower() in {OWNER, "user"}
-        note = Note(
+        place = (entry.line, bool(entry.time)) if entry.line or not entry.time else None
+        kind: Callable[..., Note] = Note
+        if place:
+            kind = partial(
+                Passage, line=place[0], dated=place[1], fields=entry.fields, is_row=entry.is_row
+            )
+        note = kind(
             text=entry.text,
             speaker=f"a sender called {entry.speaker}" if is_a_namesake else entry.speaker,
             title=entry.title,
@@ -128,19 +134,11 @@ class Drafter:
             ref=entry.ref,
             key=key,
         )
-        place = (entry.line, bool(entry.time)) if entry.line or not entry.time else None
-        if place:
-            note = Passage(
-                **vars(note),
-                line=place[0],
-                dated=place[1],
-                fields=entry.fields,
-                is_row=entry.is_row,
-            )
         is_mine = self._mine and entry.origin == "document" and not entry.is_received
         origin = "owner" if is_mine else entry.origin
         fingerprint = self._fingerprints.of_text(entry.text)
         draft = Draft(note, origin, time=entry.time or source.modified)
-        return Item(
-            fingerprint, self._written(entry.as_written), draft, entry.title, place, len(entry.text)
-        )
+        if entry.as_written != self._lines:  # Every row of a table has the same.
+            self._lines = entry.as_written
+            self._written = frozenset(map(self._fingerprints.of_text, self._lines))
+        return Item(fingerprint, self._written, draft, entry.title, place, len(entry.text))

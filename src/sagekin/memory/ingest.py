@@ -220,12 +220,13 @@ class Ingest:
                 self._filer.end(copy, None, replaces=False)
             return
         importer = importer or importer_for(source, named=True)
-        with self._record.reading() as db:
-            earlier = documents.folders_of(db, source.name) if last else ()
-            is_old = last and is_same and not last.root
-            if is_old and is_reworded(importer) and ledger.has_lost_notes(db, source.name):
-                self.report.unchanged_files += 1  # Its forgotten text would not be recognised.
-                return
+        earlier: tuple[str, ...] = ()
+        if last:
+            with self._record.reading() as db:
+                earlier, is_old = documents.folders_of(db, source.name), is_same and not last.root
+                if is_old and is_reworded(importer) and ledger.has_lost_notes(db, source.name):
+                    self.report.unchanged_files += 1  # Its forgotten text would not be recognised.
+                    return
         above = source.path.parts[:-1]
         own = above[root.name.rstrip("/").count("/") :] or above[-1:]
         is_mine = self._mine or self._past.is_mine(source, content, last)

@@ -54,6 +54,8 @@ def spell(day: date) -> str:
 
 def periods(text: str, today: date) -> list[Period]:
     """Every period in `text`, written on `today`. Where rules overlap, the earlier one wins."""
+    if text.isascii() and _HINT_WORDS.isdisjoint(text.translate(_SPACED).split()):
+        return []
     if not (hints := {match.lastgroup for match in _HINT.finditer(text.lower())}):
         return []
     found: list[Period] = []
@@ -168,11 +170,15 @@ _M_OR_SEASON = rf"(?:{_M}|(?P<season>{'|'.join(_SEASONS)}))"
 _UNIT = r"(?P<unit>day|weekend|week|month|year)"
 _WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|thurs?|fri)"
 # Most records name no time. One search says so, or says which few rules are worth trying.
+_RELATIVE = "last|next|ago|yesterday|today|tonight|tomorrow"
 _HINT = re.compile(
-    rf"\b(?:(?P<year>(?:19|20)\d\d)|(?P<month>{_NAMES})|(?P<relative>last|next|ago|yesterday"
-    r"|to(?:day|night|morrow)|this(?= (?:past|morning|week|month|year"
+    rf"\b(?:(?P<year>(?:19|20)\d\d)|(?P<month>{_NAMES})|(?P<relative>{_RELATIVE}"
+    r"|this(?= (?:past|morning|week|month|year"
     rf"|{'|'.join([*_SEASONS, *WEEKDAYS])}|{_NAMES}))))\b"
 )
+# Looking up each word of plain ASCII is several times quicker still.
+_HINT_WORDS = {*f"{_NAMES}|{_RELATIVE}|this".split("|"), *map(str, range(1900, 2100))}
+_SPACED = "".join(chr(code).lower() if chr(code).isalnum() else " " for code in range(128))
 # Each is compiled when it is first needed, which spares most commands all of them.
 _RULES: list[tuple[str, str, Callable[[dict[str, str], date], Days]]] = [
     ("year", rf"{_Y}-(?P<month>\d\d)-(?P<day>\d\d)", _one_day),

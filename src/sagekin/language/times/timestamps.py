@@ -41,6 +41,8 @@ _DATE = re.compile(
     r")(?!\d)",
     re.I,
 )
+_DIGITS = re.compile(r"\d\d")
+"""Every date has them, and they are far quicker to look for."""
 _BEFORE_DATE = re.compile(rf"[-*+\[( \u200e]*(?:date:\W*)?(?:(?:{ANY_WEEKDAY})\w*,? )?", re.I)
 _PACKED_DATE = re.compile(r"(?<![^\W_])((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?![^\W_])")
 
@@ -64,13 +66,15 @@ def _order_of(match: re.Match[str]) -> DateOrder | None:
 
 def date_within(text: str, *, leading: bool = False) -> str | None:
     """The first thing that looks like a date or, with `leading`, one that opens the line."""
+    if not _DIGITS.search(text):
+        return None
     before = _BEFORE_DATE.match(text)
     found = _DATE.match(text, before.end() if before else 0) if leading else _DATE.search(text)
     return found[0] if found else None
 
 
 def without_dates(text: str) -> str:
-    return _DATE.sub("", text)
+    return _DATE.sub("", text) if _DIGITS.search(text) else text
 
 
 def is_only_a_date(line: str) -> bool:

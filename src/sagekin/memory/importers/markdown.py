@@ -25,10 +25,9 @@ MAX_PARSED_BYTES = 4_000_000
 _RUN_BY_THE_APP = {"dataview", "dataviewjs", "query", "tasks", "base", "compressed-json"}
 """A fence of these kinds is shown as its result, which the file does not hold."""
 _FOR_THE_APP = {"cssclass", "cssclasses", "excalidraw-plugin"}
-_NEEDS_THE_PARSER = re.compile(r"```|~~~|\||^[ \t]+#|^#+[ \t]*$", re.M)
+_ODD_HEADING = re.compile(r"\n(?:[ \t]+#|#+[ \t]*$)", re.M)
 _BLANK = re.compile(r"\{\{[^{}\n]*\}\}|<%")
 _COMMENT = re.compile(r"^(?P<code>```(?s:.*?)(?:^```|\Z))|^%%[ \t]*\n(?s:.*?)^%%[ \t]*$", re.M)
-_MAY_HIDE = re.compile(r"[%<^(]|\A\S{200}|\n\S{200}")
 _HIDDEN = re.compile(
     r"(?P<code>```(?s:.*?)(?:```|\Z)|`[^`\n]*`)|%%.*?%%|<!--(?s:.*?)-->|(?<=\s)\^[A-Za-z0-9-]{6,}$"
     r"|^</?aside>$|!\[[^\[\]\n]*\]\(data:[^()]*\)?|^[A-Za-z0-9+/=]{200,}\)?$",
@@ -71,11 +70,17 @@ def _is_a_template(source: Source) -> bool:
 
 def _as_seen(entry: Entry) -> Iterator[Entry]:
     """Less what a note-taking program hides from its reader."""
-    is_plain = entry.fields or not _MAY_HIDE.search(entry.text)
+    is_plain = entry.fields or not _may_hide(entry.text)
     if is_plain or (seen := _HIDDEN.sub(r"\g<code>", entry.text).strip()) == entry.text:
         yield entry
     elif seen:
         yield replace(entry, text=seen, as_written=(entry.text,))
+
+
+def _may_hide(text: str) -> bool:
+    """Most paragraphs do not, and a pattern would take far longer to say so."""
+    is_marked = "%" in text or "<" in text or "^" in text or "(" in text
+    return is_marked or any(len(line) >= 200 and " " not in line for line in text.split("\n"))
 
 
 def _without_comments(lines: Iterable[str]) -> list[str]:
@@ -132,7 +137,8 @@ def _parser() -> "MarkdownIt":
 
 
 def _parsed(source: Source, outline: Outline, lines: Sequence[str], first: int) -> Iterator[Entry]:
-    if not _NEEDS_THE_PARSER.search(text := "".join(lines)):
+    text = "".join(lines)
+    if not ("```" in text or "~~~" in text or "|" in text or _ODD_HEADING.search(f"\n{text}")):
         yield from outline.read(lines, first)
         return
     tokens, done = _parser().parse(text), 0

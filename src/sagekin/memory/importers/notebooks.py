@@ -33,7 +33,7 @@ class Evernote:
         parser.entity.update(entitydefs)  # Its titles may hold &nbsp;, which XML does not know.
         try:
             with source.open() as file:
-                for _, note in ElementTree.iterparse(file, parser=parser):
+                for _, note in ElementTree.iterparse(file, ["end"], parser):
                     if note.tag != "note":
                         continue
                     try:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from sagekin.errors import InputError
 from sagekin.language.excerpts import pieces
@@ -59,6 +60,7 @@ class Outline:
         self._ref = ref
         # (level, heading, date), from the document itself down to the current section.
         self._sections: list[tuple[int, str, datetime | None]] = [(0, "", time)]
+        self._full_title: str | None = None
         self._paragraph: list[str] = []
         self._length = 0
         self._at = self._start = self._heading_at = 0
@@ -111,7 +113,7 @@ class Outline:
         """An entry that is no paragraph, such as a table's row, under the present heading."""
         yield from self._flush()
         self._bare_heading = False
-        yield self._here(entry, entry.time)
+        yield replace(entry, **self._here(entry.time))
 
     def end(self) -> Iterator[Entry]:
         yield from self._flush()
@@ -142,28 +144,33 @@ class Outline:
         self._sections = [section for section in self._sections if section[0] < level]
         date = date_in(heading[:200], self._source) or self._sections[-1][2]
         self._sections.append((level, heading, date))
+        self._full_title = None
         self._bare_heading, self._heading_at = bool(heading), self._at
         if len(heading) > MAX_TITLE:  # The title holds only its end.
             self._add(heading)
             yield from self._flush()
 
     def _flush(self) -> Iterator[Entry]:
+        if not self._paragraph:
+            return
         text, date, line = "".join(self._paragraph), self._own_date, self._start
         self._paragraph, self._length, self._own_date = [], 0, None
         for piece in pieces(text.strip(), MAX_PARAGRAPH):
             if piece.strip():
                 self._bare_heading = False
-                yield self._here(Entry(piece.strip(), line=line), date)
+                yield Entry(piece.strip(), line=line, **self._here(date))
             line += piece.count("\n")
 
-    def _here(self, entry: Entry, own_date: datetime | None) -> Entry:
-        names = [self._title, *(heading for _, heading, _ in self._sections)]
-        undated = (_undated(name[:200]) for name in names)
-        distinct = {name.casefold(): name for name in undated if name}
-        return replace(
-            entry,
-            title=" / ".join(distinct.values())[-MAX_TITLE:] or None,
-            time=own_date or self._sections[-1][2],
-            thread="",
-            ref=self._ref or self._sections[-1][1][:MAX_TITLE] or None,
-        )
+    def _here(self, own_date: datetime | None) -> dict[str, Any]:
+        """The fields that an entry takes from its place."""
+        if self._full_title is None:
+            names = [self._title, *(heading for _, heading, _ in self._sections)]
+            undated = (_undated(name[:200]) for name in names)
+            distinct = {name.casefold(): name for name in undated if name}
+            self._full_title = " / ".join(distinct.values())[-MAX_TITLE:]
+        return {
+            "title": self._full_title or None,
+            "time": own_date or self._sections[-1][2],
+            "thread": "",
+            "ref": self._ref or self._sections[-1][1][:MAX_TITLE] or None,
+        }

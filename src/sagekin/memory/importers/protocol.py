@@ -48,11 +48,11 @@ class Entry:
     def __post_init__(self) -> None:
         # An export may hold a number for an id, or text that ends in half an emoji.
         for name in ("text", "speaker", "title", "thread", "ref"):
-            if (value := getattr(self, name)) is not None:
+            value = getattr(self, name)
+            is_fit = type(value) is str and value.isascii() and len(value) <= MAX_LABEL
+            if not (is_fit or value is None):
                 text = str(value)[: None if name == "text" else MAX_LABEL]
-                vars(self)[name] = (
-                    text if text.isascii() else text.encode(errors="replace").decode()
-                )
+                vars(self)[name] = text.encode(errors="replace").decode()
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,8 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         """It is told from the first lines that are not plain ASCII, wherever they are."""
+        if len(self.head) < HEAD_BYTES and self.head.isascii() and b"\0" not in self.head:
+            return self.settings.encoding or "utf-8-sig"
         with self._opened() as file:
             blocks = iter(lambda: file.read(HEAD_BYTES) + file.readline(HEAD_BYTES), b"")
             block = next((each for each in blocks if not each.isascii()), b"")

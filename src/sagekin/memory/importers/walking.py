@@ -1,5 +1,6 @@
 """From a path that the owner named to the files inside it."""
 
+import io
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import IO
 
 from sagekin.language.times.timestamps import DateOrder
 from sagekin.memory.importers.ignoring import MARKS_OF_A_CACHE, Rules, is_clutter, repeats_another
-from sagekin.memory.importers.protocol import Settings, Skipped, Source
+from sagekin.memory.importers.protocol import HEAD_BYTES, Settings, Skipped, Source
 
 MAX_DEPTH = 100
 """Of folders inside the one that was named."""
@@ -34,8 +35,16 @@ def source_of(
 
     modified = datetime.fromtimestamp(status.st_mtime, UTC).astimezone(settings.zone)
 
+    held: list[bytes] = []
+
     def opener() -> IO[bytes]:
-        return open(path, "rb")  # noqa: PTH123  Making a Path takes as long as opening the file.
+        """A small file is read once. Making a Path would take as long as opening it."""
+        if status.st_size >= HEAD_BYTES:
+            return open(path, "rb")  # noqa: PTH123
+        if not held:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                held.append(file.read())
+        return io.BytesIO(held[0])
 
     return Source(name_of(path), status.st_size, modified, opener, date_order, settings, beside)
 

@@ -96,6 +96,8 @@ class Vault:
 
     def censor(self, body: bytes) -> bytes:
         """As `redact`, for an event's encoded body, whose own structure must stay readable."""
+        if self._sealed == b"" and not os.access(self._path, os.F_OK):  # Asked for each event.
+            return body
         self._read()
         if not any(each in body for each in self._encoded):
             return body

@@ -30,7 +30,7 @@ pins: .venv/installed
 		--no-header --no-annotate pyproject.toml --output-file constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("sagekin needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
+	@$(PYTHON) src/sagekin/platforms.py
 	@echo "Setting up .venv. This happens once." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .

@@ -177,10 +177,10 @@ def hosted():
     """Serves an agent from a thread, and gives a client that holds the owner's token."""
     with ExitStack() as stack:
 
-        def host(agent, names=()):
+        def host(agent, names=(), origins=()):
             listening = stack.enter_context(http.listen("127.0.0.1", 0))
             life = stack.enter_context(Life(agent))
-            running = http.serving(http.application(agent, life, OWNERS, names))
+            running = http.serving(http.application(agent, life, OWNERS, names, origins))
             thread = threading.Thread(target=running.run, args=([listening],))
             thread.start()
             stack.callback(thread.join)

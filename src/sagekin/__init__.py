@@ -7,6 +7,7 @@ To read the code, start with `turn/loop.py`. Each package's docstring says what 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from sagekin import platforms
 from sagekin.errors import (
     BrokerError,
     DeniedError,
@@ -134,5 +135,10 @@ _MODULES = {
 def __getattr__(name: str) -> object:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"sagekin.{module}"), name)
+            try:
+                return getattr(import_module(f"sagekin.{module}"), name)
+            except ImportError as error:
+                if platforms.lacks_posix(error):
+                    raise ImportError(platforms.NOT_POSIX) from None
+                raise
     raise AttributeError(f"module 'sagekin' has no attribute {name!r}")

@@ -57,7 +57,7 @@ from sagekin.memory.salience import SalienceView
 from sagekin.memory.vectors import Vectors
 from sagekin.models import pool
 from sagekin.models.carriers.choice import ModelChoice, StrongerChoice
-from sagekin.models.carriers.protocol import Carrier, Message
+from sagekin.models.carriers.protocol import Carrier, Message, Request
 from sagekin.models.encoders import EmbedderChoice
 from sagekin.models.energy import energy
 from sagekin.models.meter import Presence
@@ -100,6 +100,7 @@ if TYPE_CHECKING:  # These take time to import, and most commands need none of t
     from sagekin.memory.filer import ImportReport
     from sagekin.memory.uploads import Upload
     from sagekin.models.carriers.builds import Build
+    from sagekin.models.probe import Abilities
     from sagekin.models.tuner import Tuned
     from sagekin.record.identity.cards import Persona
     from sagekin.record.identity.vault import Vault
@@ -236,12 +237,21 @@ class Agent:
         return self._turns.ask(message, without, Listener(on_text, message.via.cancelled))
 
     def post(
-        self, text: str, *, new: bool = False, attached: str = "", conversation: int | None = None
+        self,
+        text: str,
+        *,
+        new: bool = False,
+        via: Channel | None = None,
+        attached: str = "",
+        conversation: int | None = None,
+        id: str | None = None,
     ) -> int:
-        """Keep a message as `ask` does, and leave it for `reply_to`. Gives its seq."""
-        return self._turns.post(
-            Incoming(text, new=new, attached=attached, conversation=conversation)
-        )
+        """Keep a message as `ask` does, and leave it for `reply_to`. Gives its seq.
+
+        One that is posted again with the same `id` is kept once.
+        """
+        message = Incoming(text, via or Channel(), new, REPLY_TOKENS, attached, conversation, id)
+        return self._turns.post(message)
 
     def reply_to(
         self,
@@ -306,6 +316,25 @@ class Agent:
         """The model alone. Only its cost in energy is written down, so the answer's `seq` is 0."""
         carrier = self.metered(cancelled=cancelled)
         return completion.complete(carrier, messages, max_tokens, schema, on_text)
+
+    def with_client_tools(
+        self,
+        request: Request,
+        *,
+        via: Channel | None = None,
+        must_call: bool = False,
+        on_text: OnText = lambda piece: None,
+    ) -> Answer:
+        """Answer with memory and the caller's own tools. Its `calls` are the caller's to make.
+
+        They do not pass the gate. Only the owner's newest message is kept.
+        """
+        from sagekin.turn import client_tools
+
+        via = via or Channel()
+        with Presence(self.home).held():
+            listener = Listener(on_text, via.cancelled)
+            return client_tools.answer(self._assembly, request, via, listener, must_call=must_call)
 
     def warm_up(self) -> None:
         """Fetch and load the embedded model and its prefix, so that the first reply need not."""
@@ -830,6 +859,12 @@ class Agent:
         choice = ModelChoice(spec.strip(), name, context, native_tools).checked()
         self._models.choose(choice, key)
         return choice
+
+    def probe_model(self) -> "Abilities":
+        """Try the chosen model with a few short requests, and keep the settings that work."""
+        from sagekin.models.probe import probe
+
+        return probe(self.carrier)
 
     @property
     def stronger(self) -> ModelChoice | None:

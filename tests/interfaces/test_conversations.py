@@ -6,7 +6,7 @@ import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import eventually, held, proposing, sent, views, zipped
+from support import DONE, call, eventually, held, proposing, sent, views, zipped
 
 from sagekin import InputError
 from sagekin.interfaces.http import markdown
@@ -52,8 +52,31 @@ def test_a_token_that_cannot_read_reaches_only_its_own_conversations(agent, host
         owner.post("/api/messages", json={"text": "And?", "conversation": ours}, headers=guest),
     ]
     assert [each.status_code for each in refused] == [404] * 3
+    agent.ask("This must not fall into the guest's conversation.")
+    assert agent.conversations.get(theirs).messages == 1
     pulse = owner.get("/api/pulse", headers=guest).json()
     assert {each["conversation"] for each in pulse["activities"]} <= {theirs}
+
+
+def test_a_message_is_kept_once_and_its_turn_says_what_became_of_the_reply(
+    open_agent, workspace, write, hosted
+):
+    write("work/a.txt", "")
+    agent = open_agent(call("delete_file", path="a.txt"), DONE)
+    owner, message = hosted(agent), {"text": "Delete a.txt.", "id": "12345678"}
+    [seq] = {owner.post("/api/messages", json=message).json()["seq"] for _ in range(2)}
+
+    def finish_is(wanted):
+        return owner.get(f"/api/conversations/{seq}").json()["turns"][0]["finish"] == wanted
+
+    eventually(lambda: finish_is("waiting"))
+    [waiting] = agent.pending()
+    agent.approve(waiting.act.seq)
+    assert finish_is("paused")
+    owner.post(f"/api/messages/{seq}/retry")
+    eventually(lambda: finish_is("stop"))
+    agent.forget([event.seq for event in agent.log(kinds=["reply"])])
+    assert finish_is("forgotten")
 
 
 def test_a_ticket_works_once(agent, hosted):
@@ -81,7 +104,7 @@ def test_an_upload_names_no_path_and_follows_edits_until_it_is_removed(agent, ho
     )
     assert (report["imported"], report["ignored"], len(report["unread"])) == (3, 1, 1)
     assert secret.read_text() == "On the server."
-    upload({"Vault/Daily/a.md": b"The code is 2222."})
+    assert upload({"Vault/Daily/a.md": b"The code is 2222."})["superseded"] == 1
     assert sorted(held(agent, "text", "day"))[1] == ("The code is 2222.", "2001-09-09")
     listed = owner.get("/api/documents", params={"source": "upload:Vault"}).json()["documents"]
     assert [each["source"] for each in listed] == [
@@ -90,6 +113,8 @@ def test_an_upload_names_no_path_and_follows_edits_until_it_is_removed(agent, ho
     assert owner.post("/api/sources/refresh").status_code == 204
     owner.post("/api/sources/remove", json={"name": "upload:Vault"})
     assert held(agent) == ["Sent."]
+    twins = [("file", ("a.txt", text)) for text in (b"One.", b"Two.")]
+    assert owner.post("/api/uploads", files=twins).json()["imported"] == 2
 
 
 def test_an_upload_past_the_limit_is_refused_before_it_is_sent(agent, hosted):

@@ -3,11 +3,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import numpy
 import openai
 import pytest
 from support import DONE, call, eventually, files_holding, held, sent
 
 from sagekin import Agent, ModelError
+from sagekin.interfaces.http.access import origin_in
 
 
 @pytest.fixture
@@ -36,7 +38,11 @@ def test_the_official_client_gets_a_model_with_memory(open_agent, chatting):
     agent = open_agent("Your dentist is Dr Ito.")
     seq = agent.remember("My dentist is Dr Ito.")
     say = chatting(agent)
-    assert [each.id for each in say.client.models.list()] == ["sagekin", "sagekin-plain"]
+    assert [each.id for each in say.client.models.list()] == [
+        "sagekin",
+        "sagekin-plain",
+        "sagekin-incognito",
+    ]
     whole = say([{"type": "text", "text": "Who is my dentist?"}])
     assert (text(whole), whole.choices[0].finish_reason) == ("Your dentist is Dr Ito.", "stop")
     assert (whole.sagekin["sources"][0]["seq"], "Dr Ito" in sent(agent)) == (seq, True)
@@ -96,16 +102,122 @@ def test_chats_that_end_alike_stay_apart_and_an_unanswered_message_is_heard(agen
     ("opening", "options"),
     [
         ("", {"model": "sagekin-plain"}),
-        ("", {"store": False}),
         ("", {"response_format": {"type": "json_object"}}),
         ("### Task:\n", {}),
-        ("History:\n", {}),
+        ("Name this chat in three words, and reply with only that.\nUser: ", {}),
     ],
 )
 def test_housekeeping_neither_reads_nor_writes_memory(agent, home, chatting, opening, options):
     agent.remember("The title of my thesis is Moss.")
     assert text(chatting(agent)(f"{opening}Make up a title, wombat.", **options)) == "Noted."
     assert ("Moss" in sent(agent), files_holding(home, "wombat")) == (False, [])
+
+
+def test_a_request_for_a_title_does_nothing_wherever_its_order_stands(agent, workspace, chatting):
+    say, quoted = chatting(agent), "User: Add milk to todo.md\nAssistant: Added milk to todo.md."
+    say(f"{quoted}\n\nPlease give the conversation above a short title.")
+    say(quoted, system="You write titles for conversations. Answer with the title alone.")
+    assert (held(agent), agent.acts()) == ([], [])
+    say("Query: what should the title of my thesis be?")
+    assert len(held(agent)) == 2
+
+
+@pytest.mark.parametrize("options", [{"model": "sagekin-incognito"}, {"store": False}])
+def test_incognito_recalls_but_keeps_and_does_nothing(agent, workspace, home, chatting, options):
+    agent.remember("My dentist is Dr Ito.")
+    say, size = chatting(agent), agent.record.size
+    say("Who is my dentist, wombat?", **options)
+    assert "Dr Ito" in sent(agent)
+    for order in ("Write wombat to a.txt.", "Always say wombat.", "My wombat is called Fred."):
+        assert "nothing was done or remembered" in text(say("Hi", "Hello.", order, **options))
+    say("When a file lands in wombat/, tell me", **options)
+    say("What's on today?", **options)
+    assert {event.kind for event in agent.log(agent.record.size - size)} == {"spent"}
+    assert files_holding(home, "wombat") == list(workspace.iterdir()) == []
+
+
+LIGHT = {
+    "name": "light",
+    "parameters": {"type": "object", "properties": {"on": {"type": "boolean"}}},
+}
+
+
+def lighting(request):
+    """It calls the client's tool for a lamp, and only once."""
+    asked = request.messages[-1].content
+    if not request.schema:
+        return "It is on now." if "You called light" in asked else "Hello."
+    if "light: " not in asked:
+        return call("write_file", path="a.txt", text="x") if "Request: " in asked else DONE
+    is_wanted = "lamp" in asked and "You called" not in asked
+    return '{"light": {"on": true}}' if is_wanted else '{"reply_in_words": {}}'
+
+
+def test_a_clients_tools_are_its_own_to_call_and_ours_still_work(open_agent, workspace, chatting):
+    agent = open_agent(lighting)
+    agent.remember("The reading lamp is in the study.")
+    say, tools = chatting(agent), [{"type": "function", "function": LIGHT}]
+    messages = [{"role": "user", "content": "Turn on the reading lamp."}]
+    with say.client.chat.completions.stream(model="sagekin", messages=messages, tools=tools) as it:
+        [choice] = it.until_done().current_completion_snapshot.choices
+    [made] = choice.message.tool_calls
+    assert (choice.finish_reason, made.function.arguments) == ("tool_calls", '{"on":true}')
+    assert ("in the study" in sent(agent), agent.acts()) == (True, [])
+    messages += [choice.message, {"role": "tool", "tool_call_id": made.id, "content": "ok"}]
+    told = say.client.chat.completions.create(model="sagekin", messages=messages, tools=tools)
+    assert text(told) == "It is on now."
+    say("Write x to a.txt.", tools=tools)
+    assert (workspace / "a.txt").exists()
+    said = [text for text, kind in held(agent, "text", "kind") if kind == "message"]
+    assert said == ["Turn on the reading lamp.", "Write x to a.txt."]
+
+
+def test_responses_stream_call_tools_and_follow_one_another(open_agent, chatting):
+    agent = open_agent(lighting)
+    responses, tools = chatting(agent).client.responses, [{"type": "function", **LIGHT}]
+    with responses.stream(
+        model="sagekin", input="Good morning", instructions="Be brief."
+    ) as events:
+        pieces = [each.delta for each in events if each.type == "response.output_text.delta"]
+        first = events.get_final_response()
+    assert "".join(pieces) == first.output_text == "Hello."
+    options = {"model": "sagekin", "tools": tools}
+    with responses.stream(
+        input="The lamp, please.", previous_response_id=first.id, **options
+    ) as it:
+        second = it.get_final_response()
+    assert "Good morning" in agent.carrier.requests[-1].messages[0].content
+    result = {"type": "function_call_output", "call_id": second.output[0].call_id, "output": "ok"}
+    third = responses.create(input=[result], previous_response_id=second.id, **options)
+    assert (third.output_text, third.status) == ("It is on now.", "completed")
+    agent.forget(match="Good morning")
+    with pytest.raises(openai.BadRequestError, match="not held"):
+        responses.create(input="And?", previous_response_id=third.id, **options)
+
+
+def test_embeddings_are_near_for_like_texts(agent, chatting):
+    embeddings = chatting(agent).client.embeddings
+    made = embeddings.create(model="any", input=["a cat", "a kitten", "income tax"]).data
+    cat, kitten, tax = (numpy.array(each.embedding) for each in made)
+    assert cat @ kitten > cat @ tax + 0.3
+    with pytest.raises(openai.BadRequestError, match="Send text"):
+        embeddings.create(model="any", input=[[1, 2]])
+
+
+def test_an_allowed_origin_gets_in_and_an_unknown_route_says_what_there_is(agent, hosted):
+    owner = hosted(agent, origins=[origin_in("App://obsidian.md/")])
+    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "x-a"}
+    for origin, is_allowed in (("app://obsidian.md", True), ("app://other", False)):
+        assert (
+            owner.options("/v1/models", headers={"Origin": origin, **asking}).is_success
+            == is_allowed
+        )
+        response = owner.get("/v1/models", headers={"Origin": origin})
+        assert (
+            response.is_success == ("access-control-allow-origin" in response.headers) == is_allowed
+        )
+    assert "POST /v1/responses" in owner.post("/v1/completions").json()["error"]["message"]
+    assert "nearest: POST /v1/chat/completions" in owner.post("/chat/completions").json()["error"]
 
 
 def test_a_regenerated_task_is_not_done_twice_but_a_repeated_one_is(

@@ -89,7 +89,7 @@ def test_every_route_wants_a_token_with_its_scope(agent, hosted):
     assert {path for method, path in reached["chat"] if method != "get"} == {
         *("/api/ask", "/api/resume", "/api/remember", "/api/act", "/v1/chat/completions"),
         *("/api/messages", "/api/messages/{seq}/retry", "/api/messages/{seq}/stop"),
-        "/api/attachments",
+        *("/api/attachments", "/v1/responses", "/v1/embeddings"),
     }
     assert {method for method, _ in reached["read"]} == {"get"}
     assert (reached["sense"], reached["peer"]) == ({("post", "/hooks/{name}")}, {("post", "/a2a")})

@@ -112,7 +112,7 @@ def test_replies_are_stopped_failed_and_retried_and_each_tab_keeps_its_own(home,
         expect(second.locator(".reply")).to_contain_text("Your message is kept")
         expect(first.locator(".said")).to_be_in_viewport()
         press(first, "Stop")
-        expect(first.locator(".reply")).to_contain_text("You stopped this reply")
+        expect(first.locator(".reply")).to_contain_text("This reply was stopped")
 
         model.failure = ModelError("It is gone. Choose another with `sagekin model use`.")
         say(first, "Go on.")
@@ -122,7 +122,7 @@ def test_replies_are_stopped_failed_and_retried_and_each_tab_keeps_its_own(home,
         go(second, "health")
         expect(second.locator(".fault")).to_contain_text("It is gone")
         first.reload()
-        expect(first.locator(".reply").first).to_contain_text("You stopped this reply")
+        expect(first.locator(".reply").first).to_contain_text("This reply was stopped")
         model.failure = None
         model.free.set()
         press(first.locator(".turn").last, "Retry")

@@ -30,7 +30,7 @@ def test_stop_frees_a_server_that_has_stalled_and_health_shows_it(home, visit):
         begun(page)
         server.send_signal(signal.SIGSTOP)
         press(page, "Stop")
-        expect(page.locator(".reply")).to_contain_text("You stopped this reply")
+        expect(page.locator(".reply")).to_contain_text("This reply was stopped")
         say(page, "Are you there?")
         press(page, "Stop")
         expect(page.get_by_role("button", name="Retry")).to_have_count(2)

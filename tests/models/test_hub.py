@@ -1,10 +1,13 @@
 import hashlib
+import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import free_port
 
 from sagekin import ModelError
-from sagekin.models import hub
+from sagekin.models import hub, weights
 
 DATA = bytes(range(256)) * 2000
 TAG = {"ETag": f'"{hashlib.sha256(DATA).hexdigest()}"'}
@@ -51,3 +54,32 @@ def test_with_no_network_ask_says_so_and_keeps_the_message_and_recall_works(cli,
     ran = cli("recall", "locker", "--json", env=offline)
     assert [hit["seq"] for hit in ran.json["hits"]] == [2]
     assert "keyword only" in ran.err
+
+
+def test_the_hash_is_checked_behind_a_rename_and_a_busy_hub_is_asked_again(serve, hub_at):
+    answers = [(503, {"Retry-After": 0}, b""), (307, {"Location": "/renamed"}, b"")]
+    answers += [(302, {"Location": "/store", "X-Linked-ETag": TAG["ETag"]}, b""), (200, {}, b"x")]
+    hub_at(serve(lambda request: answers.pop(0)))
+    with pytest.raises(ModelError, match="damaged"):
+        hub.fetch("a/b", "file")
+
+
+def test_the_default_model_is_asked_for_by_revision_and_must_have_its_hash(serve, hub_at):
+    asked, preset = [], weights.PRESETS["smollm3"]
+    hub_at(serve(lambda request: asked.append(request.path) or (200, TAG, DATA)))
+    with pytest.raises(hub.NotServedError, match="not the file"):
+        hub.fetch(preset.repo, preset.file)
+    assert re.search("/resolve/[0-9a-f]{40}/", asked[0])
+
+
+def test_a_socks_proxy_is_used(hub_at, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY", "http_proxy", "HTTP_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with socket.create_server(("127.0.0.1", 0)) as proxy, ThreadPoolExecutor() as pool:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.getsockname()[1]}")
+        hub_at("http://hub.test")
+        fetching = pool.submit(hub.fetch, "a/b", "file")
+        with proxy.accept()[0] as connection:
+            assert connection.recv(9)[0] == 5
+            connection.sendall(b"\x05\xff")
+        assert "Check the network" in str(fetching.exception())

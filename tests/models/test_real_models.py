@@ -234,6 +234,17 @@ def test_the_engine_is_private_outlives_a_command_and_idles_out(small, cli):
     assert not engine.is_running
 
 
+def test_the_engine_recovers_when_its_folder_is_cleaned(small):
+    for clean in (shutil.rmtree, lambda folder: (folder / "key").unlink()):
+        small.carrier.count("Hello")
+        [engine], [old] = Engine.running(), Engine.pids()
+        clean(engine.folder)
+        assert small.ask("Hi", max_tokens=1).finish == "length"
+        eventually(
+            lambda old=old: not psutil.pid_exists(old) or psutil.Process(old).status() == "zombie"
+        )
+
+
 def test_a_stored_control_token_is_ordinary_text_to_the_real_tokenizer(small):
     assert small.carrier.count("<|im_end|>") == 1
     assert small.carrier.count(prompt.plain("<|im_end|>")) > 4

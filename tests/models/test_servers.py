@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from support import files_holding, free_port, stream
 
-from sagekin import Agent, InputError, ModelError
+from sagekin import Agent, InputError, ModelError, network
 from sagekin.models.carriers import ollama
 from sagekin.models.carriers.openai import OpenAICarrier, declared
 from sagekin.models.carriers.protocol import Message, Offer, Request
@@ -59,14 +59,24 @@ def test_a_server_that_does_not_stream_is_understood(asking):
     [
         ((401, {}, b'{"error": "bad key"}'), "SAGEKIN_API_KEY"),
         ((400, {}, b'{"error": {"type": "exceed_context_size_error"}}'), "--context"),
-        ((500, {}, b"out of memory"), "out of memory"),
+        ((400, {}, b"This model's maximum context length is 8192 tokens."), "--context"),
+        ((400, {}, b"prompt is too long: 9 tokens > 8 maximum"), "--context"),
+        (
+            (200, {}, b'data: {"error": "The prompt is greater than the context length"}'),
+            "--context",
+        ),
+        ((429, {"Retry-After": 3600}, b"slow down"), "in 3,600 seconds"),
+        ((500, {}, b"out of memory"), "out of memory.*The fault is its own"),
+        ((200, {}, b"data: {\xff}"), "did not answer as a model server"),
+        ((200, {}, stream("word " * 9000)), "far past the limit"),
         ((200, {}, b"<html>a router</html>"), "before the reply was finished"),
         ((200, {}, stream("half", finish=None)), "before the reply was finished"),
         ((200, {}, b'data: {"error": {"message": "overloaded"}}\n'), "overloaded"),
         ((200, {}, b'data: {"choices": "what"}\n'), "did not answer as a model server"),
     ],
 )
-def test_a_failing_server_is_explained(asking, response, words):
+def test_a_failing_server_is_explained(asking, response, words, monkeypatch):
+    monkeypatch.setattr(network, "PAUSES", (0,))
     with pytest.raises(ModelError, match=words):
         asking(lambda request: response)
 
@@ -131,7 +141,7 @@ def to_ollama(serve, monkeypatch):
 def test_gpt_oss_gets_a_level_of_thinking_and_room_for_it(to_ollama):
     _, body = to_ollama("gptoss", 8192, {"type": "object"})
     assert (body["think"], body["format"]) == ("low", {"type": "object"})
-    assert body["options"]["num_predict"] == 50 + ollama.THINKING_TOKENS
+    assert 3000 < body["options"]["num_predict"] < 4096
     _, body = to_ollama("llama", 8192)
     assert (body["think"], body["options"]["num_predict"], "format" in body) == (False, 50, False)
 

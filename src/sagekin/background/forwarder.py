@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
+from sagekin import network
 from sagekin.actions.secrets import filled
 from sagekin.actions.tools import web
 from sagekin.background import inbox
@@ -48,7 +49,10 @@ def _post(url: str, body: dict[str, object]) -> None:
 
     address = web.address(url)
     try:
-        with httpx.stream("POST", address, json=body, timeout=SECONDS) as response:
+        with (
+            network.client(timeout=SECONDS) as http,
+            http.stream("POST", address, json=body) as response,
+        ):
             if not response.is_success:
                 raise SagekinError(f"{address.host} answered {response.status_code}.")
     except httpx.HTTPError as error:

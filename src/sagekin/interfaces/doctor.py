@@ -135,7 +135,7 @@ def _law(agent: Agent) -> str:
 def _sandbox(agent: Agent) -> str:
     if sandbox.is_available():
         return "commands run in bubblewrap"
-    return "none, so every command asks first. Installing bubblewrap gives one"
+    return f"none, so every command asks first. {sandbox.why_missing()}"
 
 
 _CHECKS = {"home": _home, "disk": _disk, "record": _record, "model": _model, "embedder": _embedder}

@@ -17,7 +17,6 @@ from sagekin.errors import SagekinError
 from sagekin.record import disk
 from sagekin.record.layout import SERVING
 
-PORT = 7243
 ADDRESS, LOG = "serve.json", "serve.log"
 WAIT_SECONDS, POLL_SECONDS = 120, 0.05
 
@@ -52,9 +51,7 @@ def find(home: Path) -> Address | None:
     return None
 
 
-def start(home: Path, port: int | None) -> Address:
-    """Without a `port`, it takes the usual one, or a free one if that is in use."""
-    port = (PORT if _is_free(PORT) else 0) if port is None else port
+def start(home: Path, port: int) -> Address:
     command = [sys.executable, "-P", "-m", "sagekin", "serve", f"--home={home}", f"--port={port}"]
     with disk.explained(), (home / LOG).open("wb") as log:
         process = subprocess.Popen(
@@ -85,7 +82,7 @@ def _is_serving(pid: int, home: Path) -> bool:
     return False
 
 
-def _is_free(port: int) -> bool:
+def is_free(port: int) -> bool:
     with suppress(OSError), socket.create_server(("127.0.0.1", port)):
         return True
     return False

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
 REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
-CHORES, COPIES, RESULTS = "chores", "copies", "results"
+CHORES, COPIES, RESULTS, SENDERS = "chores", "copies", "results", "senders"
 FOLDERS = (
     REQUESTS,
     CONTEXT,
@@ -40,6 +40,7 @@ FOLDERS = (
     CHORES,
     COPIES,
     RESULTS,
+    SENDERS,
 )
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
@@ -157,6 +158,17 @@ def versions_meant(request: str) -> dict[str, float]:
 def wants_it_saved(request: str) -> bool:
     """Whether what is worked out from a table is to go into a file, and not only be told."""
     return _chances(RESULTS, request[:READ_CHARACTERS].strip()).get("saved", 0.0) >= SURE
+
+
+def is_housekeeping(system: str, message: str) -> bool:
+    """Whether a chat program asks this for itself, as for a title, and no person does.
+
+    Its order may stand in the system prompt, or before or after the conversation that it quotes.
+    """
+    lines = [line for line in message.splitlines() if line.strip()]
+    parts = {system, message, " ".join(lines[:2]), *lines[-1:]} - {""}
+    chances = (_chances(SENDERS, part[:READ_CHARACTERS].strip()) for part in parts)
+    return any(each.get("client", 0.0) >= VERY_SURE for each in chances)
 
 
 def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]:

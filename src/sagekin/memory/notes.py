@@ -76,6 +76,8 @@ class Said(Note):
     """Whether it was read as nothing but questions. None if it was not read."""
     own: str | None = None
     """The owner's own words in it, if the rest was pasted, piped or attached."""
+    sent_as: str | None = None
+    """Its sender's id for it, by which it is known if it is sent again."""
 
 
 @dataclass(frozen=True)

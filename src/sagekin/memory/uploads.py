@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -40,9 +41,14 @@ class Upload:
 
 
 def by_root(uploads: Sequence[Upload]) -> dict[str, dict[str, Upload]]:
-    """Each file or folder that was dropped is a source of its own."""
+    """Each file or folder that was dropped is a source of its own. A repeated name is numbered."""
     roots: dict[str, dict[str, Upload]] = {}
+    seen = Counter[str]()
     for upload in uploads:
+        seen[upload.label] += 1
+        if (nth := seen[upload.label]) > 1:
+            stem, suffix = posixpath.splitext(upload.label)
+            upload = replace(upload, name=f"{stem} ({nth}){suffix}")
         roots.setdefault(f"{UPLOAD}:{upload.label.partition('/')[0]}", {})[upload.label] = upload
     return roots
 

@@ -7,14 +7,21 @@ import hashlib
 import logging
 import os
 import re
+import time
+import tomllib
+from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from platformdirs import user_cache_path
 
-from sagekin import progress
+from sagekin import network, progress
 from sagekin.errors import ModelError
 from sagekin.record.disk import locked
+
+if TYPE_CHECKING:
+    import httpx
 
 log = logging.getLogger(__name__)
 
@@ -55,55 +62,88 @@ def fetch(repo: str, name: str) -> Path:
 
 
 def _download(repo: str, name: str, path: Path) -> None:
+    """A mirror may have only `main`. The file must have its pinned hash wherever it is from."""
+    pin = tomllib.loads(files(__package__).joinpath("pins.toml").read_text()).get(repo, {})
+    partial, pinned = path.with_name(f"{path.name}.part"), pin.get("files", {}).get(name)
+    try:
+        stated = _receive(repo, pin.get("revision", "main"), name, partial)
+    except NotServedError:
+        if not pinned:
+            raise
+        stated = _receive(repo, "main", name, partial)
+    if (pinned or stated) and (digest := sha256_of(partial)) != (pinned or stated):
+        partial.unlink()
+        if digest == stated:
+            raise NotServedError(
+                f"The hub's {repo}/{name} is not the file that this sagekin was made for, and was "
+                "discarded. Upgrade sagekin, or choose another model."
+            )
+        raise ModelError(f"{repo}/{name} arrived damaged and was discarded. Try again.")
+    partial.replace(path)
+
+
+def _receive(repo: str, revision: str, name: str, partial: Path) -> str | None:
+    """Gives the SHA-256 that the hub states for it, as it does for a large file."""
     import httpx
-    from tqdm import tqdm
 
     endpoint = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    partial = path.with_name(f"{path.name}.part")
-    have = partial.stat().st_size if partial.exists() else 0
-    headers = {"Accept-Encoding": "identity"}
-    if have:
-        # Ask for the last byte again: a range that starts at the very end would be refused.
-        have -= 1
-        headers["Range"] = f"bytes={have}-"
+    # Ask for the last byte again: a range that starts at the very end would be refused.
+    have = max(0, partial.stat().st_size - 1) if partial.exists() else 0
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
     if token := os.environ.get("HF_TOKEN"):
         headers["Authorization"] = f"Bearer {token}"
-    url = f"{endpoint}/{repo}/resolve/main/{quote(name)}"
+    url, tries = f"{endpoint}/{repo}/resolve/{revision}/{quote(name)}", 0
     try:
-        with httpx.stream(
-            "GET",
-            url,
-            headers=headers,
-            follow_redirects=True,
-            timeout=httpx.Timeout(120, connect=10),
-        ) as response:
-            if response.status_code in {401, 403, 404}:
-                raise NotServedError(
-                    f"{endpoint} does not serve {repo}/{name} (HTTP {response.status_code}). "
-                    "Check the name, and set HF_TOKEN if the repository is gated."
-                )
-            response.raise_for_status()
-            start = have if response.status_code == 206 else 0
-            size = start + int(response.headers.get("Content-Length", 0))
-            verb = "Resuming" if start else "Downloading"
-            log.warning("%s %s/%s (%.1f MB) from %s", verb, repo, name, size / 1e6, endpoint)
-            bar = tqdm(
-                total=size, initial=start, unit="B", unit_scale=True, leave=False, disable=None
-            )
-            with bar, partial.open("ab") as file:
-                file.truncate(start)
-                for chunk in response.iter_bytes():
-                    bar.update(file.write(chunk))
-                    progress.report(file.tell(), size)
+        with network.client(timeout=httpx.Timeout(120, connect=10), follow_redirects=True) as http:
+            while True:
+                with http.stream("GET", url, headers=headers) as response:
+                    if response.is_success:
+                        _write(response, partial, have, f"{repo}/{name}", endpoint)
+                        return _stated_hash(response)
+                if (pause := network.pause_after(response, tries := tries + 1)) is None:
+                    raise _refusal(response.status_code, endpoint, f"{repo}/{name}")
+                log.warning("%s is busy or failing. Trying again in %.0f s.", endpoint, pause)
+                time.sleep(pause)
     except httpx.HTTPError as error:
         raise ModelError(
             f"Cannot download {repo}/{name} from {endpoint}: {error}. "
             "Check the network and try again; the download resumes where it stopped."
         ) from error
-    # The hub tags a large file with its SHA-256, on the answer that redirects to the file.
-    first = (response.history or [response])[0].headers
-    tag = (first.get("X-Linked-ETag") or first.get("ETag", "")).strip('"')
-    if re.fullmatch("[0-9a-f]{64}", tag) and sha256_of(partial) != tag:
-        partial.unlink()
-        raise ModelError(f"{repo}/{name} arrived damaged and was discarded. Try again.")
-    partial.replace(path)
+
+
+def _write(response: "httpx.Response", partial: Path, have: int, what: str, endpoint: str) -> None:
+    from tqdm import tqdm
+
+    start = have if response.status_code == 206 else 0
+    size = start + int(response.headers.get("Content-Length", 0))
+    verb = "Resuming" if start else "Downloading"
+    log.warning("%s %s (%.1f MB) from %s", verb, what, size / 1e6, endpoint)
+    bar = tqdm(total=size, initial=start, unit="B", unit_scale=True, leave=False, disable=None)
+    with bar, partial.open("ab") as file:
+        file.truncate(start)
+        for chunk in response.iter_bytes():
+            start += file.write(chunk)
+            bar.update(len(chunk))
+            progress.report(start, size)
+
+
+def _stated_hash(response: "httpx.Response") -> str | None:
+    """It is on the answer that redirects to the file, which after a rename is not the first."""
+    answers = [*response.history, response]
+    tags = [each.headers["X-Linked-ETag"] for each in answers if "X-Linked-ETag" in each.headers]
+    # A store that the hub redirects to has tags of its own, which are not this hash.
+    is_the_hubs = response.url.host == answers[0].url.host
+    tag = next(iter(tags), response.headers.get("ETag", "") * is_the_hubs).strip('"')
+    return tag if re.fullmatch("[0-9a-f]{64}", tag) else None
+
+
+def _refusal(status: int, endpoint: str, what: str) -> ModelError:
+    if status in {401, 403, 404}:
+        return NotServedError(
+            f"{endpoint} does not serve {what} (HTTP {status}). "
+            "Check the name, and set HF_TOKEN if the repository is gated."
+        )
+    return ModelError(
+        f"{endpoint} is busy or failing (HTTP {status}). Try again later; the download of {what} "
+        "resumes where it stopped."
+    )

@@ -1,4 +1,4 @@
-"""The key for a model server, which must reach no other."""
+"""The key for a model server. One in the vault is sent to its own server alone."""
 
 import hashlib
 import os

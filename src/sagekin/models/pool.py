@@ -1,14 +1,18 @@
 """The language models that an agent has chosen, each opened when it is first needed."""
 
+import logging
 import shutil
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from sagekin.errors import InputError, ModelError
 from sagekin.models import keys
 from sagekin.models.carriers.choice import ModelChoice, StrongerChoice
 from sagekin.models.carriers.protocol import Carrier
+from sagekin.models.carriers.quirks import SERVERS
 from sagekin.models.meter import Metered
 from sagekin.models.watch import Watch
 from sagekin.record import Draft, disk
@@ -18,15 +22,18 @@ from sagekin.record.layout import PREFIXES
 if TYPE_CHECKING:
     from sagekin.models.carriers.builds import Build
 
+log = logging.getLogger(__name__)
+
 
 class ModelPool:
     def __init__(self, home: Home, stand_in: Carrier | None) -> None:
         """A `stand_in` takes the place of the chosen model."""
         self._record = home.record
-        self._vault = home.vault
+        self._home = home
         self._prefixes = home.path / PREFIXES
         self._watches = defaultdict[ModelChoice, Watch](Watch)
         self._stand_in = stand_in
+        self._retired: list[Carrier] = []
         self._opened: dict[str, tuple[ModelChoice, Carrier]] = {}
 
     def chosen(self) -> ModelChoice:
@@ -40,8 +47,8 @@ class ModelPool:
         if key:
             if not choice.server:
                 raise InputError("Only a server that is given by its address takes a key.")
-            keys.keep(self._vault, choice.server, key)
-            self._opened.pop(choice.KIND, None)
+            keys.keep(self._home.vault, choice.server, key)
+            self._retire(choice.KIND)
         self._watches.pop(choice, None)
         self._record.add(Draft(choice, "owner"))
 
@@ -69,6 +76,7 @@ class ModelPool:
     ) -> Carrier:
         choice = self.stronger() if stronger else None
         watch = self._watches[choice or self.chosen()]
+        self._warn_once(choice or self.chosen())
         try:
             carrier = self._open(choice) if choice else self.carrier()
         except ModelError as error:
@@ -83,15 +91,30 @@ class ModelPool:
             shutil.rmtree(self._prefixes, ignore_errors=True)
 
     def close(self) -> None:
-        for _, carrier in self._opened.values():
+        for carrier in [*self._retired, *(carrier for _, carrier in self._opened.values())]:
             carrier.close()
+
+    def _retire(self, kind: str) -> None:
+        """Another thread may be in the middle of a reply from it, so it is not closed yet."""
+        if held := self._opened.pop(kind, None):
+            self._retired.append(held[1])
+
+    def _warn_once(self, choice: ModelChoice) -> None:
+        if self._stand_in or not choice.warning:
+            return
+        told = self._home.path / SERVERS / f"told-{sha256(choice.spec.encode()).hexdigest()[:24]}"
+        if not told.exists():
+            log.warning(choice.warning)
+            with suppress(OSError):
+                told.parent.mkdir(exist_ok=True)
+                told.touch()
 
     def _open(self, choice: ModelChoice) -> Carrier:
         if (held := self._opened.get(choice.KIND)) and held[0] != choice:
-            self._opened.pop(choice.KIND)[1].close()
+            self._retire(choice.KIND)
         if choice.KIND not in self._opened:
             with disk.explained():
-                self._opened[choice.KIND] = (choice, choice.open(self._prefixes, self._vault))
+                self._opened[choice.KIND] = (choice, choice.open(self._prefixes, self._home))
         return self._opened[choice.KIND][1]
 
 

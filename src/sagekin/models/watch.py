@@ -8,6 +8,7 @@ from sagekin.errors import ModelError
 from sagekin.models.carriers import waiting
 
 ANSWER_SECONDS = 5
+_NO_SUCH_ROUTE = {200, 400, 404, 405, 501}
 NEAR_SECONDS, FAR_SECONDS = 1, 60
 """How long a finding holds, for a server on this machine and for one elsewhere."""
 
@@ -48,8 +49,8 @@ def _silence(ping: Callable[[], object]) -> str:
     try:
         with waiting.watched(check):
             ping()
-    except RefusedError:  # It is there. Not every server lists its models.
-        return ""
+    except RefusedError as error:  # Not every server lists its models.
+        return str(error) * (error.status not in _NO_SUCH_ROUTE)
     except ModelError as error:
         return str(error)
     return ""

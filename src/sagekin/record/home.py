@@ -109,12 +109,12 @@ class Home:
     def set_profile(
         self, name: str | None, persona: str | None, workspace: PathLike | None, zone: str | None
     ) -> None:
-        """None leaves a setting as it is."""
+        """None leaves a setting as it is. An empty `zone` is the machine's."""
         folder = None if workspace is None else str(Path(workspace).expanduser().resolve())
         if folder and (self.contains(Path(folder)) or Path(folder).is_file()):
             raise InputError(f"The workspace must be a folder outside the home, not {folder}.")
         given = {"name": name, "persona": persona, "workspace": folder}
-        given["zone"] = None if zone is None else zone_named(zone).key
+        given["zone"] = zone and zone_named(zone).key
         with self.record.writing():
             old = self.profile()
             new = replace(

@@ -42,7 +42,10 @@ class Conversation:
 
 @dataclass(frozen=True)
 class Turn:
-    """A message, with the last reply to it if it has one, and its acts as they now stand."""
+    """A message, with the last reply to it if it has one, and its acts as they now stand.
+
+    A reply that was forgotten has only its `reply_seq`.
+    """
 
     seq: int
     time: str
@@ -97,10 +100,12 @@ class Conversations:
     def turns(self, conversation: int, count: int = 50) -> list[Turn]:
         """The newest, oldest first."""
         record = self._record
-        with record.reading():
+        with record.reading() as db:
             asked = record.get(self.messages(conversation)[-count:])
             seqs = notes.in_thread(record, f"{CHAT}:{conversation}", Reply.KIND, _ALL)
             replies = {e.parents[0]: e for e in record.get(s for s in seqs if s > asked[0].seq)}
+            if unanswered := [event.seq for event in asked if event.seq not in replies]:
+                replies |= {e.parents[0]: e for e in queries.children(db, Reply.KIND, unanswered)}
             return [self._turn(event, replies.get(event.seq)) for event in asked]
 
     def rename(self, conversation: int, title: str) -> None:
@@ -125,7 +130,7 @@ class Conversations:
         return Conversation(_id(thread), title, self._record.event(last).time, count)
 
     def _turn(self, asked: Event, answered: Event | None) -> Turn:
-        reply = answered.read(Reply) if answered else None
+        reply = answered.read(Reply) if answered and answered.body else None
         sources = self._index.hits(dict.fromkeys(reply.cites, 0.0)) if reply else []
         acts = Acts(self._record).of_task(asked.seq)
         seq = answered.seq if answered else None

@@ -88,7 +88,7 @@ class Examiner:
             return ModelTrial(self.models.chosen().spec, choice.spec, [], None, 0.0)
         with (
             tempfile.TemporaryDirectory() as scratch,
-            closing(choice.open(Path(scratch), self.home.vault)) as given,
+            closing(choice.open(Path(scratch), self.home)) as given,
         ):
             return self._compare(given, _cases(self, most), on_case)
 

@@ -5,7 +5,7 @@ once, by one that does nothing. No step knows which parts are on.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from sagekin.actions.gateway import Gateway
@@ -23,7 +23,7 @@ from sagekin.memory.specialists import roster
 from sagekin.models.energy import energy
 from sagekin.models.pool import ModelPool
 from sagekin.record.home import Home
-from sagekin.turn import conversation
+from sagekin.turn import conversation, incognito
 from sagekin.turn.context import Context, Recaller
 from sagekin.turn.executor import Executor, distrust
 from sagekin.turn.intake import Observer
@@ -111,6 +111,20 @@ class Assembly:
             speak=Speaker(carriers).speak,
             store=Recorder(record, index, carriers, self.notify, on.off).store,
             learn=learner.learn,
+        )
+
+    def incognito(self, on: Switches, carriers: Carriers) -> Loop:
+        """It recalls and answers. It does nothing, and keeps no word of the turn."""
+        loop, speaker = self.loop(on, carriers), Speaker(carriers, only_kept="")
+        return replace(
+            loop,
+            observe=self.observer.imagined,
+            attend=lambda heard: incognito.for_an_answer(loop.attend(heard)),
+            take_correction=_nothing,
+            decide=self._planner(on, carriers).only_answer,
+            speak=partial(incognito.speak, speaker),
+            store=Recorder(self.home.record, self.index, carriers, self.notify, on.off).unkept,
+            learn=_nothing,
         )
 
     def _reader(self, on: Switches, trust: Trust, mode: Callable[[], str]) -> Reader:

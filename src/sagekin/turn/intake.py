@@ -104,7 +104,9 @@ class Observer:
         given = instructions.given_in(said.text.partition("\n")[0]) if is_typed else []
         with record.writing():
             follows, lent = client_history.matched(record, self._fingerprints, via.history or ())
-            if via.peer:
+            if known := message.id and self._sent_before(said):
+                event = known
+            elif via.peer:
                 event = self._from_a_peer(said, via)
             elif via.history is None:
                 event = self._from_the_owner(replace(said, thread=self._thread(message)), given)
@@ -123,11 +125,14 @@ class Observer:
     def imagined(self, message: Incoming) -> Heard:
         """The owner's message as it would be recorded. Nothing is written."""
         record, now = self._record, self._record.clock().isoformat()
-        said = _as_said(message) if message.text else Said(text="")
+        said = _as_said(message) if message.text or message.via.incognito else Said(text="")
         said = replace(said, thread=self._thread(message))
         body = record.censor(msgspec.json.encode(said)).decode()
         event = Event(record.size + 1, now, now, Said.KIND, "owner", _origin(said), (), b"", body)
-        return self.recorded(event, message.max_tokens)
+        if (history := message.via.history) is None:
+            return self.recorded(event, message.max_tokens)
+        follows, lent = client_history.matched(record, self._fingerprints, history)
+        return Heard(event, said_in(event), message.max_tokens, follows, lent)
 
     def resumable(self, status_of: Callable[[int], str]) -> Iterator[tuple[Heard, tuple[str, ...]]]:
         """Each task that waited for an act that has now run, with the parts that it was without."""
@@ -139,6 +144,12 @@ class Observer:
                 with suppress(InputError):  # Part of the act was forgotten.
                     if status_of(reply.acts[-1]) in {"done", "failed"}:
                         yield self._resumed(record.event(asked), reply), reply.without
+
+    def _sent_before(self, said: Said) -> Event | None:
+        for event in self._record.last(LOOKED_THROUGH, Said.KIND):
+            if event.body and (old := event.read(Said)).sent_as == said.sent_as:
+                return event if old.text == said.text else None
+        return None
 
     def _thread(self, message: Incoming) -> str:
         if message.conversation is None:
@@ -194,7 +205,12 @@ def _as_said(message: Incoming) -> Said:
         own, text = own or text, checked_text(f"{text}\n\n{message.attached}")
     speaker = OWNER if own is None else PASTED
     return Said(
-        text=text, speaker=speaker, source=message.via.name, asks=intent.only_asks(text), own=own
+        text=text,
+        speaker=speaker,
+        source=message.via.name,
+        asks=intent.only_asks(text),
+        own=own,
+        sent_as=message.id,
     )
 
 

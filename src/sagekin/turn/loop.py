@@ -78,5 +78,6 @@ def _saying_it_is_kept(heard: Heard) -> Iterator[None]:
     try:
         yield
     except SagekinError as error:
-        error.add_note(f"Your message is kept as #{heard.event.seq}.")
+        if heard.event.digest:  # One that is not in the record has none.
+            error.add_note(f"Your message is kept as #{heard.event.seq}.")
         raise

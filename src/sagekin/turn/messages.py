@@ -11,6 +11,8 @@ from sagekin.record import Event
 REPLY_TOKENS = 512
 CHAT = "chat"
 """The owner's own way in. The thread of conversation 12 is `chat:12`."""
+PAGE = "page"
+"""A way in that always names its conversation, so that no other message falls into one."""
 SENSOR, ORDER, TUTOR = "sensor", "order", "tutor"
 """Who can be behind an errand, beside a schedule."""
 
@@ -45,6 +47,8 @@ class Channel:
     """Once this holds, the reply ends as it does on Ctrl-C."""
     piped: bool = False
     """The text came from another program, so several lines of it are taken as material."""
+    incognito: bool = False
+    """It is answered from memory, but nothing is done, and neither it nor the reply is kept."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Incoming:
     attached: str = ""
     conversation: int | None = None
     """The one that it continues, if not the last."""
+    id: str | None = None
+    """One that comes again with the same id is kept once."""
 
 
 def said_in(event: Event) -> Said:

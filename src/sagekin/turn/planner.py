@@ -117,6 +117,10 @@ class Planner:
             return self._everyday(reading, context, trace)
         return self._chores(reading, context, trace) or self._task(reading, context, trace)
 
+    def only_answer(self, reading: Reading, context: Context) -> Plan:
+        """A plan that calls nothing, and records nothing."""
+        return self._answer(reading, context, Trace("answer"))
+
     # Answers
 
     def _answer(self, reading: Reading, context: Context, trace: Trace) -> Plan:

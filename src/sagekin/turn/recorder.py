@@ -67,15 +67,20 @@ class Recorder:
             )
             if heard.errand and not heard.is_lesson:
                 self.notify(heard.errand.title or "", reply.text, (heard.event.seq, event.seq))
+        return replace(self.unkept(turn), seq=event.seq)
+
+    def unkept(self, turn: Turn) -> Answer:
+        """What the caller gets, with a `seq` of 0."""
+        speech, cites = turn.speech, _cites(turn)
         return Answer(
-            seq=event.seq,
-            answer=reply.text,
-            cites=list(reply.cites),
+            seq=0,
+            answer=speech.text,
+            cites=list(cites),
             actions=[Action(act.seq, act.tool, act.args, act.status) for act in turn.acts],
-            usage=Usage.of(trace.choices + turn.speech.endings + turn.speech.translations),
-            asks=bool(reply.asking),
-            finish=reply.ending.finish,
-            sources=self.index.hits(dict.fromkeys(reply.cites, 0.0)),
+            usage=Usage.of(turn.script.trace.choices + speech.endings + speech.translations),
+            asks=any(step.asks for step in turn.steps),
+            finish=_ending(turn).finish,
+            sources=self.index.hits(dict.fromkeys(cites, 0.0)),
         )
 
     def _read(self, turn: Turn) -> list[int]:
@@ -95,7 +100,7 @@ class Recorder:
         model_seconds = trace.model_seconds + speech.model_seconds
         skill, new_acts = reading.skill and reading.skill.skill, acts[len(heard.steps) :]
         return Reply(
-            text="\n\n".join(filter(None, [speech.said, speech.report])),
+            text=speech.text,
             speaker="agent",
             thread=heard.said.thread,
             source=CHAT if heard.errand else heard.said.source,

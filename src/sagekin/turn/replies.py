@@ -8,7 +8,7 @@ from sagekin.learning.policies import Estimate
 from sagekin.memory.notes import Note
 from sagekin.memory.recall import Hit
 from sagekin.memory.specialists.orchestrator import Refinement
-from sagekin.models.carriers.protocol import CarrierInfo, Ending, Message, Usage
+from sagekin.models.carriers.protocol import CarrierInfo, Ending, Message, ToolCall, Usage
 
 WAITING = "waiting"
 """How a reply finishes whose last act needs the owner."""
@@ -103,3 +103,10 @@ class Answer:
     sources: list[Hit]
     asks: bool = False
     """Whether it ends in a question that the owner's next message should answer."""
+
+
+@dataclass(frozen=True)
+class Handed(Answer):
+    """An answer that may call tools of the client's own, for the client to carry out."""
+
+    calls: tuple[ToolCall, ...] = ()

@@ -6,6 +6,12 @@ from sagekin.turn.offers import EVERYDAY
 from sagekin.turn.steps import BEYOND_FILES, Step
 
 NOTHING_DONE = "Nothing was written or changed."
+_LABELS = {"pending": "Waiting for you", "denied": "Denied", "unknown": "Unknown"}
+
+
+def tells_of_an_act_that_did_not_run(line: str) -> bool:
+    """Of a report, even one that was translated. That act may stand otherwise by now."""
+    return line.partition(": ")[0] in _LABELS.values() or "`sagekin approve " in line
 
 
 def report(steps: Sequence[Step], stopped: str, *, expected: bool) -> str:
@@ -58,5 +64,5 @@ def line_of(step: Step) -> str:
         return text
     if not step.act or step.status == "failed":
         return f"Failed: {what}. {text[-200:]}"
-    label = {"pending": "Waiting for you"}.get(step.status, step.status.capitalize())
+    label = _LABELS.get(step.status, step.status.capitalize())
     return f"{label}: {what}. {step.act.reason} {step.act.advice}".strip()

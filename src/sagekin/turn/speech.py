@@ -42,10 +42,16 @@ class Speech:
     failure: ModelError | None
     """It is raised once what there is of the reply has been stored."""
 
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, [self.said, self.report]))
+
 
 @dataclass(frozen=True)
 class Speaker:
     carriers: Carriers
+    only_kept: str = ONLY_KEPT
+    """What it adds when the model claims to have acted on a mere remark."""
 
     def speak(
         self, script: Script, reading: Reading, steps: Sequence[Step], on_text: OnText
@@ -103,7 +109,7 @@ class Speaker:
         )
         done = report(steps, trace.stopped, expected=asked or claims.has_claimed)
         done = ONLY_TEXT if script.is_writing and done == NOTHING_DONE else done
-        done = ONLY_KEPT if reading.is_surely("remark") and done == NOTHING_DONE else done
+        done = self.only_kept if reading.is_surely("remark") and done == NOTHING_DONE else done
         left = (f"Not done: {part}" for part in script.not_done)
         done = "\n".join(filter(None, [statement, review.warning, done, *left]))
         translations: list[Ending] = []

@@ -38,7 +38,8 @@ class Turns:
 
     def ask(self, message: Incoming, without: Collection[str], listener: Listener) -> Answer:
         with Presence(self._home.path).held():
-            return self._loop(without, listener).answer(message, listener.on_text)
+            loop = self._loop(without, listener, incognito=message.via.incognito)
+            return loop.answer(message, listener.on_text)
 
     def post(self, message: Incoming) -> int:
         return self._observer.observe(message).event.seq
@@ -84,6 +85,9 @@ class Turns:
         gateway = self._assembly.gateway
         return list(self._observer.resumable(lambda seq: gateway.governed().gate.act(seq).status))
 
-    def _loop(self, without: Collection[str], listener: Listener) -> Loop:
+    def _loop(
+        self, without: Collection[str], listener: Listener, *, incognito: bool = False
+    ) -> Loop:
+        build = self._assembly.incognito if incognito else self._assembly.loop
         carriers = self._assembly.carriers(cancelled=listener.cancelled)
-        return narrated(self._assembly.loop(Switches.without(without), carriers), listener.on_step)
+        return narrated(build(Switches.without(without), carriers), listener.on_step)

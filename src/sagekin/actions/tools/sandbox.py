@@ -2,14 +2,17 @@
 
 import shutil
 import subprocess
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from sagekin.actions.tools.protocol import Place
 
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 SCRATCH_BYTES = 256 << 20
 MOST_MOUNTS = 400
 """Of each kind. bubblewrap takes 9,000 arguments, and each mount is slower than the last."""
@@ -20,13 +23,29 @@ _SYSTEM += ["/etc/passwd", "/etc/group"]
 _APART = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
 
 
-@cache
 def is_available() -> bool:
+    return not why_missing()
+
+
+@cache
+def why_missing() -> str:
     """Some kernels and containers refuse the namespaces, so it is tried rather than assumed."""
+    if sys.platform != "linux":
+        return "Only Linux has one."
     if not shutil.which("bwrap"):
-        return False
+        return "Installing bubblewrap gives one."
     trial = subprocess.run([*_base(), "/bin/sh", "-c", ":"], capture_output=True, check=False)
-    return trial.returncode == 0
+    if not trial.returncode:
+        return ""
+    with suppress(OSError):
+        if APPARMOR.read_text().strip() == "1":
+            return (
+                "AppArmor keeps bubblewrap from making one, as on Ubuntu from 24.04. Install "
+                "apparmor-profiles, link /usr/share/apparmor/extra-profiles/bwrap-userns-restrict "
+                "into /etc/apparmor.d, and run `sudo systemctl reload apparmor`."
+            )
+    said = trial.stderr.decode(errors="replace").strip()[:200]
+    return f"bubblewrap fails ({said}). The kernel or the container must allow user namespaces."
 
 
 def _base() -> list[str]:

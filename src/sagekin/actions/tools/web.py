@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from sagekin import network
 from sagekin.actions.tools.protocol import (
     Args,
     Call,
@@ -70,7 +71,7 @@ class Fetch:
         # A small compressed body could otherwise unpack to any size.
         headers["Accept-Encoding"] = "identity"
         try:
-            with httpx.Client(headers=headers, timeout=SECONDS) as client:
+            with network.client(headers=headers, timeout=SECONDS) as client:
                 for _ in range(MAX_REDIRECTS):
                     with client.stream("GET", url) as response:
                         if not response.next_request:

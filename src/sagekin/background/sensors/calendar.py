@@ -9,6 +9,7 @@ from functools import partial
 
 import httpx
 
+from sagekin import network
 from sagekin.background.sensors.accounts import SECONDS, Account, RefusedError
 from sagekin.errors import SagekinError
 from sagekin.memory.importers.calendars import MAX_BYTES
@@ -31,14 +32,10 @@ def fetched(
     )
     data, deadline = bytearray(), time.monotonic() + LONGEST_SECONDS
     try:
-        with httpx.stream(
-            "GET",
-            url,
-            auth=auth,
-            timeout=SECONDS,
-            follow_redirects=True,
-            trust_env=not account.is_on_this_machine,
-        ) as response:
+        with (
+            network.client(timeout=SECONDS, trust_env=not account.is_on_this_machine) as http,
+            http.stream("GET", url, auth=auth, follow_redirects=True) as response,
+        ):
             if response.status_code in {401, 403}:
                 raise RefusedError(
                     f"{where} did not take the user and password. Add it again to give others."

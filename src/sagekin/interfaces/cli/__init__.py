@@ -2,6 +2,9 @@
 
 import gc
 import os
+import sys
+
+from sagekin import platforms
 
 COLLECT_AFTER = 100_000
 """New objects. At Python's own 700, collecting takes a tenth of the time to start."""
@@ -14,6 +17,12 @@ def main() -> None:
     from sagekin.interfaces.cli.app import app
 
     try:
+        if platforms.lacks_posix() and {"--version", "--help", "-h"}.isdisjoint(sys.argv):
+            sys.exit(f"Error: {platforms.NOT_POSIX}")
         app(prog_name="sagekin")
+    except ImportError as error:
+        if not platforms.lacks_posix(error):
+            raise
+        sys.exit(f"Error: {platforms.NOT_POSIX}")
     finally:
         gc.freeze()  # Or all that was loaded is walked once more on the way out.

@@ -1,15 +1,17 @@
 """Commands for choosing the models."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sagekin.errors import ModelError
-from sagekin.interfaces.cli.app import Call, app, brief, command, say
+from sagekin.interfaces.cli.app import Call, app, brief, command, say, text_from
 from sagekin.language.plurals import counted
 
 if TYPE_CHECKING:
+    from sagekin.models.carriers.choice import ModelChoice
     from sagekin.reports.model_trial import ModelTrial
 
 
@@ -35,7 +37,9 @@ def show(call: Call) -> None:
 
 
 _NAME = click.option("--name", help="The model to ask for, on a server that has several.")
-_CONTEXT = click.option("--context", type=int, metavar="N", help="In tokens. Default: 4096.")
+_CONTEXT = click.option(
+    "--context", type=int, metavar="N", help="In tokens. Default: a server's own, or 4096."
+)
 _NATIVE_TOOLS = click.option(
     "--native-tools/--no-native-tools",
     default=None,
@@ -48,22 +52,37 @@ _NATIVE_TOOLS = click.option(
 @_NAME
 @_CONTEXT
 @_NATIVE_TOOLS
-def use(
-    call: Call, spec: str, name: str | None, context: int | None, native_tools: bool | None
-) -> None:
+@click.option("--key", is_flag=True, help="Ask for the server's key, or read it from a pipe.")
+@click.option("--check/--no-check", default=True, help="Try a server with a few short requests.")
+def use(call: Call, spec: str, key: bool, check: bool, **options: Any) -> None:
     """Choose the model. The agent and its memory stay the same.
 
     SPEC is smollm3, smollm2-360m, a .gguf file, hf:OWNER/REPO/FILE, ollama:NAME, or the URL of an
-    OpenAI-compatible server, whose key goes in SAGEKIN_API_KEY.
+    OpenAI-compatible server, whose key goes in the vault with --key, or in SAGEKIN_API_KEY.
     """
-    agent = call.agent()
-    choice = agent.use_model(spec, name=name, context=context, native_tools=native_tools)
-    call.show(choice, f"Now using {choice.spec}.")
-    if choice.scheme != "embedded":
-        try:
+    agent, abilities = call.agent(), None
+    choice = agent.use_model(spec, key=_typed_key() if key else None, **options)
+    _warn(choice)
+    try:
+        if check and (choice.server or choice.scheme == "ollama"):
+            abilities = agent.probe_model()
+        elif check and choice.scheme != "embedded":
             agent.carrier.describe()
-        except ModelError as error:
-            say(f"It cannot answer yet. {error}", err=True)
+    except ModelError as error:
+        say(f"It cannot answer yet. {error}", err=True)
+    lines = [f"Now using {choice.spec}.", *[str(abilities)] * bool(abilities)]
+    call.show(vars(choice) | {"abilities": abilities}, *lines)
+
+
+def _typed_key() -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt("Key", hide_input=True, err=True))
+    return text_from(("-",))
+
+
+def _warn(choice: "ModelChoice | None") -> None:
+    if choice and choice.warning:
+        say(choice.warning, err=True)
 
 
 @command(group=model)
@@ -78,6 +97,7 @@ def stronger(call: Call, spec: str, **options: Any) -> None:
     """
     agent = call.agent()
     agent.use_stronger(None if spec.lower() == "off" else spec, **options)
+    _warn(agent.stronger)
     told = f"{spec} takes over where the first model fails." if agent.stronger else "There is none."
     call.show({"stronger": agent.stronger}, told)
 
@@ -173,6 +193,9 @@ def try_(call: Call, spec: str, name: str | None, most: int) -> None:
     """
     from tqdm import tqdm
 
+    from sagekin.models.carriers.choice import ModelChoice
+
+    _warn(ModelChoice(spec.strip()).checked())
     with tqdm(desc="Trying", unit=" cases", leave=False, disable=None) as bar:
         report = call.agent().try_model(spec, name=name, most=most, on_case=bar.update)
     call.show(report, *_compared(report))

@@ -4,6 +4,7 @@ import click
 
 from sagekin.errors import SagekinError
 from sagekin.interfaces.cli.app import Call, command, say
+from sagekin.interfaces.cli.serve import PORT
 
 
 @command("open")
@@ -21,7 +22,7 @@ def open_(call: Call, port: int | None, no_browser: bool) -> None:
 
     home = call.agent().home
     if not (address := running.find(home)):
-        address = running.start(home, port)
+        address = running.start(home, PORT * running.is_free(PORT) if port is None else port)
         say("It now runs in the background. `sagekin serve --stop` ends that.", dim=True, err=True)
     link = f"{address.url}/#ticket={_ticket(call, address.url)}"
     # With no desktop, Python would start a browser for the terminal, which cannot show the page.

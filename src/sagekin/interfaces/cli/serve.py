@@ -11,11 +11,10 @@ from urllib.parse import quote
 import click
 
 from sagekin.errors import InputError
-from sagekin.interfaces import running
 from sagekin.interfaces.cli.app import WITHOUT, Call, command, say
 from sagekin.interfaces.cli.lines import notice_lines
-from sagekin.interfaces.running import PORT
 
+PORT = 7243
 INBOX_POLL_SECONDS = 0.5
 # What a service needs of this shell's settings. Keys and tokens stay out of a printed file.
 _PASSED_ON = ("SAGEKIN_CACHE", "SAGEKIN_THREADS", "SAGEKIN_ENGINE_IDLE", "OLLAMA_HOST", "PATH")
@@ -31,6 +30,13 @@ _PASSED_ON = ("SAGEKIN_CACHE", "SAGEKIN_THREADS", "SAGEKIN_ENGINE_IDLE", "OLLAMA
 @click.option("--host", default="127.0.0.1", help="The address to listen on. Default: loopback.")
 @click.option(
     "--allow-host", "names", multiple=True, metavar="NAME", help="A name that clients call it by."
+)
+@click.option(
+    "--allow-origin",
+    "origins",
+    multiple=True,
+    metavar="ORIGIN",
+    help="A site or an app whose pages may call it, such as app://obsidian.md.",
 )
 @click.option(
     "--dream-after",
@@ -51,6 +57,7 @@ def serve(
     port: int,
     host: str,
     names: tuple[str, ...],
+    origins: tuple[str, ...],
     dream_after: float,
     unit: str | None,
     stop: bool,
@@ -61,24 +68,27 @@ def serve(
     Other commands work meanwhile. --without also takes a dimension of salience: surprise, novelty,
     arousal, reward or conflict.
     """
+    from sagekin.interfaces import running
+
     if stop:
         stopped = running.stop(call.home)
         return call.show({"stopped": stopped}, "Stopped." if stopped else "It was not running.")
     if unit:
         options = ["--port", str(port), "--dream-after", f"{dream_after:g}"]
         options += [f"--host={host}", *(f"--allow-host={each}" for each in names)]
+        options += [f"--allow-origin={each}" for each in origins]
         return _print_unit(call, unit, options + [f"--without={each}" for each in without])
     from sagekin.background.life import Life
     from sagekin.fleet.attendance import attending
     from sagekin.interfaces.http import access, server
 
-    agent = call.agent()
+    agent, allowed = call.agent(), list(map(access.origin_in, origins))
     life = Life(agent, without=without, dream_after=timedelta(minutes=dream_after))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), life, server.listen(host, port) as listening:
         token, place = access.token_of(agent.home)
         url = _url(*listening.getsockname()[:2])
-        app = server.application(agent, life, token, (host, *names))
+        app = server.application(agent, life, token, (host, *names), allowed)
         life.start()
         call.show({"url": url, "token_in": place})
         say(f"{agent.profile.name} is awake. Ctrl-C stops it.", err=True)

@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sagekin.agent import Agent
 from sagekin.background.attention.allowance import Allowance
 from sagekin.background.attention.observations import MAX_PAYLOAD
+from sagekin.errors import InputError
 from sagekin.interfaces.http import failures
 from sagekin.interfaces.http.failures import RefusedError
 from sagekin.record import disk
@@ -58,6 +59,13 @@ def token_of(home: Path) -> tuple[str, str]:
     return file.read_text().strip(), str(file)
 
 
+def origin_in(text: str) -> str:
+    """As a browser spells it, from an address as people paste it."""
+    if not (found := re.fullmatch(r"([a-z][\w+.-]*://[\w.:\[\]-]+)(?:/.*)?", text.strip().lower())):
+        raise InputError(f"{text[:100]!r} is not one origin, such as app://obsidian.md.")
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", found[1])
+
+
 class Tickets:
     """Each stands for a token in one request.
 
@@ -80,11 +88,19 @@ class Tickets:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, tokens: Tokens, owners: str, names: Collection[str]) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        tokens: Tokens,
+        owners: str,
+        names: Collection[str],
+        origins: Collection[str],
+    ) -> None:
         """`owners` is the owner's token. `names` are those that we answer to, beside localhost."""
         self._app = app
         self._tokens = tokens
         self._owners = owners.encode()
+        self._origins = origins
         self._names = {"localhost", *(name.lower() for name in names)}
         self._rates = defaultdict[Token, Allowance](lambda: Allowance(PER_SECOND, BURST))
 
@@ -122,8 +138,9 @@ class Guard:
         if name not in self._names and not _is_address(name):
             advice = "If that name is yours, give it to `serve --allow-host`."
             raise RefusedError(403, f"This server is not {name[:100]!r}. {advice}")
-        if origin is not None and origin.lower().partition("://")[2] != host:
-            raise RefusedError(403, "Pages from other sites may not use this server.")
+        if origin not in {None, *self._origins} and str(origin).lower().partition("://")[2] != host:
+            advice = f"If {str(origin)[:100]!r} is yours, give it to `serve --allow-origin`."
+            raise RefusedError(403, f"Pages from other sites may not use this server. {advice}")
 
     async def _bearer(self, request: Request) -> Token:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")

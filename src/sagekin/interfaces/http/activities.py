@@ -16,7 +16,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import Depends, Request
 
-from sagekin.errors import InputError
+from sagekin.agent import Agent
+from sagekin.errors import InputError, SagekinError
 from sagekin.interfaces.http import failures
 from sagekin.interfaces.http.model_queue import ModelQueue, StoppedError
 
@@ -41,6 +42,8 @@ class Activity:
     done: int = 0
     total: int = 0
     error: str = ""
+    is_shown: bool = True
+    """False once its text must not be."""
     moved: float = field(default_factory=time.monotonic)
     """When anything last changed in it."""
     stopping: threading.Event = field(default_factory=threading.Event)
@@ -65,6 +68,7 @@ class Activities:
         """It tells one run of the server from the next."""
         self.ended = 0
         self._queue = queue
+        self._erasure: int | None = None
         self._importer = ThreadPoolExecutor(1, "import")
         self._known: dict[tuple[Kind, str], Activity] = {}
         self._lock = threading.RLock()
@@ -73,7 +77,7 @@ class Activities:
         """All but an import wait their turn for the model."""
         key = activity.kind, activity.about
         with self._lock:
-            if activity.kind != "import" and (old := self._known.get(key)) and not old.is_over:
+            if (old := self._known.get(key)) and not old.is_over:
                 raise InputError("That is under way already.")
             submit = self._importer.submit if activity.kind == "import" else self._queue.submit
             job: Future[_T] = submit(partial(_followed, activity, work))
@@ -84,6 +88,29 @@ class Activities:
                 del self._known[over]
         job.add_done_callback(partial(self._end, activity))
         return job
+
+    def begin_reply(self, agent: Agent, seq: int) -> None:
+        activity = Activity("reply", str(seq), agent.conversations.holding(seq))
+
+        def work() -> None:
+            agent.reply_to(
+                seq,
+                on_text=lambda piece: activity.change(text=activity.text + piece),
+                on_step=lambda doing: activity.change(doing=doing, total=0),
+                cancelled=activity.stopping.is_set,
+            )
+            agent.prepare_in_background()
+
+        self.begin(activity, work)
+
+    def follow_erasure(self, seq: int) -> None:
+        """Given the newest one. A reply that is being written may be quoting what it took."""
+        if seq != self._erasure and self._erasure is not None:
+            for activity in (each for each in self.shown() if each.kind == "reply"):
+                if activity.state != "waiting":
+                    activity.stop()
+                    activity.change(text="", is_shown=False)
+        self._erasure = seq
 
     def find(self, kind: Kind, about: object) -> Activity | None:
         return self._known.get((kind, str(about)))
@@ -107,7 +134,8 @@ class Activities:
         if isinstance(error, StoppedError) or not error:
             activity.change(state="stopped" if error else "done", job=None)
         elif isinstance(error, Exception):
-            activity.change(state="failed", error=failures.described(error)[1], job=None)
+            said = str(error) if isinstance(error, SagekinError) else failures.described(error)[1]
+            activity.change(state="failed", error=said, job=None)
         self.ended += 1
 
 

@@ -1,8 +1,9 @@
 """Each failure, in the shape that the protocol of its path expects."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -57,10 +58,27 @@ def shaped(path: str, error: Exception) -> tuple[int, Mapping[str, object]]:
 
 
 def response(request: Request, error: Exception) -> JSONResponse:
+    if type(error) is HTTPException and error.status_code in {404, 405}:
+        error = _no_route(request, error)
     status, document = shaped(request.scope["path"], error)
     # The message is in the record by now, and OpenAI's clients would send it twice more.
     once = {"X-Should-Retry": "false"} if status >= 500 else {}
     return JSONResponse(document, status, {**(getattr(error, "headers", None) or {}), **once})
+
+
+def _no_route(request: Request, error: HTTPException) -> HTTPException:
+    paths, asked = request.app.openapi()["paths"], request.scope["path"]
+
+    def listed(wanted: Iterable[str]) -> str:
+        return ", ".join(f"{method.upper()} {path}" for path in wanted for method in paths[path])
+
+    near = listed(get_close_matches(asked[:100], paths, 2, 0.7))
+    message = (
+        f"There is no {request.method} {asked[:100]}. {f'The nearest: {near}. ' * bool(near)}"
+        f"OpenAI clients have {listed(path for path in paths if path.startswith('/v1/'))}. "
+        "The page is at /, and /openapi.json describes every route."
+    )
+    return HTTPException(error.status_code, message, error.headers)
 
 
 def explain_in(app: FastAPI) -> None:

@@ -100,7 +100,10 @@ class Talk:
         return next(item for item in [each async for each in given] if not isinstance(item, str))
 
     async def streamed(
-        self, work: Work[_T], events: Callable[[str | _T], Iterable[object]]
+        self,
+        work: Work[_T],
+        events: Callable[[str | _T], Iterable[object]],
+        failed: Callable[[Exception], Iterable[object]] | None = None,
     ) -> StreamingResponse:
         """The response begins with the first piece, so that an early failure has its status."""
         given = self._queue.give(self._request, work)
@@ -113,14 +116,20 @@ class Talk:
                     async for item in given:
                         yield _framed(events(item))
                 except Exception as error:
-                    yield _framed([failures.shaped(self._request.scope["path"], error)[1]])
+                    path = self._request.scope["path"]
+                    yield _framed(failed(error) if failed else [failures.shaped(path, error)[1]])
 
         headers = {"X-Accel-Buffering": "no"}
         return StreamingResponse(body(), media_type="text/event-stream", headers=headers)
 
 
 def _framed(events: Iterable[object]) -> bytes:
-    return b"".join(b"data: %s\n\n" % msgspec.json.encode(event) for event in events)
+    """An event with a `type` is also named by it, as the Responses API has them."""
+    frames = []
+    for event in events:
+        name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+        frames.append(b"%sdata: %s\n\n" % (name.encode(), msgspec.json.encode(event)))
+    return b"".join(frames)
 
 
 async def _talk(request: Request) -> Talk:

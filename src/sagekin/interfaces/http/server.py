@@ -10,6 +10,7 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -22,6 +23,7 @@ from sagekin.interfaces.http.access import Guard, Tickets
 from sagekin.interfaces.http.activities import Activities
 from sagekin.interfaces.http.failures import Failure
 from sagekin.interfaces.http.model_queue import ModelQueue
+from sagekin.interfaces.http.openai.responses import Previous
 
 WEB = Path(__file__).parents[1] / "web"
 MAX_CONNECTIONS = 200
@@ -43,7 +45,15 @@ def listen(host: str, port: int) -> socket.socket:
     return listening
 
 
-def application(agent: Agent, life: Life, token: str, names: Collection[str] = ()) -> FastAPI:
+def application(
+    agent: Agent,
+    life: Life,
+    token: str,
+    names: Collection[str] = (),
+    origins: Collection[str] = (),
+) -> FastAPI:
+    """`names` are those that clients call it by, and `origins` the other sites that may call it."""
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
@@ -60,6 +70,7 @@ def application(agent: Agent, life: Life, token: str, names: Collection[str] = (
     )
     app.state.agent, app.state.life, app.state.queue = agent, life, ModelQueue()
     app.state.activities, app.state.tickets = Activities(app.state.queue), Tickets()
+    app.state.previous = Previous(agent.record)
     app.state.begun = defaultdict(set)
     logging.getLogger("sagekin").setLevel(logging.INFO)  # An activity shows its notices.
     for router in (rest.router, webhook.router):
@@ -68,7 +79,15 @@ def application(agent: Agent, life: Life, token: str, names: Collection[str] = (
         app.include_router(router, responses={"default": {"description": "The protocol's error"}})
     app.mount("/web", StaticFiles(directory=WEB))
     app.add_api_route("/", lambda: FileResponse(WEB / "index.html"), include_in_schema=False)
-    app.add_middleware(Guard, agent.tokens, token, names)
+    app.add_middleware(Guard, agent.tokens, token, names, origins)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=list(origins),
+            allow_methods=["*"],
+            allow_headers=["*"],
+            allow_private_network=True,
+        )
     failures.explain_in(app)
     return app
 

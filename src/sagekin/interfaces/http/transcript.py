@@ -1,6 +1,5 @@
 """A turn as the page shows it: the model's words, the agent's own, and how each act now stands."""
 
-import re
 from dataclasses import dataclass
 
 from sagekin.actions.acts import Act
@@ -9,10 +8,9 @@ from sagekin.interfaces.http import markdown
 from sagekin.memory.recall import Hit
 from sagekin.reports.conversations import Turn
 from sagekin.turn.replies import WAITING
+from sagekin.turn.report import tells_of_an_act_that_did_not_run
 
 ATTACHED_CHARACTERS = 4000
-_OUT_OF_DATE = re.compile(r"(?:Waiting for you|Denied|Unknown): |.*`sagekin approve \d+`")
-"""How `turn/report.py` begins a line on an act that did not run."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +22,11 @@ class ShownAct(ActDocument):
 
 @dataclass(frozen=True)
 class ShownTurn:
-    """`finish` is a reply's, or `underway`, or `none` for a message that has no reply.
+    """`finish` is a reply's own, or `underway`, `forgotten`, or `none` if there has been none.
 
-    `answer` is the reply as it is stored. For showing, it is taken apart: `markdown` is what the
+    It is `paused` for a task that has not gone on since its act was approved.
+
+    `answer` is the reply as plain text. For showing, it is taken apart: `markdown` is what the
     model wrote, as a tree, and `report` what code added, less the lines that `acts` replace.
     """
 
@@ -55,12 +55,12 @@ def shown(turn: Turn, *, is_underway: bool, error: str) -> ShownTurn:
     for act in turn.acts:
         mark = f" [#{act.seq}]"
         told = next((line for line in lines if line.endswith(mark)), "")
-        lines = [line for line in lines if not (line.endswith(mark) or _OUT_OF_DATE.match(line))]
+        lines = [e for e in lines if not (e.endswith(mark) or tells_of_an_act_that_did_not_run(e))]
         if told or _is_news(act):
             acts.append(ShownAct(**vars(ActDocument.of(act)), told=told.removesuffix(mark)))
-    finish = reply.ending.finish if reply else "none"
-    if finish == WAITING and not any(act.status == "pending" for act in turn.acts):
-        finish = "stop"
+    finish = reply.ending.finish if reply else "forgotten" if turn.reply_seq else "none"
+    if finish == WAITING and (last := turn.acts[-1].status if turn.acts else "") != "pending":
+        finish = "paused" if last in {"done", "failed"} else "stop"
     return ShownTurn(
         seq=turn.seq,
         time=turn.time,
@@ -68,8 +68,8 @@ def shown(turn: Turn, *, is_underway: bool, error: str) -> ShownTurn:
         attached=said.text[len(asked) :].lstrip(": \n")[:ATTACHED_CHARACTERS],
         finish="underway" if is_underway else finish,
         error=error,
-        reply=turn.reply_seq,
-        answer=text,
+        reply=turn.reply_seq if reply else None,
+        answer="\n".join([text[:written], *(a.told for a in acts if a.told), *lines]).strip(),
         markdown=markdown.tree(text[:written]),
         report="\n".join(lines).strip(),
         asks=bool(reply and reply.asking),

@@ -62,8 +62,6 @@ async function load(held, url, version) {
   set({});
 }
 
-export const errorAt = (path) => fetched.get(path)?.error;
-
 /** Draws a view, and says whether what it uses is still on its way, or has failed. */
 export function following(view) {
   const outer = used;

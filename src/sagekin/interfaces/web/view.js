@@ -39,9 +39,19 @@ function flattened(children, place = "", found = new Map()) {
 const shown = new WeakMap();
 
 export function patch(root, children) {
-  const afterwards = [];
+  const [afterwards, around] = [[], []];
+  for (let node = document.activeElement; node; node = node.parentElement) around.push(node);
   update(root, h("div", { id: root.id }, children), afterwards);
   for (const hook of afterwards) hook();
+  if (!around[0]?.isConnected && document.activeElement === document.body) refocus(around);
+}
+
+/** What had the focus has gone, as a button does once it is pressed. The keyboard stays near. */
+function refocus(around) {
+  const nearest = around.find((node) => node.isConnected);
+  const target = nearest?.querySelector("textarea") ?? nearest;
+  if (target?.tabIndex < 0) target.tabIndex = -1;
+  target?.focus({ preventScroll: true });
 }
 
 function update(node, wanted, afterwards) {

@@ -92,7 +92,7 @@ class Interaction:
                 "system_prompt_sha256": attempt.system_sha256,
                 "where": carrier.where,
             },
-            "deliveries": 1 if delivery else 0,
+            "deliveries": ending.generations if delivery else 0,
             "finish": ending.finish,
             "limit": attempt.limit,
             "limit_reason": attempt.limit_reason,

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 from sagekin.errors import InputError
 from sagekin.models import keys, weights
 from sagekin.models.carriers.protocol import Carrier, is_this_machine
+from sagekin.models.carriers.quirks import Quirks
 from sagekin.plugins import plugins
-from sagekin.record.identity.vault import Vault
+from sagekin.record.home import Home
 
 MIN_CONTEXT = 1024
 MAX_CONTEXT = 1 << 20
@@ -46,6 +47,14 @@ class ModelChoice:
             return not is_this_machine(urlsplit(address()).hostname)
         return bool(self.server) and not is_this_machine(urlsplit(self.spec).hostname)
 
+    @property
+    def warning(self) -> str:
+        """What the owner should know before anything of theirs is sent to it, if anything."""
+        return (
+            f"{self.spec} is not on this machine. It is sent your messages, and the notes and "
+            "files that bear on them."
+        ) * self.is_elsewhere
+
     def checked(self) -> "ModelChoice":
         """This choice as it should be stored. Contacts nothing."""
         if self.context is not None and not MIN_CONTEXT <= self.context <= MAX_CONTEXT:
@@ -69,9 +78,13 @@ class ModelChoice:
             )
         return self
 
-    def open(self, prefixes: Path, vault: Vault | None = None) -> Carrier:
-        """The carriers are imported here because commands without a model must start fast."""
+    def open(self, prefixes: Path, home: Home | None = None) -> Carrier:
+        """The `home` has a server's key, and what has been learned of it.
+
+        The carriers are imported here because commands without a model must start fast.
+        """
         rest = self.spec.partition(":")[2]
+        quirks = Quirks.of(home.path, self.spec, self.name) if home else Quirks()
         match self.scheme:
             case "embedded":
                 from sagekin.models.carriers.embedded import EmbeddedCarrier
@@ -80,18 +93,22 @@ class ModelChoice:
             case "ollama":
                 from sagekin.models.carriers.ollama import OllamaCarrier
 
-                return OllamaCarrier(rest, self.context, self.native_tools)
+                return OllamaCarrier(rest, self.context, self.native_tools, quirks)
             case "http" | "https":
                 from sagekin.models.carriers.openai import OpenAICarrier
                 from sagekin.models.carriers.server import Server
 
                 root, api = _split(self.spec)
                 advice = "Check that it is running, or choose another with `sagekin model use`."
-                server = Server(root, advice=advice, key=keys.find(vault, root))
-                return OpenAICarrier(server, api, self.name, self.context, self.native_tools)
+                server = Server(
+                    root, advice=advice, key=keys.find(home.vault if home else None, root)
+                )
+                return OpenAICarrier(
+                    server, api, self.name, self.context, self.native_tools, quirks
+                )
             case scheme if scheme in plugins("carriers"):
-                home = [prefixes.parent] if scheme == "fleet" else []  # It needs the home's keys.
-                carrier: Carrier = plugins("carriers")[scheme].load()(rest, *home)
+                folder = [prefixes.parent] if scheme == "fleet" else []  # It needs the keys there.
+                carrier: Carrier = plugins("carriers")[scheme].load()(rest, *folder)
                 return carrier
         raise InputError(f"No installed package runs {self.spec}. Run `sagekin model use`.")
 
@@ -113,6 +130,6 @@ def _split(url: str) -> tuple[str, str]:
     if not valid:
         raise InputError(f"{url} is not a URL such as http://127.0.0.1:8080/v1.")
     if parts.username or parts.query:
-        raise InputError("The URL would be recorded, so keep keys out of it: use SAGEKIN_API_KEY.")
+        raise InputError("The URL would be recorded, so keep keys out of it: use --key.")
     path = parts.path.rstrip("/").removesuffix("/chat/completions")
     return f"{parts.scheme}://{parts.netloc}", path or "/v1"

@@ -56,13 +56,14 @@ class EmbeddedCarrier:
     def _client(self) -> OpenAICarrier:
         advice = "Try again. If memory ran out, `sagekin model use` a smaller model."
         engine = self._engine
-        server = Server("http://localhost", advice=advice, key=engine.key, socket=engine.socket)
+        server = Server("http://localhost", advice=advice, socket=engine.socket)
         return OpenAICarrier(server, "/v1", self._file.name, self._context, native=False)
 
     @contextmanager
     def _turn(self) -> Iterator[OpenAICarrier]:
         with self._engine.turn():
             self._engine.ensure_started(self._file, self._context)
+            self._client.server.key = self._engine.key  # A cleaned folder gets a new one.
             yield self._client
 
     def describe(self) -> CarrierInfo:

@@ -109,6 +109,9 @@ class Engine:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Have the engine to ourselves. It neither serves another nor idles out meanwhile."""
+        (_runtime_folder() / self.folder.name).mkdir(
+            exist_ok=True
+        )  # It may have been cleaned away.
         notice = Timer(PATIENT_SECONDS, log.info, ["Waiting for the model, which is busy."])
         with ExitStack() as held:
             if is_held(self._turn):
@@ -124,6 +127,8 @@ class Engine:
         """Call this inside a turn. Without a `setup`, it is the one that is in force."""
         if self.is_running and self._loading.exists():  # An interrupted command left it so.
             log.info("Loading %s", model.name)
+        elif not all(each.exists() for each in (self.socket, self._key, self.slots)):
+            self._ready.unlink(missing_ok=True)  # An engine that has lost those is of no use.
         while self.is_running and not self._ready.exists():
             time.sleep(POLL_SECONDS)
         if self.is_running:
@@ -190,20 +195,28 @@ class Engine:
         """The engine's own process."""
         launch = builds.Launch(model, context, setup.tuning, self.socket, self.key, self.slots)
         with locked(self._alive), ExitStack() as running:
+            lock = self._alive.stat().st_ino
             write_whole(self._loading, str(os.getpid()).encode())
             signal.alarm(LOAD_SECONDS)  # It holds even if whoever started it is gone.
             pid = running.enter_context(setup.build.serving(launch))
             signal.alarm(0)
             self._loading.unlink()
             write_whole(self._ready, str(pid).encode())
-            while self._ready.exists() and (pid == os.getpid() or not _has_ended(pid)):
+            while self._is_ready(pid) and (pid == os.getpid() or not _has_ended(pid)):
                 time.sleep(0.2)
-                with suppress(BlockingIOError), locked(self._turn, wait=False):
+                with suppress(OSError), locked(self._turn, wait=False):
                     if time.time() - self._turn.stat().st_mtime > idle:
                         self._ready.unlink()
             running.close()
-            self._clear()
+            with suppress(OSError):  # If its lock was cleaned away, the files are another's by now.
+                if self._alive.stat().st_ino == lock:
+                    self._clear()
             os._exit(0)
+
+    def _is_ready(self, pid: int) -> bool:
+        with suppress(OSError):
+            return self._ready.read_bytes() == str(pid).encode()
+        return False
 
 
 def _cause(status: int, output: Path) -> str:

@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from sagekin.models.carriers import thinking
 from sagekin.models.carriers.openai import declared
 from sagekin.models.carriers.protocol import (
     DEFAULT_CONTEXT,
@@ -16,11 +18,11 @@ from sagekin.models.carriers.protocol import (
     ToolCall,
     estimate_tokens,
 )
-from sagekin.models.carriers.server import Server
+from sagekin.models.carriers.quirks import Quirks
+from sagekin.models.carriers.server import Pace, Server
+from sagekin.models.carriers.thinking import Listener
 from sagekin.models.prompt import restored
 
-THINKING_TOKENS = 1024
-"""Added to the limit of a model that cannot stop thinking, since its thoughts count against it."""
 _ANY_ADDRESS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
@@ -37,8 +39,38 @@ def address() -> str:
     return f"{scheme or 'http'}://{_ANY_ADDRESS.get(host, host)}{port}/{path}".rstrip("/")
 
 
+@dataclass(frozen=True)
+class _Function:
+    name: str
+    arguments: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class _Call:
+    function: _Function
+
+
+@dataclass(frozen=True)
+class _Said:
+    content: str = ""
+    thinking: str = ""
+    tool_calls: list[_Call] | None = None
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    message: _Said = field(default_factory=_Said)
+    done: bool = False
+    done_reason: str = "stop"
+    prompt_eval_count: int | None = None
+    eval_count: int | None = None
+
+
 class OllamaCarrier:
-    def __init__(self, model: str, context: int | None, native: bool | None) -> None:
+    def __init__(
+        self, model: str, context: int | None, native: bool | None, quirks: Quirks | None = None
+    ) -> None:
+        self.quirks = quirks or Quirks()
         self._native = native
         self._model = model
         self._wanted = context or DEFAULT_CONTEXT
@@ -65,46 +97,56 @@ class OllamaCarrier:
         return CarrierInfo("ollama", self._model, self._server.url, self._context, digest, native)
 
     def ping(self) -> None:
-        self._server.post("/api/show", {"model": self._model})
+        self._server.get("/api/version")
 
     def count(self, text: str) -> int:
         return estimate_tokens(text)
 
     def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
-        # gpt-oss thinks whatever it is told. Told not to, it answers a schema with nothing.
-        thinks = self._shown.get("details", {}).get("family") in {"gptoss", "gpt-oss"}
+        if self._must_think:
+            self.quirks.learn(thinks=True)
+        return thinking.answered(self._once, request, on_text, self.quirks, self._context)
+
+    @property
+    def _must_think(self) -> bool:
+        """gpt-oss thinks whatever it is told. Told not to, it answers a schema with nothing."""
+        return self._shown.get("details", {}).get("family") in {"gptoss", "gpt-oss"}
+
+    def _once(self, request: Request, listener: Listener) -> Ending:
+        options = {"num_ctx": self._context, "num_predict": request.max_tokens, "temperature": 0}
         body: dict[str, object] = {
             "model": self._model,
             "messages": [_row(message) for message in request.prefix + request.messages],
             "tools": declared(request.tools),
-            "think": "low" if thinks else False,
+            "think": "low" if self._must_think else False,
             "truncate": False,
             "shift": False,
-            "options": {
-                "num_ctx": self._context,
-                "num_predict": request.max_tokens + THINKING_TOKENS * thinks,
-                "temperature": 0,
-            },
+            "options": options,
         }
         if request.schema:  # Even a null makes Ollama begin the reply again after a thought.
             body["format"] = request.schema
-        calls: list[ToolCall] = []
-        with self._server.lines("/api/chat", body, lambda: on_text("")) as lines:
+        calls, pace = list[ToolCall](), Pace(self._server.name, request, listener.wait)
+        with self._server.lines("/api/chat", body, pace) as lines:
             for line in lines:
-                chunk = self._server.parse(restored(line.decode()).encode())
-                for call in chunk.get("message", {}).get("tool_calls") or []:
-                    calls.append(
-                        ToolCall(call["function"]["name"], call["function"]["arguments"] or {})
-                    )
-                if text := chunk.get("message", {}).get("content"):
-                    on_text(text)
-                if chunk.get("done"):
+                data = restored(line.decode(errors="replace")).encode()
+                chunk: _Chunk = self._server.parse(data, _Chunk)
+                said = chunk.message
+                made = [each.function for each in said.tool_calls or []]
+                calls += [ToolCall(each.name, each.arguments or {}) for each in made]
+                if said.thinking:
+                    listener.thought()
+                if said.content:
+                    listener.text(said.content)
+                pace.heard(len(said.content + said.thinking) + len(data) * bool(made))
+                if chunk.done:
+                    fields = self._server.parse(data)
                     return Ending(
-                        chunk.get("done_reason", "stop"),
-                        prompt_tokens=chunk.get("prompt_eval_count"),
-                        completion_tokens=chunk.get("eval_count"),
+                        chunk.done_reason,
+                        prompt_tokens=chunk.prompt_eval_count,
+                        completion_tokens=chunk.eval_count,
                         call=next(iter(calls), None),
-                        timings={key: chunk[key] for key in chunk if key.endswith("_duration")},
+                        further_calls=tuple(calls[1:]),
+                        timings={key: fields[key] for key in fields if key.endswith("_duration")},
                     )
         raise self._server.broke_off()
 

@@ -1,7 +1,8 @@
 """Any OpenAI-compatible server. A llama-server is recognised, and tells us more."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ import msgspec
 
 from sagekin.errors import ModelError
 from sagekin.models import weights
+from sagekin.models.carriers import emulation, thinking
+from sagekin.models.carriers.chat_stream import Chunk, Completion, Proof
 from sagekin.models.carriers.protocol import (
     DEFAULT_CONTEXT,
     CarrierInfo,
@@ -21,69 +24,37 @@ from sagekin.models.carriers.protocol import (
     ToolCall,
     estimate_tokens,
 )
-from sagekin.models.carriers.server import RefusedError, Server
-from sagekin.models.prompt import restored
+from sagekin.models.carriers.quirks import Quirks, takes
+from sagekin.models.carriers.server import Pace, RefusedError, Server
+from sagekin.models.carriers.thinking import Listener
 
-_LIMITS = {"pattern", "minLength", "maxLength", "minItems", "maxItems"}
-_SCHEMAS_BY_NAME = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
-_NOT_SCHEMAS = {"const", "default", "enum", "examples", "dependentRequired"}
-
-
-@dataclass(frozen=True)
-class _Function:
-    name: str | None = None
-    arguments: str | None = None
-
-
-@dataclass(frozen=True)
-class _Call:
-    index: int | None = None
-    function: _Function | None = None
-
-
-@dataclass(frozen=True)
-class _Part:
-    content: str | None = None
-    tool_calls: list[_Call] | None = None
-
-
-@dataclass(frozen=True)
-class _Choice:
-    delta: _Part | None = None
-    message: _Part | None = None
-    finish_reason: str | None = None
-
-
-@dataclass(frozen=True)
-class _Cached:
-    cached_tokens: int | None = None
-
-
-@dataclass(frozen=True)
-class _Usage:
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    prompt_tokens_details: _Cached | None = None
-
-
-@dataclass(frozen=True)
-class _Chunk:
-    choices: list[_Choice] | None = None
-    usage: _Usage | None = None
-    timings: dict[str, Any] | None = None
+PROOFS_KEPT = 64
+_CONTEXT_FIELDS = ("loaded_context_length", "max_model_len", "context_length", "context_window")
+"""Of a listed model, at LM Studio, vLLM, OpenRouter and Groq."""
+_BAD_REQUESTS = {200, 400, 404, 422}
 
 
 class OpenAICarrier:
     def __init__(
-        self, server: Server, api: str, model: str | None, context: int | None, native: bool | None
+        self,
+        server: Server,
+        api: str,
+        model: str | None,
+        context: int | None,
+        native: bool | None,
+        quirks: Quirks | None = None,
     ) -> None:
         """`api` is the API's path on the server. `native` overrules what it says of its tools."""
-        self._native = native
         self.server = server
+        self.quirks = quirks or Quirks()
+        self._native = native
         self._api = api
         self._root = api.removesuffix("/v1")
         self._named = model
         self._context = context
+        self._proofs: dict[str, Proof] = {}
+
+    # What the server says of itself
 
     @cached_property
     def _llama(self) -> dict[str, Any]:
@@ -101,30 +72,57 @@ class OpenAICarrier:
     def _model(self) -> str:
         if self._named:
             return self._named
-        listed = self.server.get(f"{self._api}/models").get("data") or []
-        names = [str(model["id"]) for model in listed]
-        if len(names) != 1:
+        names = list(self._listed(f"{self._api}/models"))
+        # LM Studio always lists a model for embeddings, too.
+        if len(speaking := [name for name in names if "embed" not in name] or names) != 1:
             raise ModelError(
                 f"{self.server.url} offers {len(names)} models ({', '.join(names[:8])}). "
                 "Choose one with `sagekin model use URL --name MODEL`."
             )
-        return names[0]
+        return speaking[0]
+
+    @cached_property
+    def _stated(self) -> dict[str, Any]:
+        """The model's entry in the server's list, if it has one."""
+        entry: dict[str, Any] = {}
+        with suppress(RefusedError):
+            entry = self._listed(f"{self._api}/models").get(self._model, {})
+            if entry.get("owned_by") == "organization_owner":  # LM Studio says more elsewhere.
+                entry |= self._listed(f"{self._root}/api/v0/models").get(self._model, {})
+        return entry
+
+    def _listed(self, path: str) -> dict[str, dict[str, Any]]:
+        listed = self.server.get(path).get("data")
+        entries = listed if isinstance(listed, list) else []
+        return {str(each.get("id")): each for each in entries if isinstance(each, dict)}
+
+    @cached_property
+    def known_context(self) -> int | None:
+        """The less of what the server states and what the owner has set."""
+        if self._llama:
+            stated = [self._llama.get("default_generation_settings", {}).get("n_ctx")]
+        else:
+            stated = [self._stated.get(name) for name in _CONTEXT_FIELDS]
+            # At LM Studio this is what it could load, and at Mistral what it serves.
+            stated += [self._stated.get("max_context_length")] * ("state" not in self._stated)
+        sizes = [size for size in (*stated, self._context) if isinstance(size, int) and size > 0]
+        return min(sizes, default=None)
 
     def describe(self) -> CarrierInfo:
-        where = self.server.url + self._api
-        if not self._llama:
-            context = self._context or DEFAULT_CONTEXT
-            native = self._native is not False
-            return CarrierInfo("openai-compatible", self._model, where, context, None, native)
-        served = self._llama["default_generation_settings"]["n_ctx"]
+        where, context = self.server.url + self._api, self.known_context or DEFAULT_CONTEXT
+        if self._llama:
+            engine = "llama-server"
+            able = self._llama.get("chat_template_caps", {}).get("supports_tool_calls", False)
+        else:
+            engine = "openai-compatible"
+            able = "tools" in (self._stated.get("supported_parameters") or ["tools"])
         # A path on another machine may name a different file on this one.
         file = Path(self._llama.get("model_path", ""))
         local = self.server.is_local and file.is_absolute() and weights.is_gguf(file)
+        able = bool(able) and self.quirks.known.tools != "none"
+        native = able if self._native is None else self._native
         digest = weights.sha256(file) if local else None
-        context = min(served, self._context or served)
-        able = self._llama.get("chat_template_caps", {}).get("supports_tool_calls", False)
-        native = bool(able) if self._native is None else self._native
-        return CarrierInfo("llama-server", self._model, where, context, digest, native)
+        return CarrierInfo(engine, self._model, where, context, digest, native)
 
     def ping(self) -> None:
         self.server.get(f"{self._api}/models")
@@ -135,91 +133,109 @@ class OpenAICarrier:
         body = {"model": self._model, "content": text}
         return len(self.server.post(f"{self._root}/tokenize", body)["tokens"])
 
-    def chat_body(self, messages: tuple[Message, ...]) -> dict[str, Any]:
-        rows = [_row(message) for message in messages]
-        body: dict[str, Any] = {"model": self._model, "messages": rows}
-        if self._llama:
-            body["chat_template_kwargs"] = {"enable_thinking": False}
-            # Without this, SmolLM3's template opens with today's date and spoils the cache daily.
-            if "/system_override" in self._llama["chat_template"] and rows[0]["role"] == "system":
-                rows[0]["content"] += " /system_override"
-        return body
+    def close(self) -> None:
+        self.server.close()
+
+    # Generating
 
     def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
-        body = self.chat_body(request.prefix + request.messages) | {
-            "max_tokens": request.max_tokens,
-            "temperature": 0,
-            "stream": True,
-            "stream_options": {"include_usage": True},
-        }
+        """Each refusal that names what was wrong is learned from, and the request made anew."""
+        while True:
+            known = self.quirks.known
+            if request.tools and known.tools == "none":
+                return emulation.with_tools(self.generate, request, on_text)
+            if request.schema and not takes(known, request):
+                return emulation.with_schema(self.generate, request, on_text)
+            try:
+                context = self.known_context
+                return thinking.answered(self._once, request, on_text, self.quirks, context)
+            except _EarlyRefusalError as early:
+                refusal = early.refusal
+            if not (refusal.status in _BAD_REQUESTS and self.quirks.adapt(refusal.said, request)):
+                raise refusal
+
+    def _once(self, request: Request, listener: Listener) -> Ending:
+        completion, pace = Completion(listener), Pace(self.server.name, request, listener.wait)
+        body = self._body(request)
+        try:
+            with self.server.lines(f"{self._api}/chat/completions", body, pace) as lines:
+                for data in _documents(lines, pace):
+                    pace.heard(completion.take(self.server.parse(data, Chunk)))
+        except RefusedError as refusal:
+            raise refusal if listener.has_answered else _EarlyRefusalError(refusal) from None
+        if completion.finish is None:
+            raise self.server.broke_off()
+        ending = completion.ending()
+        for call in ending.calls:
+            self._proofs[_key(call)] = self._proofs[call.name] = completion.proof()
+        self._proofs = dict(list(self._proofs.items())[-PROOFS_KEPT:])
+        return ending
+
+    def chat_body(self, messages: tuple[Message, ...]) -> dict[str, Any]:
+        rows = [self._row(message) for message in messages]
+        body: dict[str, Any] = {"model": self._model, "messages": rows}
+        if self._llama or self._stated.get("owned_by") in {"vllm", "sglang"}:
+            body["chat_template_kwargs"] = {"enable_thinking": False}
+        # Without this, SmolLM3's template opens with today's date and spoils the cache daily.
+        if (
+            "/system_override" in self._llama.get("chat_template", "")
+            and rows[0]["role"] == "system"
+        ):
+            rows[0]["content"] += " /system_override"
+        return body
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        known, messages = self.quirks.known, request.messages
+        messages = messages if known.takes_past_calls else emulation.without_calls(messages)
+        body = self.chat_body(request.prefix + messages) | {known.limit: request.max_tokens}
+        body["temperature"] = 0
+        if "stream" not in known.refused:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if request.tools:
             body["tools"] = declared(request.tools)
-        finish, first = None, list[_Function]()
-        usage, timings = _Usage(), None
-        with self.server.lines(f"{self._api}/chat/completions", body, lambda: on_text("")) as lines:
-            for line in lines:
-                # A server that cannot stream sends one JSON document, which reads as a last chunk.
-                data = line.removeprefix(b"data:").strip()
-                if not data.startswith(b"{"):
-                    continue
-                chunk: _Chunk = self.server.parse(data, _Chunk)
-                usage, timings = chunk.usage or usage, chunk.timings or timings
-                for choice in chunk.choices or []:
-                    part = choice.delta or choice.message or _Part()
-                    if part.content:
-                        on_text(part.content)
-                    calls = (part.tool_calls or [])[:1]
-                    first += [call.function for call in calls if call.function and not call.index]
-                    finish = choice.finish_reason or finish
-        if finish is None:
-            raise self.server.broke_off()
-        cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None
-        finish = "stop" if finish == "tool_calls" else finish
-        counts = (usage.prompt_tokens, cached, usage.completion_tokens)
-        return Ending(finish, *counts, _joined(first), timings)
+            body |= {"reasoning_effort": "none"} if known.tools == "without reasoning" else {}
+        return {name: value for name, value in body.items() if name not in known.refused}
 
-    def close(self) -> None:
-        self.server.close()
+    def _row(self, message: Message) -> dict[str, Any]:
+        row: dict[str, Any] = {"role": message.role, "content": message.content}
+        if (call := message.call) and message.role == "tool":
+            row["tool_call_id"] = call.id
+        elif call:
+            # The call may have been mended since the model made it.
+            proof = self._proofs.get(_key(call)) or self._proofs.get(call.name) or Proof()
+            function = {"name": call.name, "arguments": msgspec.json.encode(call.args).decode()}
+            made = {"id": call.id, "type": "function", "function": function, **proof.call}
+            row |= {"tool_calls": [made], **proof.message}
+        return row
+
+
+class _EarlyRefusalError(Exception):
+    """It came before any of the answer, so the request can be made again."""
+
+    def __init__(self, refusal: RefusedError) -> None:
+        self.refusal = refusal
 
 
 def declared(tools: Sequence[Offer]) -> list[dict[str, object]]:
-    functions = (vars(tool) | {"parameters": _loosened(tool.parameters)} for tool in tools)
+    functions = (vars(replace(t, parameters=emulation.loosened(t.parameters))) for t in tools)
     return [{"type": "function", "function": function} for function in functions]
 
 
-def _loosened(schema: Any) -> Any:
-    """llama-server refuses a request whose limits it cannot make a grammar of. The gate checks."""
-    if isinstance(schema, list):
-        return [_loosened(each) for each in schema]
-    if not isinstance(schema, Mapping):
-        return schema
-    kept = {key: value for key, value in schema.items() if key not in _LIMITS}
-    for key, value in kept.items():
-        if key in _SCHEMAS_BY_NAME and isinstance(value, Mapping):
-            kept[key] = {name: _loosened(each) for name, each in value.items()}
-        elif key not in _NOT_SCHEMAS:
-            kept[key] = _loosened(value)
-    return kept
+def _documents(lines: Iterator[bytes], pace: Pace) -> Iterator[bytes]:
+    """A server that cannot stream sends one JSON document, which reads as a last chunk."""
+    for line in lines:
+        if line.lstrip().startswith(b"{") and not line.rstrip().endswith(b"}"):
+            line = b"\n".join([line, *lines])
+        if (data := line.removeprefix(b"data:").strip()) == b"[DONE]":
+            return
+        if data.startswith(b"{"):
+            yield data
+        else:
+            pace.check()
 
 
-def _row(message: Message) -> dict[str, Any]:
-    row: dict[str, Any] = {"role": message.role, "content": message.content}
-    if (call := message.call) and message.role == "tool":
-        row["tool_call_id"] = call.id
-    elif call:
-        function = {"name": call.name, "arguments": msgspec.json.encode(call.args).decode()}
-        row["tool_calls"] = [{"id": call.id, "type": "function", "function": function}]
-    return row
-
-
-def _joined(pieces: Sequence[_Function]) -> ToolCall | None:
-    """A streamed call arrives as its name, and then its arguments a little at a time."""
-    name = next((piece.name for piece in pieces if piece.name), None)
-    text = restored("".join(piece.arguments or "" for piece in pieces)) or "{}"
-    try:
-        return ToolCall(name, msgspec.json.decode(text, type=dict[str, Any])) if name else None
-    except (msgspec.DecodeError, RecursionError):
-        return None
+def _key(call: ToolCall) -> str:
+    return msgspec.json.encode([call.name, call.args], order="sorted").decode()

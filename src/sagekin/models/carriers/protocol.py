@@ -69,9 +69,17 @@ class Ending:
     cached_tokens: int | None = None
     completion_tokens: int | None = None
     call: ToolCall | None = None
-    """The first native tool call, if the reply made one that could be read."""
+    """The first native tool call, if the reply made one."""
     timings: dict[str, Any] | None = None
     """As the engine gave them."""
+    further_calls: tuple[ToolCall, ...] = ()
+    """Those that it made beside the first."""
+    generations: int = 1
+    """More than one if the model had to begin again. A request that was refused is none."""
+
+    @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        return (self.call, *self.further_calls) if self.call else ()
 
 
 @dataclass(frozen=True)
@@ -86,7 +94,7 @@ class Usage:
     @classmethod
     def of(cls, endings: Sequence[Ending]) -> "Usage":
         return cls(
-            len(endings),
+            sum(ending.generations for ending in endings),
             sum(ending.prompt_tokens or 0 for ending in endings),
             sum(ending.cached_tokens or 0 for ending in endings),
             sum(ending.completion_tokens or 0 for ending in endings),

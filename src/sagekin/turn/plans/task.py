@@ -101,6 +101,8 @@ class TaskPlan(Plan):
         self._may_retry = not self._native
         self._said = ""
         self._cut: set[int] = set()
+        self._queued: list[ToolCall] = []
+        """The calls that the model made beside the last one."""
 
     @property
     def trace(self) -> Trace:
@@ -137,6 +139,8 @@ class TaskPlan(Plan):
     def _choose(self, steps: Sequence[Step]) -> ToolCall | None:
         if sum(step.status == "failed" for step in steps) >= MAX_FAILURES:
             raise _StopError(f"{MAX_FAILURES} steps failed")
+        if self._queued and steps[-1].status == "done" and len(steps) < MAX_STEPS:
+            return self._queued.pop(0)
         call = self._ask_model(steps)
         if not call and self._may_retry and self._has_only_looked(steps):
             self._may_retry = False
@@ -177,7 +181,8 @@ class TaskPlan(Plan):
         given = self._given
         if self._native:
             self._said = "" if ending.call else reply.strip()
-            return ending.call and repairs.with_files(ending.call, given.workspace)
+            self._queued = [repairs.with_files(each, given.workspace) for each in ending.calls]
+            return self._queued.pop(0) if self._queued else None
         if not (call := task_prompt.chosen(reply)):
             return None
         call = repairs.requoted(repairs.with_files(call, given.workspace), steps)

@@ -13,7 +13,6 @@ from sagekin.interfaces.documents import ActDocument
 from sagekin.interfaces.http.access import TheAgent
 from sagekin.interfaces.http.activities import TheActivities
 from sagekin.interfaces.http.rest.common import CHAT, OWNER, READ, Body, Seq, Written
-from sagekin.interfaces.http.rest.conversations import begin_reply
 
 router = APIRouter(tags=["Acts"])
 
@@ -78,7 +77,7 @@ def approve(
     """Carry it out. Its task goes on behind with `resume`, or else at `/api/resume`."""
     done = agent.approve(seq)
     if resume and done.intent.task and done.status in {"done", "failed"}:
-        begin_reply(agent, activities, done.intent.task)
+        activities.begin_reply(agent, done.intent.task)
     return ActDocument.of(done)
 
 

@@ -1,40 +1,41 @@
-"""Routes for conversations, whose replies go on whether or not the caller stays connected.
-
-A token that may chat but not read sees only those that it has begun since the server started.
-"""
+"""Routes for conversations, whose replies go on whether or not the caller stays connected."""
 
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from sagekin.agent import Agent
 from sagekin.errors import InputError
 from sagekin.interfaces.http import transcript, uploads
-from sagekin.interfaces.http.access import CHAT_OR_READ, TheAgent, Visitor
-from sagekin.interfaces.http.activities import Activities, Activity, TheActivities
-from sagekin.interfaces.http.failures import RefusedError
+from sagekin.interfaces.http.access import CHAT_OR_READ, TheAgent
+from sagekin.interfaces.http.activities import TheActivities
 from sagekin.interfaces.http.model_queue import Talking
+from sagekin.interfaces.http.reach import InReach
 from sagekin.interfaces.http.rest.common import CHAT, MAX_SEQ, OWNER, Body, Seq
 from sagekin.interfaces.http.transcript import ShownTurn
 from sagekin.memory.erasure import Forgetting
 from sagekin.memory.notes import MAX_TEXT
 from sagekin.models.meter import Presence
 from sagekin.reports.conversations import Conversation
+from sagekin.turn.messages import PAGE, Channel
 
 router = APIRouter(tags=["Conversations"])
 Count = Annotated[int, Query(ge=1, le=10_000)]
 
 
 class NewMessage(Body):
-    """Without a `conversation`, it begins one. `attached` is only text to work on."""
+    """Without a `conversation`, it begins one. `attached` is only text to work on.
+
+    One that is sent again with the same `id`, as after a lost answer, is kept and answered once.
+    """
 
     text: str
     conversation: int | None = Field(None, ge=1, le=MAX_SEQ)
     attached: str = ""
+    id: str | None = Field(None, min_length=8, max_length=100)
 
 
 class Title(Body):
@@ -62,43 +63,6 @@ class Attachment:
     text: str
 
 
-@dataclass(frozen=True)
-class Reach:
-    """The conversations that a token may see. None stands for all."""
-
-    among: set[int] | None
-
-    def has(self, conversation: int | None) -> bool:
-        return self.among is None or conversation in self.among
-
-    def checked(self, conversation: int | None) -> int:
-        if conversation is None or not self.has(conversation):
-            raise RefusedError(404, "There is no such conversation, or this token may not read it.")
-        return conversation
-
-
-async def _reach(request: Request, token: Visitor) -> Reach:
-    return Reach(None if token.covers("read") else request.app.state.begun[token])
-
-
-InReach = Annotated[Reach, Depends(_reach)]
-
-
-def begin_reply(agent: Agent, activities: Activities, seq: int) -> None:
-    activity = Activity("reply", str(seq), agent.conversations.holding(seq))
-
-    def work() -> None:
-        agent.reply_to(
-            seq,
-            on_text=lambda piece: activity.change(text=activity.text + piece),
-            on_step=lambda doing: activity.change(doing=doing, total=0),
-            cancelled=activity.stopping.is_set,
-        )
-        agent.prepare_in_background()
-
-    activities.begin(activity, work)
-
-
 @router.get("/conversations", openapi_extra=CHAT_OR_READ)
 def conversations(
     agent: TheAgent, reach: InReach, query: str = "", count: Count = 50
@@ -116,9 +80,9 @@ def one_conversation(
     turns, shown = agent.conversations.turns(reach.checked(seq), count), []
     for turn in turns:
         activity = activities.find("reply", turn.seq)
-        is_unseen = turn is turns[-1] and not (turn.reply or activity or underway)
+        is_unseen = turn is turns[-1] and not (turn.reply_seq or activity or underway)
         is_underway = str(turn.seq) in underway or (is_unseen and Presence(agent.home).is_here())
-        error = activity.error.partition(" Your message is kept")[0] if activity else ""
+        error = activity.error if activity else ""
         shown.append(transcript.shown(turn, is_underway=is_underway, error=error))
     return Transcript(**vars(agent.conversations.get(seq)), turns=shown)
 
@@ -129,13 +93,8 @@ def rename_conversation(seq: Seq, given: Title, agent: TheAgent) -> None:
 
 
 @router.post("/conversations/{seq}/forget", dependencies=OWNER)
-def forget_conversation(
-    seq: Seq, trial: Trial, agent: TheAgent, activities: TheActivities
-) -> Forgetting:
+def forget_conversation(seq: Seq, trial: Trial, agent: TheAgent) -> Forgetting:
     """Erase its messages, with everything derived from them."""
-    for activity in activities.shown():
-        if activity.conversation == seq and not trial.dry_run:
-            activity.stop()
     return agent.forget(agent.conversations.messages(seq), dry_run=trial.dry_run)
 
 
@@ -146,10 +105,20 @@ def send(
     """It is in the record when this returns. `/api/pulse` follows the reply."""
     talk.check_room()
     joined = message.conversation and reach.checked(message.conversation)
-    seq = agent.post(message.text, new=True, attached=message.attached, conversation=joined)
+    last = agent.record.size
+    seq = agent.post(
+        message.text,
+        new=True,
+        via=Channel(PAGE),
+        attached=message.attached,
+        conversation=joined,
+        id=message.id,
+    )
+    if seq <= last:
+        return Posted(seq, reach.checked(agent.conversations.holding(seq)))
     if reach.among is not None:
         reach.among.add(joined or seq)
-    begin_reply(agent, activities, seq)
+    activities.begin_reply(agent, seq)
     return Posted(seq, joined or seq)
 
 
@@ -157,7 +126,7 @@ def send(
 def retry(seq: Seq, agent: TheAgent, reach: InReach, activities: TheActivities) -> Posted:
     """Answer it again. It is not stored twice, and no act is repeated."""
     conversation = reach.checked(agent.conversations.holding(seq))
-    begin_reply(agent, activities, seq)
+    activities.begin_reply(agent, seq)
     return Posted(seq, conversation)
 
 

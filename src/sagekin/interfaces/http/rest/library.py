@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
+from secrets import token_hex
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
@@ -54,6 +55,7 @@ class Imported:
     files: dict[str, int]
     unchanged_files: int
     ignored: int
+    superseded: int
     skipped: list[Skipped]
     unread: list[Skipped]
     notices: list[Skipped]
@@ -63,7 +65,7 @@ class Imported:
         unread: list[Skipped] = [each for each in report.skipped if isinstance(each, PassedOver)]
         skipped = [each for each in report.skipped if not isinstance(each, PassedOver)]
         counts = report.imported, report.files, report.unchanged_files, report.ignored
-        return cls(*counts, skipped, unread, report.notices)
+        return cls(*counts, report.superseded, skipped, unread, report.notices)
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ async def upload(
 ) -> Imported:
     """Import these files. A file's name is only its label, and may begin with folders."""
     async with uploads.received(request) as files:
-        activity = Activity("import", "uploads")
+        activity = Activity("import", token_hex())
 
         def work() -> ImportReport:
             report = agent.upload(files, mine=mine, on_progress=_counting(activity))
@@ -113,6 +115,13 @@ async def upload(
             return report
 
         return Imported.of(await asyncio.wrap_future(activities.begin(activity, work)))
+
+
+@router.post("/imports/stop", dependencies=OWNER, status_code=204)
+def stop_importing(activities: TheActivities) -> None:
+    """What has been read so far is kept."""
+    for activity in (each for each in activities.shown() if each.kind == "import"):
+        activity.stopping.set()
 
 
 @router.get("/sources", dependencies=READ)
@@ -123,7 +132,7 @@ def sources(agent: TheAgent) -> dict[Literal["sources"], list[SourceState]]:
 @router.post("/sources", dependencies=OWNER)
 async def add_source(new: NewSource, agent: TheAgent, activities: TheActivities) -> Imported | None:
     """Read it now, and keep it in step from then on. A password goes into the vault."""
-    activity = Activity("import", "sources")
+    activity = Activity("import", token_hex())
 
     def work() -> Imported | None:
         report = None
@@ -147,7 +156,7 @@ async def add_source(new: NewSource, agent: TheAgent, activities: TheActivities)
 async def refresh_sources(agent: TheAgent, activities: TheActivities) -> None:
     """Read each again."""
     await asyncio.wrap_future(
-        activities.begin(Activity("import", "sources"), agent.refresh_sources)
+        activities.begin(Activity("import", token_hex()), agent.refresh_sources)
     )
     agent.embed_in_background()
 

@@ -14,11 +14,12 @@ from sagekin.fleet import membership
 from sagekin.interfaces.http import markdown
 from sagekin.interfaces.http.access import CHAT_OR_READ, TheAgent, Visitor
 from sagekin.interfaces.http.activities import Activities, Activity, Kind, State, TheActivities
+from sagekin.interfaces.http.reach import InReach
 from sagekin.interfaces.http.rest.common import READ
-from sagekin.interfaces.http.rest.conversations import InReach
 from sagekin.memory import notes
 from sagekin.memory.library import LOOKS
 from sagekin.models.meter import Presence
+from sagekin.record import Erasure
 from sagekin.record.identity.profile import Profile
 from sagekin.reports.health import Fault
 
@@ -47,7 +48,7 @@ class Underway:
     def of(cls, it: Activity) -> "Underway":
         quiet, doing = int(time.monotonic() - it.moved), it.doing
         doing = "Stopping" if it.stopping.is_set() else doing
-        progress = (doing, it.done, it.total, quiet, markdown.tree(it.text))
+        progress = (doing, it.done, it.total, quiet, markdown.tree(it.text * it.is_shown))
         return cls(it.kind, it.about, it.conversation, it.state, *progress)
 
 
@@ -87,12 +88,13 @@ async def pulse(
     def now() -> Pulse:
         version, record = _version(agent, activities), agent.record
         profile = record.latest(Profile)
+        activities.follow_erasure(sum(each.seq for each in record.last(1, Erasure.KIND)))
         return Pulse(
             version=version,
             stamp=version.partition("/")[0],
             run=activities.run_id,
             name=(profile or Profile()).name,
-            zone=(profile or Profile()).zone,
+            zone=(profile or Profile()).zone or None,
             scopes=token.scopes,
             is_new=not (profile or notes.count(record)),
             in_fleet=bool(membership.of(record)),

@@ -111,7 +111,7 @@ def change_settings(changes: Changes, agent: TheAgent) -> Settings:
             name=changes.name,
             persona=changes.persona,
             workspace=workspace,
-            zone=changes.zone or None,
+            zone=changes.zone,
         )
     return settings(agent)
 
@@ -125,10 +125,12 @@ def model_state(agent: TheAgent, activities: TheActivities) -> ModelState:
         for fit in shortlist.for_this_machine()
         for it in [fit.model]
     ]
+    is_faulty = any(fault.part == "model" for fault in agent.faults())
+    is_tried = bool(tried and tried.state == "done" and not is_faulty)
     is_here = choice.scheme != "embedded" or bool(weights.on_disk(choice.spec))
     return ModelState(
         *(choice.spec, choice.name, choice.context, is_here, choice.is_elsewhere),
-        *(bool(tried and tried.state == "done"), tried.error if tried else "", suggested),
+        *(is_tried, tried.error if tried else "", suggested),
     )
 
 
@@ -146,6 +148,8 @@ def load_model(agent: TheAgent, activities: TheActivities) -> None:
 
     def work() -> None:
         agent.warm_up()
+        if agent.model.server or agent.model.scheme == "ollama":
+            agent.probe_model()
         agent.complete([Message("user", "Hello")], 1, cancelled=activity.stopping.is_set)
         agent.prepare_in_background()
 

@@ -126,21 +126,39 @@ function rename({ id, title }) {
 function forgetButton({ id }) {
   const erase = async () => {
     if (!(await forget({}, `/conversations/${id}/forget`))) return;
-    write(id, "");
+    write(id, blank());
     location.hash = "#chat";
   };
   return decision("Forget", erase, ".link");
 }
 
-// A draft outlasts a reload, and a server that is away.
-const draft = (id) => (state[`draft ${id}`] ??= localStorage.getItem(`draft ${id}`) ?? "");
-const attachments = (id) => state[`attached ${id}`] ?? [];
+// A draft outlasts a reload, and a server that is away. It keeps its id until it has been sent, so
+// that the server knows it again if its answer was lost.
+const draft = (id) =>
+  (state[`draft ${id}`] ??= JSON.parse(localStorage[`draft ${id}`] ?? "null") ?? blank());
+const blank = () => ({
+  text: "",
+  files: [],
+  id: crypto.getRandomValues(new Uint32Array(4)).join(""),
+});
 
-function write(id, text) {
-  set({ [`draft ${id}`]: text });
-  if (text && text.length < 1e6) localStorage.setItem(`draft ${id}`, text);
-  else localStorage.removeItem(`draft ${id}`);
+function write(id, changes) {
+  const changed = { ...draft(id), ...changes };
+  set({ [`draft ${id}`]: changed });
+  localStorage.removeItem(`draft ${id}`);
+  try {
+    if (changed.text || changed.files.length) localStorage[`draft ${id}`] = JSON.stringify(changed);
+  } catch {
+    // It is too large for the browser's storage, and lasts only as long as this tab.
+  }
 }
+
+// Another tab has sent the same draft.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  if (key?.startsWith("draft ") && !newValue && !localStorage[key]) {
+    if (JSON.stringify(state[key]) === oldValue) set({ [key]: undefined });
+  }
+});
 
 async function attach(id, files) {
   if (files.reduce((sum, { file }) => sum + file.size, 0) > MOST_ATTACHED) {
@@ -150,24 +168,21 @@ async function attach(id, files) {
   }
   set({ isAttaching: true });
   const read = await upload("/attachments", files).finally(() => set({ isAttaching: false }));
-  set({ [`attached ${id}`]: [...attachments(id), ...read.attachments] });
+  write(id, { files: [...draft(id).files, ...read.attachments] });
 }
 
 async function send(id) {
-  const text = draft(id);
+  const { text, files, id: sentAs } = draft(id);
   if (!text.trim()) return;
   if (state.isAttaching) throw new Error("The attached file is still being read.");
-  const attached = attachments(id)
-    .map((each) => `${each.name}:\n${each.text}`)
-    .join("\n\n");
-  const message = { text: text.trim(), attached, conversation: id ? Number(id) : null };
+  const attached = files.map((each) => `${each.name}:\n${each.text}`).join("\n\n");
+  const message = { text: text.trim(), attached, conversation: Number(id) || null, id: sentAs };
   const { conversation } = await post("/messages", message).catch((error) => {
     throw new Error(`${error.message} Your message is still here.`);
   });
-  const typedSince = draft(id).startsWith(text) ? draft(id).slice(text.length) : draft(id);
-  write(id, "");
-  write(conversation, typedSince);
-  set({ [`attached ${id}`]: [] });
+  const now = draft(id).text;
+  write(id, blank());
+  write(conversation, { ...blank(), text: now.startsWith(text) ? now.slice(text.length) : now });
   delete document.querySelector(".scroll")?.dataset.held;
   location.hash = `#chat/${conversation}`;
 }
@@ -183,8 +198,7 @@ function composer(id) {
     event.preventDefault();
     event.target.form.requestSubmit();
   };
-  const detach = (file) =>
-    set({ [`attached ${id}`]: attachments(id).filter((each) => each !== file) });
+  const detach = (file) => write(id, { files: draft(id).files.filter((each) => each !== file) });
   const chip = (file) =>
     button(`${file.name} ×`, () => detach(file), ".chip", { "aria-label": `Remove ${file.name}` });
   return form(
@@ -192,15 +206,15 @@ function composer(id) {
     () => send(id),
     h(
       ".chips",
-      attachments(id).map(chip),
+      draft(id).files.map(chip),
       state.isAttaching && h("span.doing", "Reading the file"),
     ),
     h("textarea", {
       rows: 1,
       "aria-label": "Message",
       placeholder: "Message",
-      ".value": draft(id),
-      oninput: (event) => write(id, event.target.value),
+      ".value": draft(id).text,
+      oninput: (event) => write(id, { text: event.target.value }),
       onkeydown,
       mounted: (node) => matchMedia("(pointer: coarse)").matches || node.focus(),
     }),

@@ -14,6 +14,7 @@ const NOTHING = {
   imported: 0,
   unchanged_files: 0,
   ignored: 0,
+  superseded: 0,
   skipped: [],
   unread: [],
   notices: [],
@@ -99,6 +100,11 @@ function progress() {
     ".card",
     h("p", reading ? "Reading" : "Sending", sending && `: ${files}`, records),
     h("progress", { value, "aria-label": "Import" }),
+    reading &&
+      h(
+        ".row",
+        button("Stop", () => post("/imports/stop")),
+      ),
   );
 }
 
@@ -119,6 +125,8 @@ function summary(report) {
       "p",
       h("b", `It has ${counted(report.imported, "new record")}.`),
       report.unchanged_files > 0 && ` It knew ${counted(report.unchanged_files, "file")} already.`,
+      report.superseded > 0 &&
+        ` They replace ${counted(report.superseded, "record")} from earlier files of the same names.`,
       report.ignored > 0 && ` It left out ${report.ignored} as hidden files or backups.`,
     ),
     report.error && trouble(report.error),

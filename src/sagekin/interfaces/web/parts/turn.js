@@ -13,9 +13,11 @@ import { day, fileName, who } from "./words.js";
 // Seconds of silence that call for advice, before the first word and after it.
 const [SLOW_START, STALL] = [30, 10];
 const ENDINGS = {
-  interrupted: "You stopped this reply.",
+  interrupted: "This reply was stopped.",
   length: "This reply was cut at its limit. Say “continue” for the rest.",
   error: "The model failed before this reply was finished.",
+  paused: "The task has not gone on since you approved that.",
+  forgotten: "The reply to this was forgotten.",
   none: "This has no reply: it was stopped, or the agent was. Your message is kept.",
 };
 
@@ -83,7 +85,12 @@ function finished(it, isLast) {
     h(
       ".meta",
       it.answer && button("Copy", () => copy(it.answer), ".link"),
-      mayRetry && button("Retry", () => post(`/messages/${it.seq}/retry`), ".link"),
+      mayRetry &&
+        button(
+          it.finish === "paused" ? "Go on" : "Retry",
+          () => post(`/messages/${it.seq}/retry`),
+          ".link",
+        ),
       it.reply && [whyButton(it.reply), may("owner") && verdicts(it.reply)],
     ),
   ];

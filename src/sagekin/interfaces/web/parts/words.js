@@ -9,6 +9,7 @@ const PLACES = {
   Today: /^(pending|approve|deny|inbox|schedule|order|today|resume)\b/,
   Library: /^(import|sources|watch|forget|recall)\b/,
   Timeline: /^(log|acts|show|undo|why)\b/,
+  Chat: /^conversations\b/,
   Facts: /^(facts|correct)\b/,
   Skills: /^skill (approve|reject|list)\b/,
   Health: /^(status|doctor)\b/,

@@ -53,6 +53,8 @@ VERY_SURE = 0.85
 FEWEST_WORDS = 4
 USUAL = 3
 """A word in this many examples of one kind of question is part of how that is asked."""
+_QUOTED_TURN = re.compile(r"""^\W{0,3}(?:user|human)\W{0,3}[:>]|["']role["']:""", re.I | re.M)
+"""How programs mark a speaker in a transcript."""
 _training = threading.Lock()
 
 
@@ -163,12 +165,19 @@ def wants_it_saved(request: str) -> bool:
 def is_housekeeping(system: str, message: str) -> bool:
     """Whether a chat program asks this for itself, as for a title, and no person does.
 
-    Its order may stand in the system prompt, or before or after the conversation that it quotes.
+    Its order may be the system prompt, open the message, or follow a conversation that it quotes.
     """
+
+    def chance(part: str) -> float:
+        return _chances(SENDERS, part[:READ_CHARACTERS].strip()).get("client", 0.0) if part else 0.0
+
     lines = [line for line in message.splitlines() if line.strip()]
-    parts = {system, message, " ".join(lines[:2]), *lines[-1:]} - {""}
-    chances = (_chances(SENDERS, part[:READ_CHARACTERS].strip()) for part in parts)
-    return any(each.get("client", 0.0) >= VERY_SURE for each in chances)
+    openings = (" ".join(lines[:count]) for count in (1, 2, 3))
+    opening = next((each for each in openings if len(each.split()) > FEWEST_WORDS), message)
+    if _QUOTED_TURN.search(message):
+        return max(map(chance, (system, opening, message, lines[-1]))) >= SURE
+    # A person's question may stand above any text at all, so both must point this way.
+    return max(chance(system), (chance(opening) + chance(message)) / 2) >= VERY_SURE
 
 
 def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]:

@@ -9,9 +9,9 @@ run: .venv/installed
 demo: .venv/installed-mcp
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
-# A real model wants every core, so its tests run alone.
+# Many tests wait for a server, so three suit two cores. A real model wants them all, and runs alone.
 test: lint
-	$(BIN)/pytest -m "not model" --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -m "not model" --numprocesses 3 --dist loadfile
 	$(BIN)/pytest -m model
 
 lint: .venv/installed-dev

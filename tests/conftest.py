@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import forked
 import httpx
 import pytest
 from hypothesis import settings
@@ -115,19 +116,19 @@ class Ran:
 
 @pytest.fixture
 def cli(home):
-    """Runs the real command line in a process of its own."""
+    """Runs the real command line in a process of its own. With `env` or `under`, from scratch."""
 
     def run(*arguments, stdin="", env=(), under=()):
-        done = subprocess.run(
-            [*under, sys.executable, "-m", "sagekin", *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            text=True,
-            env=os.environ | {"SAGEKIN_HOME": str(home)} | dict(env),
-            timeout=600,
-        )
-        assert "Traceback" not in done.stderr, done.stderr
-        return Ran(done.returncode, done.stdout, done.stderr)
+        words, whole = list(map(str, arguments)), os.environ | {"SAGEKIN_HOME": str(home)}
+        if env or under:
+            command = [*under, sys.executable, "-m", "sagekin", *words]
+            options = {"capture_output": True, "text": True, "timeout": 600}
+            done = subprocess.run(command, input=stdin, env=whole | dict(env), **options)
+            ran = Ran(done.returncode, done.stdout, done.stderr)
+        else:
+            ran = Ran(*forked.run(words, stdin, whole))
+        assert "Traceback" not in ran.err, ran.err
+        return ran
 
     return run
 

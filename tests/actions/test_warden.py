@@ -121,7 +121,7 @@ def test_a_paused_task_goes_on_once_the_owner_has_approved(world, serve):
     url = serve(
         lambda request: (200, {}, stream(next(replies))) if request.body else (404, {}, b"")
     )
-    world.agent("model", "use", url, "--name", "mock", "--no-native-tools")
+    world.agent("model", "use", url, "--name", "mock", "--no-native-tools", "--no-check")
     asked = world.agent("ask", "Run `true`, then write b.txt.", "--json")
     assert (asked.code, world.agent("resume", "--json").json) == (4, {"answers": []})
     world.owner("approve", asked.json["actions"][0]["seq"])

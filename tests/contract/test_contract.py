@@ -8,11 +8,18 @@ import pytest
 
 HERE = Path(__file__).parent
 RELEASED = sorted(HERE.glob("released/*.txt"))
+ONLY_SENT = {"schema Chat"}
+"""Clients never read these, so a field may come to take more types."""
 
 
 def parsed(text):
     split = (f"{line} ".rpartition(": ") for line in text.splitlines())
     return {subject: set(filter(None, items.strip().split("; "))) for subject, _, items in split}
+
+
+def takes_all(old, new):
+    (name, _, types), (other, _, wider) = old.partition(" "), new.partition(" ")
+    return name == other and set(types.split("|")) <= set(wider.split("|"))
 
 
 def breaches(released, current):
@@ -24,7 +31,8 @@ def breaches(released, current):
         # What had to be supplied may have become optional.
         eased = {item.partition("=")[0] + "!" for item in now[subject]}
         for item in sorted(items - now[subject] - eased):
-            yield f"{subject} has lost or changed `{item}`"
+            if not (subject in ONLY_SENT and any(takes_all(item, new) for new in now[subject])):
+                yield f"{subject} has lost or changed `{item}`"
         for item in sorted(now[subject] - items):
             if item.endswith("!"):
                 yield f"{subject} now requires `{item}`"

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 def browser():
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
-    expect.set_options(timeout=10_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 

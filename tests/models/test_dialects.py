@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 from hypothesis import given
@@ -13,6 +13,8 @@ from sagekin import Agent, Ending, Message, ModelError, Request
 from sagekin.models import prompt
 from sagekin.models.carriers import server
 from sagekin.models.carriers.chat_stream import Chunk, Completion
+from sagekin.models.carriers.protocol import Offer
+from sagekin.models.carriers.quirks import Learned
 from sagekin.models.carriers.thinking import Listener
 
 
@@ -273,3 +275,47 @@ def test_health_names_a_server_that_refuses_its_key(serve, home):
     with Agent.open(home) as agent:
         agent.use_model(serve(lambda request: (401, {}, b"no")), name="m")
         assert ["wants a key" in each.problem for each in agent.faults()] == [True]
+
+
+def test_talk_of_a_closing_tag_is_only_talk(using):
+    agent = using(lambda _: (200, {}, stream("It ends with ", "</think>", " tags.")))
+    assert [agent.ask("How?").answer for _ in range(2)] == ["It ends with </think> tags."] * 2
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda body: refusing(f"Bad request: {body}"),
+        lambda body: (200, {}, b'data: {"error": "Provider disconnected: stream closed"}\n\n'),
+        lambda body: (
+            refusing("Invalid schema for function 'light'.")
+            if "tools" in body
+            else events({"content": "{}"})
+        ),
+    ],
+)
+def test_an_unrelated_refusal_teaches_nothing(using, fault):
+    carrier = using(fault).carrier
+    request = Request((), (Message("user", "On."),), 9, tools=(Offer("light", "", {}),))
+    with suppress(ModelError):
+        prompt.deliver(carrier, request)
+    assert carrier.quirks.known == Learned()
+
+
+def test_reasoning_is_not_sent_with_another_conversation(using):
+    agent = using(lambda _: events({"reasoning_content": "private"}, calling("a.txt")))
+    made = prompt.deliver(agent.carrier, Request((), (Message("user", "One."),), 9))[1].call
+    for asked, is_sent in (("One.", True), ("Two.", False)):
+        said = Message("user", asked), Message("assistant", "", made), Message("tool", "ok", made)
+        prompt.deliver(agent.carrier, Request((), said, 9))
+        assert ("private" in str(agent.bodies[-1])) == is_sent
+
+
+def test_a_server_that_is_still_loading_is_asked_again_what_it_is(serve, home):
+    ready = {"chat_template": "x", "default_generation_settings": {"n_ctx": 32_768}}
+    answers = [(503, {}, b"Loading model"), (200, {}, json.dumps(ready).encode())]
+    with Agent.open(home) as agent:
+        agent.use_model(serve(lambda request: answers.pop(0)), name="m")
+        with pytest.raises(ModelError, match="503"):
+            agent.carrier.describe()
+        assert agent.carrier.describe().context == 32_768

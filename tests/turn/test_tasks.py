@@ -254,7 +254,7 @@ def server(cli, serve, workspace):
             bodies.append(json.loads(request.body))
             return 200, {}, replies[len(bodies) - 1]
 
-        cli("model", "use", serve(respond), "--name", "mock")
+        cli("model", "use", serve(respond), "--name", "mock", "--no-check")
         return bodies
 
     return use

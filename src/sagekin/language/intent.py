@@ -55,6 +55,8 @@ USUAL = 3
 """A word in this many examples of one kind of question is part of how that is asked."""
 _QUOTED_TURN = re.compile(r"""^\W{0,3}(?:user|human)\W{0,3}[:>]|["']role["']:""", re.I | re.M)
 """How programs mark a speaker in a transcript."""
+_TASK = "### Task:\n"
+"""The heading that Open WebUI puts above each of its own prompts."""
 _training = threading.Lock()
 
 
@@ -171,6 +173,8 @@ def is_housekeeping(system: str, message: str) -> bool:
     def chance(part: str) -> float:
         return _chances(SENDERS, part[:READ_CHARACTERS].strip()).get("client", 0.0) if part else 0.0
 
+    if message.startswith(_TASK):
+        return True
     lines = [line for line in message.splitlines() if line.strip()]
     openings = (" ".join(lines[:count]) for count in (1, 2, 3))
     opening = next((each for each in openings if len(each.split()) > FEWEST_WORDS), message)

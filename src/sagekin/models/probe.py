@@ -10,6 +10,7 @@ import msgspec
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Message, Offer, Request
 from sagekin.models.carriers.quirks import Quirks
+from sagekin.models.carriers.thinking import CLOSING
 
 TOKENS = 48
 _COLOUR = {
@@ -56,7 +57,10 @@ def probe(carrier: Carrier) -> Abilities:
     greeting, ending = prompt.deliver(carrier, Request(*asking("Say hello, in one word.")))
     if ending.finish == "length" and not quirks.known.thinks and greeting:
         # It may be thinking with no tag to open the thought, and only the closing one would tell.
-        prompt.deliver(carrier, Request(*asking("Say hello, in one word.")[:2], 20 * TOKENS))
+        roomier = Request(*asking("Say hello, in one word.")[:2], 20 * TOKENS)
+        greeting, _ = prompt.deliver(carrier, roomier)
+    if CLOSING.search(greeting):  # Only here is it sure that the tag is not being talked about.
+        quirks.learn(thinks=True, opens_thinking=True)
     written, _ = prompt.deliver(carrier, Request(*asking("Name a colour, in JSON."), _COLOUR))
     if carrier.describe().native_tools:
         prompt.deliver(carrier, Request(*asking("Paint the fence red."), tools=(_PAINT,)))

@@ -38,6 +38,26 @@ def matched(
     )
 
 
+def unforgotten(
+    record: Record, fingerprints: Fingerprints, history: Sequence[Message]
+) -> list[Message]:
+    """It whole, but for each turn whose message or reply was forgotten."""
+    prints = {"user": fingerprints.of_text, "assistant": fingerprints.of_reply}
+    turns = [list[Message]()]
+    for message in history:
+        turns += [[]] if message.role == "user" else []
+        turns[-1].append(message)
+    with record.reading() as db:
+        return [
+            message
+            for turn in turns
+            if not ledger.forgotten(
+                db, (prints[m.role](m.content) for m in turn if m.role in prints)
+            )
+            for message in turn
+        ]
+
+
 def _paired(talk: Sequence[Message]) -> list[Pair]:
     pairs: list[Pair] = []
     for message in talk:

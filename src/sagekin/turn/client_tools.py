@@ -9,11 +9,13 @@ from dataclasses import replace
 from sagekin.memory import evidence
 from sagekin.memory.evidence import Evidence
 from sagekin.models.carriers.protocol import Carrier, Request
-from sagekin.turn import completion
+from sagekin.turn import completion, incognito
 from sagekin.turn.assembly import Assembly
 from sagekin.turn.context import Context
+from sagekin.turn.loop import saying_it_is_kept
 from sagekin.turn.messages import Channel, Incoming
 from sagekin.turn.replies import Answer
+from sagekin.turn.report import NOTHING_DONE
 from sagekin.turn.switches import Switches
 from sagekin.turn.turns import Listener, Turns
 
@@ -26,30 +28,35 @@ def answer(
     """The client's tools come first. If the model takes none, an order goes to the agent's own."""
     messages, observer = list(request.messages), assembly.observer
     at = max((at for at, each in enumerate(messages) if each.role == "user"), default=None)
-    carrier = assembly.models.metered(cancelled=listener.cancelled)
     if at is None:
+        carrier = assembly.models.metered(cancelled=listener.cancelled)
         return completion.with_tools(carrier, request, listener.on_text, must_call=must_call)
-    history = [each for each in messages[:at] if each.content and each.role != "tool"]
+    history = [each for each in messages[:at] if each.content and not each.call]
     message = Incoming(
         messages[at].content, replace(via, history=history), max_tokens=request.max_tokens
     )
-    loop = assembly.loop(Switches.without(()), assembly.carriers(cancelled=listener.cancelled))
-    reading = loop.attend(observer.imagined(message))
-    shown = _recalled(loop.recall(reading), carrier)
-    if lines := "\n".join(evidence.lines(shown)):
-        messages[at] = replace(
-            messages[at], content=RECALLED.format(lines=lines, text=message.text)
-        )
     is_new = at == len(messages) - 1
-    is_an_order = is_new and bool(reading.offered.names or reading.is_surely("unable"))
-    on_text = (lambda piece: None) if is_an_order else listener.on_text
-    if is_new and not via.incognito:
-        observer.observe(message)  # It is not stored again if the agent's own loop takes it up.
-    handed = completion.with_tools(
-        carrier, replace(request, messages=tuple(messages)), on_text, must_call=must_call
-    )
-    if is_an_order and not handed.calls and handed.finish != "interrupted":
+    # It is not stored again if the agent's own loop takes it up.
+    heard = (observer.observe if is_new and not via.incognito else observer.imagined)(message)
+    with saying_it_is_kept(heard):
+        carrier = assembly.models.metered(cancelled=listener.cancelled)
+        loop = assembly.loop(Switches.without(()), lambda route: carrier)
+        reading = loop.attend(heard)
+        if lines := "\n".join(evidence.lines(_recalled(loop.recall(reading), carrier))):
+            recalled = RECALLED.format(lines=lines, text=message.text)
+            messages[at] = replace(messages[at], content=recalled)
+        may_be_ours = is_new and bool(reading.offered.names)
+        on_text = (lambda piece: None) if may_be_ours else listener.on_text
+        request = replace(request, messages=(*observer.unforgotten(messages[:at]), *messages[at:]))
+        handed = completion.with_tools(carrier, request, on_text, must_call=must_call)
+    if not is_new or handed.calls or handed.finish == "interrupted":
+        return handed
+    if may_be_ours:
         return Turns(assembly).ask(message, (), listener)
+    note = NOTHING_DONE * reading.is_surely("unable")
+    if note := incognito.NOT_KEPT if via.incognito and incognito.may_mislead(reading) else note:
+        listener.on_text(f"\n\n{note}")
+        return replace(handed, answer=f"{handed.answer}\n\n{note}")
     return handed
 
 

@@ -17,10 +17,14 @@ def for_an_answer(reading: Reading) -> Reading:
     return replace(reading, offered=Offered(), is_order=False, is_recap=False, failing=None)
 
 
+def may_mislead(reading: Reading) -> bool:
+    """The model has been taught to say "I'll remember it", and cannot know better."""
+    return reading.meaning.chance("compose", *QUESTIONS) < SURE
+
+
 def speak(
     speaker: Speaker, script: Script, reading: Reading, steps: Sequence[Step], on_text: OnText
 ) -> Speech:
-    """The model has been taught to say "I'll remember it", and cannot know better."""
-    if reading.meaning.chance("compose", *QUESTIONS) < SURE:
+    if may_mislead(reading):
         script = replace(script, statement=f"{script.statement}\n{NOT_KEPT}".strip())
     return speaker.speak(script, reading, steps, on_text)

@@ -134,6 +134,9 @@ class Observer:
         follows, lent = client_history.matched(record, self._fingerprints, history)
         return Heard(event, said_in(event), message.max_tokens, follows, lent)
 
+    def unforgotten(self, history: Sequence[Message]) -> list[Message]:
+        return client_history.unforgotten(self._record, self._fingerprints, history)
+
     def resumable(self, status_of: Callable[[int], str]) -> Iterator[tuple[Heard, tuple[str, ...]]]:
         """Each task that waited for an act that has now run, with the parts that it was without."""
         record = self._record

@@ -46,7 +46,7 @@ class Loop:
 
     def run(self, heard: Heard, on_text: OnText) -> Answer:
         """An errand and a task that resumes begin here, since their message is recorded already."""
-        with _saying_it_is_kept(heard):
+        with saying_it_is_kept(heard):
             reading = self.attend(heard)
             self.take_correction(reading)
             context = self.recall(reading)
@@ -74,7 +74,7 @@ class Loop:
 
 
 @contextmanager
-def _saying_it_is_kept(heard: Heard) -> Iterator[None]:
+def saying_it_is_kept(heard: Heard) -> Iterator[None]:
     try:
         yield
     except SagekinError as error:

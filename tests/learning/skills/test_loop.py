@@ -68,7 +68,7 @@ def test_an_interaction_is_one_call_and_one_whole_line_across_a_restart(open_age
 
 
 def test_an_approval_is_only_for_the_edit_that_was_shown(open_agent, folder, hosted):
-    agent = open_agent(model(("tile: C", "")))
+    agent = open_agent(model(("tile: C", 0)))
     fails(agent.skills)
     offered, owner = agent.skills.improve("kilns").diff, hosted(agent)
     stale = owner.post("/api/skills/kilns/approve", json={"diff": offered.replace("C", "D")})

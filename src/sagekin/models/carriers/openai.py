@@ -31,7 +31,7 @@ from sagekin.models.carriers.thinking import Listener
 PROOFS_KEPT = 64
 _CONTEXT_FIELDS = ("loaded_context_length", "max_model_len", "context_length", "context_window")
 """Of a listed model, at LM Studio, vLLM, OpenRouter and Groq."""
-_BAD_REQUESTS = {200, 400, 404, 422}
+_BAD_REQUESTS, _LOADING = {200, 400, 404, 422}, 503
 
 
 class OpenAICarrier:
@@ -52,7 +52,7 @@ class OpenAICarrier:
         self._root = api.removesuffix("/v1")
         self._named = model
         self._context = context
-        self._proofs: dict[str, Proof] = {}
+        self._proofs: dict[int, Proof] = {}
 
     # What the server says of itself
 
@@ -61,7 +61,9 @@ class OpenAICarrier:
         """llama-server's properties; empty for any other server."""
         try:
             properties = self.server.get(f"{self._root}/props")
-        except RefusedError:
+        except RefusedError as refusal:
+            if refusal.status == _LOADING:
+                raise
             return {}
         if properties.get("role") == "router":  # It loads the model before it answers.
             which = urlencode({"model": self._model})
@@ -139,19 +141,31 @@ class OpenAICarrier:
     # Generating
 
     def generate(self, request: Request, on_text: Callable[[str], None]) -> Ending:
-        """Each refusal that names what was wrong is learned from, and the request made anew."""
+        """What its refusals seemed to teach is kept only if the request then goes through."""
+        before = replace(self.quirks.known)
+        try:
+            return self._adapting(request, on_text)
+        except RefusedError:
+            self.quirks.learn(**vars(before))
+            raise
+
+    def _adapting(self, request: Request, on_text: Callable[[str], None]) -> Ending:
         while True:
             known = self.quirks.known
             if request.tools and known.tools == "none":
-                return emulation.with_tools(self.generate, request, on_text)
+                return emulation.with_tools(self._adapting, request, on_text)
             if request.schema and not takes(known, request):
-                return emulation.with_schema(self.generate, request, on_text)
+                return emulation.with_schema(self._adapting, request, on_text)
             try:
                 context = self.known_context
                 return thinking.answered(self._once, request, on_text, self.quirks, context)
             except _EarlyRefusalError as early:
                 refusal = early.refusal
-            if not (refusal.status in _BAD_REQUESTS and self.quirks.adapt(refusal.said, request)):
+            if refusal.status not in _BAD_REQUESTS:
+                raise refusal
+            if any(f"'{tool.name}'" in refusal.said for tool in request.tools):
+                return emulation.with_tools(self._adapting, request, on_text)  # Just this once.
+            if not self.quirks.adapt(refusal.said, request, is_streaming=refusal.status == 200):
                 raise refusal
 
     def _once(self, request: Request, listener: Listener) -> Ending:
@@ -166,13 +180,13 @@ class OpenAICarrier:
         if completion.finish is None:
             raise self.server.broke_off()
         ending = completion.ending()
-        for call in ending.calls:
-            self._proofs[_key(call)] = self._proofs[call.name] = completion.proof()
+        for key in (key for call in ending.calls for key in _keys(call, request.messages)):
+            self._proofs[key] = completion.proof()
         self._proofs = dict(list(self._proofs.items())[-PROOFS_KEPT:])
         return ending
 
     def chat_body(self, messages: tuple[Message, ...]) -> dict[str, Any]:
-        rows = [self._row(message) for message in messages]
+        rows = [self._row(message, messages[:at]) for at, message in enumerate(messages)]
         body: dict[str, Any] = {"model": self._model, "messages": rows}
         if self._llama or self._stated.get("owned_by") in {"vllm", "sglang"}:
             body["chat_template_kwargs"] = {"enable_thinking": False}
@@ -199,13 +213,12 @@ class OpenAICarrier:
             body |= {"reasoning_effort": "none"} if known.tools == "without reasoning" else {}
         return {name: value for name, value in body.items() if name not in known.refused}
 
-    def _row(self, message: Message) -> dict[str, Any]:
+    def _row(self, message: Message, before: Sequence[Message]) -> dict[str, Any]:
         row: dict[str, Any] = {"role": message.role, "content": message.content}
         if (call := message.call) and message.role == "tool":
             row["tool_call_id"] = call.id
         elif call:
-            # The call may have been mended since the model made it.
-            proof = self._proofs.get(_key(call)) or self._proofs.get(call.name) or Proof()
+            proof = next(filter(None, map(self._proofs.get, _keys(call, before))), Proof())
             function = {"name": call.name, "arguments": msgspec.json.encode(call.args).decode()}
             made = {"id": call.id, "type": "function", "function": function, **proof.call}
             row |= {"tool_calls": [made], **proof.message}
@@ -237,5 +250,8 @@ def _documents(lines: Iterator[bytes], pace: Pace) -> Iterator[bytes]:
             pace.check()
 
 
-def _key(call: ToolCall) -> str:
-    return msgspec.json.encode([call.name, call.args], order="sorted").decode()
+def _keys(call: ToolCall, before: Sequence[Message]) -> tuple[int, int]:
+    """Reasoning goes back only with the request that it was for. A call may have been mended."""
+    asked = next((each.content for each in reversed(before) if each.role == "user"), "")
+    named = asked.rpartition("\n")[2], call.name
+    return hash((named, msgspec.json.encode(call.args, order="sorted"))), hash(named)

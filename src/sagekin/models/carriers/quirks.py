@@ -55,9 +55,10 @@ class Quirks:
         self.known = Learned()
         self._keep()
 
-    def adapt(self, said: str, request: Request) -> bool:
+    def adapt(self, said: str, request: Request, *, is_streaming: bool) -> bool:
         """To a refusal in these words. False if it shows no other way to ask."""
         known, has_past_calls = self.known, any(each.call for each in request.messages)
+        tried = known.refused | ({"stream"} if is_streaming else set())
 
         def names(pattern: str) -> bool:
             return bool(re.search(pattern, said, re.I))
@@ -65,9 +66,7 @@ class Quirks:
         if known.limit == "max_tokens" and names("max_completion_tokens"):
             # Only models that think refuse the old name.
             self.learn(limit="max_completion_tokens", thinks=True)
-        elif name := next(
-            (n for n in _OPTIONAL if n not in known.refused and names(rf"\b{n}\b")), ""
-        ):
+        elif name := next((n for n in _OPTIONAL if n not in tried and names(rf"\b{n}\b")), ""):
             self.learn(refused=known.refused | {name})
         elif request.tools and known.tools == "native" and names("reasoning_effort"):
             self.learn(tools="without reasoning")

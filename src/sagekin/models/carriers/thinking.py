@@ -12,7 +12,7 @@ THINKING_TOKENS = 8192
 """Added to the limit of a model that cannot stop thinking, since its thoughts count against it."""
 TEMPLATE_TOKENS = 16
 _OPENINGS = ("<think>", "<thinking>", "[THINK]")
-_CLOSING = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+CLOSING = re.compile(r"</think(?:ing)?>|\[/THINK\]")
 _LONGEST_TAG = 11
 
 
@@ -21,8 +21,6 @@ class Listener:
 
     def __init__(self, on_text: Callable[[str], None], *, is_thinking: bool) -> None:
         self.has_thought = self.has_answered = False
-        self.closed_unopened = False
-        """It ended a thought that had been taken for the answer."""
         self._on_text = on_text
         self._is_thinking = is_thinking
         self._held = ""
@@ -32,21 +30,17 @@ class Listener:
 
     def thought(self) -> None:
         """The server has sent one apart from the text."""
-        self.has_thought = True
+        self.has_thought, self._is_thinking = True, False
         self._on_text("")
 
     def text(self, piece: str) -> None:
-        start, self._held = max(0, len(self._held) - _LONGEST_TAG), self._held + piece
         if self.has_answered:
-            self.closed_unopened |= bool(not self.has_thought and _CLOSING.search(self._held))
-            self._held = self._held[-_LONGEST_TAG:]
             return self._on_text(piece)
+        start, self._held = max(0, len(self._held) - _LONGEST_TAG), self._held + piece
         opening = self._held.lstrip()[:_LONGEST_TAG]
         if opening.startswith(_OPENINGS):
             self._is_thinking = self.has_thought = True
-        is_unopened = not self._is_thinking and len(piece) > _LONGEST_TAG and not self.has_thought
-        if (self._is_thinking or is_unopened) and (end := _CLOSING.search(self._held, start)):
-            self.closed_unopened = is_unopened
+        if self._is_thinking and (end := CLOSING.search(self._held, start)):
             rest, self._held = self._held[end.end() :], ""
             self._is_thinking, self.has_thought = False, True
             return self.text(rest)
@@ -62,7 +56,7 @@ class Listener:
             self._release()
 
     def _release(self) -> None:
-        held, self._held, self.has_answered = self._held, self._held[-_LONGEST_TAG:], True
+        held, self._held, self.has_answered = self._held, "", True
         self._on_text(held.lstrip() if self.has_thought else held)
 
 
@@ -80,9 +74,8 @@ def answered(
         listener = Listener(on_text, is_thinking=quirks.known.opens_thinking)
         ending = generate(replace(request, max_tokens=limit), listener)
         listener.finish(ending)
-        if listener.has_thought or listener.closed_unopened:
-            opens = quirks.known.opens_thinking or listener.closed_unopened
-            quirks.learn(thinks=True, opens_thinking=opens)
+        if listener.has_thought:
+            quirks.learn(thinks=True)
         if listener.has_answered or ending.call or not listener.has_thought:
             return replace(ending, generations=generations)
         if had_room or ending.finish != "length":

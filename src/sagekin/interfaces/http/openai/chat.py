@@ -92,17 +92,19 @@ class Chat(BaseModel):
         )
 
     def _messages(self) -> Iterator[Message]:
-        calls: list[ToolCall] = []
+        calls, beside = list[ToolCall](), ""
         for said in self.messages:
             is_last = said is self.messages[-1]
             text = exchange.text_of(said.content, is_last=is_last)
             if said.role in {"tool", "function"}:
-                yield from exchange.result_of(calls, said.tool_call_id, text)
+                yield from exchange.result_of(calls, said.tool_call_id, text, beside)
+                beside = ""
             elif said.role != "assistant":
                 yield Message("user" if said.role == "user" else "system", text)
             elif said.tool_calls and not is_last:
                 made = ((each.function, each.id) for each in said.tool_calls)
                 calls = [exchange.call_of(it.name, it.arguments, id_) for it, id_ in made]
+                beside = text
             else:
                 yield Message("assistant", text)
 

@@ -53,6 +53,8 @@ class Exchange:
     def __post_init__(self) -> None:
         if self.choice not in {"auto", "none"} and not self.offered:
             raise InputError("`tool_choice` calls for a tool that `tools` does not have.")
+        if self.schema and self.offered:
+            raise InputError("Ask for a format of reply or offer tools, but not both at once.")
 
     @property
     def offered(self) -> tuple[Offer, ...]:
@@ -80,7 +82,8 @@ class Exchange:
 
     @property
     def keeps(self) -> bool:
-        return self.is_stored and self.model != INCOGNITO
+        """Some clients add a provider or a tag to a model's name."""
+        return self.is_stored and INCOGNITO not in self.model.lower()
 
     @property
     def _is_plain(self) -> bool:
@@ -108,11 +111,13 @@ def call_of(name: str, arguments: str, id_: str) -> ToolCall:
         return ToolCall(name, {"arguments": arguments}, id_)
 
 
-def result_of(calls: Iterable[ToolCall], id_: str | None, text: str) -> list[Message]:
-    """A call with its result. Several that were made at once become one after another."""
-    if not (call := next((each for each in calls if each.id == id_), None)):
-        return [Message("user", text)]
-    return [Message("assistant", "", call), Message("tool", text, call)]
+def result_of(
+    calls: Iterable[ToolCall], id_: str | None, text: str, said: str = ""
+) -> list[Message]:
+    """A call, what was `said` with it, and its result. Several at once become one by one."""
+    unnamed = ToolCall("tool", {}, id_ or "unknown")  # A result must never pass for the user's.
+    call = next((each for each in calls if each.id == id_), unnamed)
+    return [Message("assistant", said, call), Message("tool", text, call)]
 
 
 def calls_in(answer: Answer) -> list[tuple[str, str, str]]:

@@ -249,7 +249,9 @@ async def respond(asked: Asked, request: Request, agent: TheAgent, talk: Talking
         *asked.items,
     ]
     wanted = asked.exchange(items)
-    written = Written(asked, partial(previous.keep, token, items) if wanted.keeps else id)
+    written = Written(
+        asked, partial(previous.keep, token, items) if wanted.keeps else lambda *_: None
+    )
     work = partial(wanted.run, agent)
     if asked.stream:
         return await talk.streamed(work, written.events, written.failed)

@@ -69,7 +69,7 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class Part:
+class ShownPassage:
     """`markdown` is its text as a tree, if it is Markdown."""
 
     seq: int
@@ -86,7 +86,7 @@ class Reading:
 
     title: str
     source: str | None
-    parts: list[Part]
+    parts: list[ShownPassage]
     earlier: int | None
     later: int | None
     is_superseded: bool
@@ -189,7 +189,7 @@ def document(seq: Seq, agent: TheAgent) -> Reading:
     for event in found.events:
         note = note_in(event) or Passage(text="")
         tree = markdown.tree(note.text) if is_markdown and not note.is_row else None
-        parts.append(Part(event.seq, event.time, note.title, note.speaker, note.text, tree))
+        parts.append(ShownPassage(event.seq, event.time, note.title, note.speaker, note.text, tree))
     return Reading(
         found.title, found.source, parts, found.earlier, found.later, found.is_superseded
     )

@@ -104,7 +104,7 @@ def speed(folder: Path) -> None:
             for number in range(10):
                 time.sleep(0.37)
                 job, started = agent.schedule("in 9 days", f"Job {number}"), time.perf_counter()
-                page.wait_for_function(f"document.body.textContent.includes('Job {number}')")
+                page.get_by_text(f"Job {number}").first.wait_for()
                 delays.append(time.perf_counter() - started)
                 agent.unschedule(job.seq)
             print(f"another process's change shows in at most {max(delays):.2f} s")

@@ -1,10 +1,11 @@
 """Prints three years of made-up team chat as JSON Lines, all of it beside the point."""
 
 import json
+import os
 import random
 from datetime import UTC, datetime, timedelta
 
-MESSAGES = 2000
+MESSAGES = int(os.environ.get("MESSAGES", 2000))
 PARTS = ["Postgres", "The importer", "The dashboard", "The gauge API", "The nightly backup", "CI"]
 NEWS = ["is slow today", "was upgraded", "is back up", "needs more disk", "failed twice overnight"]
 NEXT = ["I will look after lunch.", "Ticket filed.", "No action needed.", "Can someone check?"]

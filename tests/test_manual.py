@@ -83,6 +83,7 @@ def test_a_pages_commands_run(page, serve, plugin, tmp_path):
         "MODEL": f"{serve(respond)} --name script --no-native-tools",
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "HOME": str(tmp_path),
+        "MESSAGES": "100",
         "SAGEKIN_CACHE": str(hub.cache_folder()),
     }
     if page == "docs/contributing.md":

@@ -70,6 +70,7 @@ def takes_a_tools_result(agent):
 
 
 def test_the_prefix_is_read_once_and_survives_a_restart(small, gguf, home):
+    Agent.stop_engines()
     small.set_profile(name="Ada")
     cold, _ = answers_from_memory(small, gguf)
     assert Agent.stop_engines() == 1

@@ -8,6 +8,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,8 +45,10 @@ class SentenceEncoder:
 
         model, pieces = _model_file(), hub.fetch(REPO, _PIECES)
         try:
-            self._session = session_for(model, threads=1)
-            self._pieces = SentencePieceProcessor(model_file=str(pieces))
+            with ThreadPoolExecutor(1) as pool:  # Each takes a third of a second.
+                loading = pool.submit(session_for, model, threads=1)
+                self._pieces = SentencePieceProcessor(model_file=str(pieces))
+            self._session = loading.result()
         except Exception as error:  # Neither library has a narrower type for a bad file.
             raise ModelError(
                 f"Cannot load the model in {model.parent} ({error}). "

@@ -72,10 +72,11 @@ def ask(
     """
     from sagekin.models import sentences
     from sagekin.models.encoders import preload
+
+    sentences.preload()
+    preload(deep=True)
     from sagekin.turn.messages import Channel
 
-    preload(deep=True)
-    sentences.preload()
     agent, text = call.agent(), text_from(words)
     message: dict[str, Any] = {"without": without, "new": new, "conversation": conversation}
     message |= {

@@ -75,7 +75,7 @@ class OllamaCarrier:
         self._model = model
         self._wanted = context or DEFAULT_CONTEXT
         advice = f"Check that `ollama serve` is running and that `ollama list` shows {model}."
-        self._server = Server(address(), advice=advice)
+        self._server = Server(address(), advice=advice, if_refused=advice)
 
     @cached_property
     def _shown(self) -> dict[str, Any]:

@@ -78,7 +78,13 @@ class Pace:
 
 class Server:
     def __init__(
-        self, url: str, *, advice: str, key: str | None = None, socket: Path | None = None
+        self,
+        url: str,
+        *,
+        advice: str,
+        if_refused: str = "",
+        key: str | None = None,
+        socket: Path | None = None,
     ) -> None:
         """`advice` is the next step to offer when the server cannot be reached."""
         self.url = url
@@ -86,6 +92,9 @@ class Server:
         self.key = key
         self.is_local = is_this_machine(httpx.URL(url).host)
         self._advice = advice
+        self._if_refused = if_refused or (
+            "Check the address and the model's name, or choose another with `sagekin model use`."
+        )
         self._socket = socket
 
     @cached_property
@@ -192,8 +201,7 @@ class Server:
         elif status >= 500 and not self._socket:
             advice = "The fault is its own. Try again later, or see its log."
         elif 400 <= status < 500:
-            advice = "Check the address and the model's name, or choose another with "
-            advice += "`sagekin model use`."
+            advice = self._if_refused
         else:
             advice = self._advice
         return RefusedError(f"{said}. {advice}", status, text)

@@ -68,16 +68,17 @@ from sagekin.record.checkpoint import Checkpoint
 from sagekin.record.home import Clock, Home, PathLike, creating, located, now
 from sagekin.record.identity.profile import Identity, Profile, zone_named
 from sagekin.record.identity.tokens import Tokens
-from sagekin.record.layout import RECORD
-from sagekin.reports import briefing, explanations, health, settings
+from sagekin.record.layout import ADJUSTMENT, RECORD
+from sagekin.reports import briefing, explanations, health, learned, settings
 from sagekin.reports.briefing import Briefing
 from sagekin.reports.conversations import Conversations
 from sagekin.reports.explanations import Account, Explanation
 from sagekin.reports.health import Fault
+from sagekin.reports.learned import Lesson
 from sagekin.reports.status import Status, status
 from sagekin.reports.timeline import GIST_CHARACTERS, Moment, Spoken, Timeline
 from sagekin.reports.trends import Trends, trends
-from sagekin.turn import completion, rehearsal, verdicts
+from sagekin.turn import completion, misreadings, rehearsal, verdicts
 from sagekin.turn.assembly import Assembly
 from sagekin.turn.budget import Budget, Wait
 from sagekin.turn.intake import Observer
@@ -197,6 +198,7 @@ class Agent:
     def _clear_caches(self) -> None:
         self._models.clear_caches()
         self._library.clear_faults()
+        (self.home / ADJUSTMENT).unlink(missing_ok=True)
         recovery.recover(self.record)  # The trash lets go of what was forgotten.
 
     def close(self) -> None:
@@ -590,7 +592,8 @@ class Agent:
 
     def undo(self, seq: int) -> Act:
         """Take back what an act did to files, unless one of them has changed since."""
-        return self.gate.undo(seq)
+        misreadings.after_an_undo(self.record, act := self.gate.undo(seq))
+        return act
 
     def r7(self, act: Act) -> dict[str, object]:
         """The act as a Web4 R7 document."""
@@ -636,6 +639,14 @@ class Agent:
         with self.record.writing():
             judged = explanations.decision_behind(self.record, self.record.event(seq))
             return verdicts.give(self.record, judged, Feedback(good, note))
+
+    def learned(self, days: float = 7) -> list[Lesson]:
+        """What it has learned in the last few days, in plain words. The newest comes first."""
+        return learned.since(self.record, days)
+
+    def unlearn(self, seq: int) -> None:
+        """Stop going by something that it learned. `forget` erases the words as well."""
+        learned.remove(self.record, seq)
 
     def trust(self) -> list[Reputation]:
         """How well each tool, sensor, model and person has done."""

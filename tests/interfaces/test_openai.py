@@ -143,13 +143,13 @@ LIGHT = {
 
 
 def lighting(request):
-    """It calls the client's tool for a lamp, and only once."""
+    """It calls the client's tool for a lamp, even when it has done so already."""
     asked = request.messages[-1].content
     if not request.schema:
         return "It is on now." if "You called light" in asked else "Hello."
     if "light: " not in asked:
         return call("write_file", path="a.txt", text="x") if "Request: " in asked else DONE
-    is_wanted = "lamp" in asked and "You called" not in asked
+    is_wanted = "lamp" in asked
     return '{"light": {"on": true}}' if is_wanted else '{"reply_in_words": {}}'
 
 
@@ -170,6 +170,14 @@ def test_a_clients_tools_are_its_own_to_call_and_ours_still_work(open_agent, wor
     assert (workspace / "a.txt").exists()
     said = [text for text, kind in held(agent, "text", "kind") if kind == "message"]
     assert said == ["Turn on the reading lamp.", "Write x to a.txt."]
+
+
+def test_tools_that_do_not_fit_are_left_out_and_the_message_is_answered(agent, chatting):
+    many = [{"type": "function", "function": LIGHT | {"description": "word " * 200}}] * 40
+    say = chatting(agent)
+    assert text(say("Good morning.", tools=many)) == "Noted."
+    with pytest.raises(openai.BadRequestError, match="do not fit"):
+        say("Good evening.", tools=many, tool_choice="required")
 
 
 def test_a_result_with_no_call_is_never_the_owners_words(agent, chatting):

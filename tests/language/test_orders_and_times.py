@@ -170,3 +170,11 @@ def test_the_commands_keep_the_contracts_keys(cli, tmp_path):
     assert [cli("watch", "add", tmp_path / name).code for name in ("", "gone", "home")] == [0, 2, 2]
     assert [cli("watch", "remove", tmp_path).code for _ in range(2)] == [0, 2]
     assert cli("status", "--json").json.keys() >= {"mode", "energy", "assurance"}
+
+
+@pytest.mark.parametrize(
+    ("when", "day"), [("the day before Friday at 16:00", 4), ("day after the 8th at 16:00", 9)]
+)
+def test_a_day_is_counted_from_another(when, day):
+    now = datetime(2027, 3, 2, 10, tzinfo=UTC)
+    assert timing(when, ZoneInfo("UTC"), now).first == now.replace(day=day, hour=16)

@@ -63,8 +63,9 @@ def test_an_example_that_read_a_file_taints_the_task_that_follows_it(open_agent,
 
 def fault(open_agent, times):
     for nth in range(times):
-        agent = open_agent(call("write_file", path=f"{nth}.txt", text="x"), DONE)
-        agent.feedback(agent.ask(f"Write an ode to {nth}.txt", new=True).seq, good=False)
+        agent = open_agent(call("write_file", path="a.txt", text=str(nth)), DONE)
+        agent.feedback(agent.ask("Write an ode to a.txt", new=True).seq, good=False)
+        (agent.workspace / "a.txt").unlink()
 
 
 @pytest.mark.parametrize(

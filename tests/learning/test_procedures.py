@@ -364,3 +364,20 @@ def test_teaching_the_run_of_a_procedure_leaves_its_date_open(agent, workspace, 
     clock.advance(days=1)
     agent.ask("Log rain")
     assert (workspace / "log.txt").read_text() == "2026-06-15 rain\n2026-06-16 rain\n"
+
+
+def test_a_removed_one_does_not_come_back_wider(open_agent, chore):
+    agent = open_agent(following(MOVE))
+    agent.remove_procedure(agent.teach("Archive a.txt", [(MOVE[0], MOVE[1] | {"source": "a.txt"})]))
+    assert all(calls(chore(agent, f"Archive {name}.txt")) for name in "bcdea")
+
+
+def test_a_chore_that_keeps_coming_up_is_offered_as_a_standing_one(open_agent, chore, clock):
+    agent = open_agent(following(("copy_file", {"source": "{0}", "target": "usb/"})))
+    for week in range(5):
+        agent.undo(chore(agent, "Copy other.txt to usb/").actions[0].seq)
+        chore(agent, "Copy books.txt to usb/")
+        (agent.workspace / "usb/books.txt").unlink()
+        offers = [each.text.rpartition("say: ")[2] for each in agent.inbox()]
+        assert offers == ["Every Monday at 12:00: Copy books.txt to usb/"] * (week == 2)
+        clock.advance(days=7)

@@ -26,7 +26,7 @@ def done(answer):
 def test_it_recovers_from_a_failed_step_and_reports_from_the_record(open_agent, workspace, write):
     write("work/in/a.txt", "apples")
     agent = open_agent(
-        call("read_file", path="a.txt"),
+        call("read_file", path="out/a.txt"),
         call("read_file", path="in/a.txt"),
         call("write_file", path="b.txt", text="APPLES"),
         DONE,
@@ -369,3 +369,16 @@ def test_a_file_is_read_before_it_is_merged_even_if_it_is_then_deleted(
     agent = open_agent(call("append_file", path="b.txt", text="made up"), DONE)
     answer = agent.ask("Add the contents of a.txt to b.txt, then delete a.txt.")
     assert [(each.tool, each.args) for each in answer.actions] == [("read_file", {"path": "a.txt"})]
+
+
+def test_a_file_is_found_by_its_name_alone_and_its_list_goes_on(open_agent, workspace, write):
+    file = write("work/lists/reading.md", "- [x] Emma\n")
+    agent = open_agent(
+        lambda request: (
+            DONE
+            if "Result" in str(request.messages)
+            else call("append_file", path="reading.md", text="Kim")
+        )
+    )
+    agent.ask("Append a line saying Kim to reading.md")
+    assert file.read_text() == "- [x] Emma\n- [ ] Kim\n"

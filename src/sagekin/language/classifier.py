@@ -16,6 +16,16 @@ Floats = NDArray[np.float32]
 REACH, RIDGE = 1.0, 0.03
 """Fitted by leaving each example out in turn, as `benchmarks/intents.py examples` does."""
 _SHARPNESSES = range(2, 25)
+ANCHOR_EVERY = 20
+"""With fewer anchors a lesson reaches further, and changes more messages that are not like it."""
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """What further examples add to a classifier's scores."""
+
+    examples: Floats
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -49,11 +59,34 @@ class Classifier:
         """One sentence, in the form of the `examples`."""
         return np.asarray(_normalised((layers - self.centre)[None])[0])
 
-    def chances(self, layers: Floats) -> list[float]:
+    def chances(self, layers: Floats, adjustment: Adjustment | None = None) -> list[float]:
         """Of each label, for one sentence."""
-        # Not `@`, whose threads go on spinning, and take a core from the language model.
-        nearness = _nearness(np.einsum("ij,j->i", self.examples, self.vector(layers)))
-        return list(map(float, _softmax(np.einsum("i,ij->j", nearness, self.weights))))
+        vector = self.vector(layers)
+        scores = _scores(self, vector) + (_scores(adjustment, vector) if adjustment else 0)
+        return list(map(float, _softmax(scores)))
+
+    def adjusted(
+        self, layers: Floats, labels: Sequence[int], are_right: Sequence[bool]
+    ) -> Adjustment:
+        """Fits what it gets wrong about these, while a sample of its own examples must stay put.
+
+        That comes close to training it again with them, in a thousandth of the time.
+        """
+        vectors, anchors = _normalised(layers - self.centre), self.examples[::ANCHOR_EVERY]
+        scores = _nearness(vectors @ self.examples.T) @ self.weights
+        named = np.eye(scores.shape[1], dtype=np.float32)[list(labels)]
+        right = named * scores.sum(axis=1).mean()
+        wanted = np.where(np.array(are_right)[:, None], right, scores * (1 - named))
+        errors = np.vstack([wanted - scores, np.zeros((len(anchors), scores.shape[1]), np.float32)])
+        examples = np.vstack([vectors, anchors])
+        kernel = _nearness(examples @ examples.T) + RIDGE * np.eye(len(examples), dtype=np.float32)
+        return Adjustment(examples, np.linalg.solve(kernel, errors).astype(np.float32))
+
+
+def _scores(fitted: Classifier | Adjustment, vector: Floats) -> Floats:
+    # Not `@`, whose threads go on spinning, and take a core from the language model.
+    nearness = _nearness(np.einsum("ij,j->i", fitted.examples, vector))
+    return np.asarray(np.einsum("i,ij->j", nearness, fitted.weights))
 
 
 def _normalised(layers: Floats) -> Floats:

@@ -17,7 +17,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from sagekin.language.classifier import REACH, RIDGE, Classifier, Floats
+from sagekin.language.classifier import REACH, RIDGE, Adjustment, Classifier, Floats
 from sagekin.language.words import content_terms, sentences
 from sagekin.models import sentences as model
 from sagekin.models.sentences import Arrays, SentenceEncoder
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
 REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
 CHORES, COPIES, RESULTS, SENDERS = "chores", "copies", "results", "senders"
+RESPONSES, MEANT = "responses", "meant"
 FOLDERS = (
     REQUESTS,
     CONTEXT,
@@ -41,6 +42,8 @@ FOLDERS = (
     COPIES,
     RESULTS,
     SENDERS,
+    RESPONSES,
+    MEANT,
 )
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
@@ -88,17 +91,28 @@ class Meaning:
         return self.follows >= SURE
 
 
-def meaning_of(text: str) -> Meaning:
+def meaning_of(text: str, adjustment: Adjustment | None = None) -> Meaning:
     """A message may ask for two things, so each of its first sentences is also read alone."""
     text = text[:READ_CHARACTERS].strip()
-    whole, parts = _kinds(text), sentences(text)[:MOST_SENTENCES]
+    whole, parts = _kinds(text, adjustment), sentences(text)[:MOST_SENTENCES]
     also: dict[str, float] = {}
     for part in parts if len(parts) > 1 else ():
-        for kind, chance in _kinds(part).items():
+        for kind, chance in _kinds(part, adjustment).items():
             if chance > max(whole.get(kind, 0.0), also.get(kind, 0.0)):
                 also[kind] = chance
     follows = round(_chances(CONTEXT, text).get("follow_up", 0.0), 2)
     return Meaning(_named(whole), _named(also), follows)
+
+
+def response_in(message: str) -> dict[str, float]:
+    """What it says of the reply before: the chance of each label in `examples/responses`."""
+    return _chances(RESPONSES, message[:READ_CHARACTERS].strip())
+
+
+def kind_meant(correction: str) -> str:
+    """The kind of request that it says was meant, as "no, I meant a reminder" does, if any."""
+    chances = _chances(MEANT, correction[:READ_CHARACTERS].strip()).items()
+    return next((kind for kind, p in chances if p >= VERY_SURE and kind != "other"), "")
 
 
 def only_asks(text: str) -> bool:
@@ -246,8 +260,11 @@ def _named(chances: Mapping[str, float]) -> dict[str, float]:
     return {kind: round(chance, 2) for kind, chance in ranked if chance >= NEGLIGIBLE}
 
 
-def _kinds(text: str) -> dict[str, float]:
-    return _chances(REQUESTS, text)
+def _kinds(text: str, adjustment: Adjustment | None = None) -> dict[str, float]:
+    if not (adjustment and (encoder := model.encoder())):
+        return _chances(REQUESTS, text)
+    labels, trained = classifier(REQUESTS, encoder)
+    return dict(zip(labels, trained.chances(_layers(encoder, text), adjustment), strict=True))
 
 
 def _chances(folder: str, text: str) -> dict[str, float]:

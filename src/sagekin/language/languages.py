@@ -9,7 +9,7 @@ from typing import Any
 from sagekin.language.times.names import DAY_NAMES, MONTHS
 from sagekin.language.words import STOP_WORDS, words
 
-SURE = 0.55
+SURE, VERY_SURE, FEWEST_WORDS = 0.55, 0.85, 4
 READ_CHARACTERS = 80
 NAMES = {"de": "German", "fr": "French", "es": "Spanish", "it": "Italian", "pt": "Portuguese"}
 NAMES |= {"nl": "Dutch", "pl": "Polish", "sv": "Swedish", "da": "Danish", "no": "Norwegian"}
@@ -43,7 +43,7 @@ def _local_names(language: str) -> dict[str, str]:
     return local | {name: get_month_names(locale=code)[at] for at, name in enumerate(MONTHS, 1)}
 
 
-def other_than_english(text: str) -> str:
+def other_than_english(text: str, *, is_unlikely: bool = False) -> str:
     """The language's English name. Empty for English, and for a text that is too short to tell."""
     prose = " ".join(_NOT_PROSE.sub(" ", text[: 5 * READ_CHARACTERS]).split())[:READ_CHARACTERS]
     said = words(prose)
@@ -52,9 +52,12 @@ def other_than_english(text: str) -> str:
         prose.isascii() and 5 * sum(w in STOP_WORDS for w in said) > 2 * len(said)
     ):
         return ""
+    if is_unlikely and prose.isascii() and len(said) < FEWEST_WORDS:
+        return ""
     readable = prose.encode(errors="replace").decode()
+    least = VERY_SURE if is_unlikely else SURE
     [label], [chance] = _detector().predict(readable.lower() if readable.isupper() else readable)
-    return NAMES.get(label.removeprefix("__label__"), "") if chance >= SURE else ""
+    return NAMES.get(label.removeprefix("__label__"), "") if chance >= least else ""
 
 
 @cache

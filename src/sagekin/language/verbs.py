@@ -44,12 +44,6 @@ def changes_asked(request: str) -> list[str]:
     return found
 
 
-def first(request: str) -> str:
-    """Its first word past any politeness, which is a rough name for its kind."""
-    order = _POLITE.sub("", request[:200].strip(), count=1)
-    return "".join(re.findall(r"[^\W\d_]{1,20}", order.lower())[:1])
-
-
 def only_moves(request: str, name: str) -> bool:
     """Whether each mention of the file is an order to move or delete it."""
     return len(re.findall(_MOVED + re.escape(name), request, re.I)) >= request.count(name)

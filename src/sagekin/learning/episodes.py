@@ -141,6 +141,13 @@ def tasks(record: Record, count: int = RECENT, procedure: int | None = None) -> 
     return _select(record, "told = ?", 1, count)
 
 
+def is_faulted(record: Record, task: int) -> bool:
+    """Whether the owner's last word on what was done for this message is against it."""
+    with record.reading() as db:
+        query = "SELECT good FROM verdicts WHERE task = ? ORDER BY seq DESC"
+        return bool(db.execute(query, (task,)).fetchone() == (0,))
+
+
 def among(record: Record, seqs: Sequence[int]) -> list[PastTask]:
     return _select(record, f"e.seq IN {EACH}", each(seqs), len(seqs))
 

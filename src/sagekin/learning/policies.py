@@ -22,6 +22,8 @@ PRIORS = {PROCEDURE: 0.9, MODEL: 0.8, STRONGER: 0.9, RECALL: 0.8, CLOSER: 0.8}
 COSTS = {PROCEDURE: 0.0, MODEL: 0.3, STRONGER: 0.6, RECALL: 0.0, CLOSER: 0.35}
 FIXED = {OWNER: 0.2, GLANCE: 0.08}
 """The worth of asking the owner, and of the time saved by sending no records."""
+CLEAR, UNCLEAR, DOUBT = "clear", "unclear", 0.15
+"""How surely a request's kind was read, and what it costs in chance if that was unsure."""
 PRIOR_WEIGHT = 4
 OUTCOMES = 2000
 BINS = 5
@@ -84,7 +86,7 @@ class Policies:
             return Estimate(route, 1.0, FIXED[route], 0)
         levels = [self._outcomes.get((route, *context[: n + 1]), []) for n in range(len(context))]
         counts = [(sum(good for good, _ in level), len(level)) for level in levels]
-        chance = PRIORS[route]
+        chance = PRIORS[route] - DOUBT * (UNCLEAR in context and route != PROCEDURE)
         for (good, tries), (inner_good, inner) in zip(counts, [*counts[1:], (0, 0)], strict=True):
             chance = (good - inner_good + PRIOR_WEIGHT * chance) / (tries - inner + PRIOR_WEIGHT)
         return Estimate(route, round(chance, 3), round(chance - COSTS[route], 3), counts[-1][1])

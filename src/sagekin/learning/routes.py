@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sagekin.language import verbs
 from sagekin.learning.policies import (
     CLOSER,
     GLANCE,
@@ -26,6 +25,8 @@ UNUSED = 10
 """Remarks of one kind that left their records unused, before that kind may go without."""
 GOOD_MATCH = 0.0
 """A logit of the reranker."""
+Kind = tuple[str, str]
+"""How surely a request was read, and as what."""
 Contexts = Mapping[str, tuple[str, ...]]
 """Routes, the usual one first, each with the context in which its outcomes are counted."""
 
@@ -47,9 +48,9 @@ class Router:
         self._record = record
         self._models = models
 
-    def for_task(self, request: str, procedure: int | None, begun: str = "") -> Route:
+    def for_task(self, kind: Kind, procedure: int | None, begun: str = "") -> Route:
         """A task keeps to the route on which it was `begun`, unless that was the usual model's."""
-        policies, usual = Policies(self._record), (self._models.chosen().spec, verbs.first(request))
+        policies, usual = Policies(self._record), (self._models.chosen().spec, *kind)
         known = {PROCEDURE: (f"#{procedure}",)} if procedure else {}
         contexts = {**known, MODEL: usual, **self._other_ways_to_act(policies, usual)}
         route = self._chosen(policies, contexts, begun)
@@ -58,13 +59,13 @@ class Router:
         # The model still chooses, and the outcome is its own, so that it can win trust back.
         return replace(route, name=MODEL, doubt="It has often got such requests wrong.")
 
-    def for_answer(self, message: str, evidence: Sequence[Evidence], *, asks: bool) -> Route:
+    def for_answer(self, kind: Kind, evidence: Sequence[Evidence], *, asks: bool) -> Route:
         if not evidence:
             return Route()
-        policies, text = Policies(self._record), message[:1000]
+        policies = Policies(self._record)
         matches = any(each.judgement is None or each.judgement > GOOD_MATCH for each in evidence)
         match = f"{'good' if matches else 'weak'} match"
-        usual = ("question" if asks else "remark", match, verbs.first(text))
+        usual = ("question" if asks else "remark", match, *kind)
         others = self._other_ways_to_answer(policies, usual, asks=asks)
         return self._chosen(policies, {RECALL: usual, **others})
 

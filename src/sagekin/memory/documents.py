@@ -310,3 +310,12 @@ def _with_a_day_in(db: sqlite3.Connection, period: Period, before_seq: int) -> I
             days = (day for _, value in read_details(packed).fields for day in _DAY.findall(value))
             if any(first <= day <= last for day in days):
                 yield seq
+
+
+def newest_in(db: sqlite3.Connection, place: str, most: int) -> list[int]:
+    """Passages of the documents whose path holds `place`."""
+    query = (
+        "SELECT seq FROM passages JOIN documents d ON document = d.id WHERE instr(d.source, ?)"
+        " ORDER BY day DESC, line LIMIT ?"
+    )
+    return [seq for (seq,) in db.execute(query, (place, most))]

@@ -130,6 +130,13 @@ def named_group(db: sqlite3.Connection, question: str) -> Group | None:
     return max(groups, key=lambda each: len(each.documents), default=None)
 
 
+def named_folder(db: sqlite3.Connection, text: str) -> str:
+    """The narrowest whose whole name the text has, since "my notes" may name the widest."""
+    folders = (each for each in _by_words(db, text) if each.is_named and each.kind == FOLDER)
+    narrowest = min(folders, key=lambda each: len(each.documents), default=None)
+    return narrowest.label if narrowest else ""
+
+
 def property_called(db: sqlite3.Connection, term: str) -> Group | None:
     groups = (each for each in _by_words(db, term) if each.kind == PROPERTY and each.strength == 1)
     return max(groups, key=lambda each: len(each.documents), default=None)

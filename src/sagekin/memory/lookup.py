@@ -31,6 +31,16 @@ FEW = 2
 JUDGED_OF_A_NOTE = 16
 REMARK = 0.2
 """The chance from which a message may tell something, and not only ask for something."""
+FAVOUR = 1.25
+"""What a record's score is multiplied by, in a folder that has served like questions."""
+
+
+@dataclass(frozen=True)
+class Places:
+    """Parts of the paths of sources."""
+
+    read_first: tuple[str, ...] = ()
+    favoured: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class Asked:
     is_plan: bool = False
     """Whether it tells of something to be done, on which a distant remark may bear."""
     most: int = MOST_RECORDS
+    places: Places = Places()
 
 
 class Selector:
@@ -69,6 +80,7 @@ class Selector:
         implied = f"{context} {questions.words_of_change(text)}".strip()
         found = self._recall.search_deeply(text, max(CONSIDERED, asked.most), only, implied)
         hits = [hit for hit in found if self._use_facts or hit.kind != "digest"]
+        hits = _with_favour(hits, asked.places.favoured)
         wanted = content_terms(f"{context} {text}")
         bearing = relevant(hits, content_terms(text) or wanted)
         if questions.asks_only_when(text, today):
@@ -81,6 +93,7 @@ class Selector:
             again = [hit for hit in again if not _is_of_another_day(hit, asked, bearing[0])]
             chosen[1:1] = [(hit, "second look") for hit in again if hit not in bearing[:2]]
         chosen = self._with_remarks(asked, chosen, only)
+        chosen = [(hit, "where you said") for hit in self._as_told(asked, only)] or chosen
         chosen = self._with_next_turns(chosen, asked.seq)
 
         with self._record.reading() as db:
@@ -163,6 +176,25 @@ class Selector:
         ]
         return _distinct([*found, *others])
 
+    def _as_told(self, asked: Asked, only: Filter) -> list[Hit]:
+        """The owner said where to look, so nothing from elsewhere is shown."""
+        found = [
+            hit
+            for place in asked.places.read_first
+            for hit in self._recall.search_deeply(
+                asked.text, asked.most, replace(only, source=place)
+            )
+        ]
+        if not found:  # No word of the question need be in it.
+            with self._record.reading() as db:
+                seqs = [
+                    s
+                    for p in asked.places.read_first
+                    for s in documents.newest_in(db, p, asked.most)
+                ]
+            found = self._best_of(asked.text, seqs)
+        return sorted(found, key=lambda hit: -hit.score)[: asked.most]
+
     def _best_of(self, text: str, seqs: Sequence[int]) -> list[Hit]:
         judged = self._recall.judge(text, self._recall.hits(dict.fromkeys(seqs, WEAK_SCORE)))
         return sorted(judged, key=lambda hit: -hit.score)
@@ -240,6 +272,14 @@ class Selector:
                     after += self._recall.hits({row.next: hit.score})
                 opened += [(each, "next turn") for each in after if each.seq < asked]
         return opened
+
+
+def _with_favour(hits: list[Hit], folders: Sequence[str]) -> list[Hit]:
+    def scored(hit: Hit) -> Hit:
+        is_favoured = any(folder in (hit.source or "") for folder in folders)
+        return replace(hit, score=round(hit.score * FAVOUR, 4)) if is_favoured else hit
+
+    return sorted(map(scored, hits), key=lambda hit: -hit.score) if folders else hits
 
 
 def _may_lead_on(best: Hit, question: str) -> bool:

@@ -1,7 +1,9 @@
 """What every prompt needs: text kept apart from control tokens, and worked examples as turns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import msgspec
 
 from sagekin.models.carriers.protocol import Carrier, Ending, Message, Request, Stock
 
@@ -11,6 +13,7 @@ _TOKEN_START = re.compile(
     r"<(?=[|｜]|/?[A-Za-z_][\w▁:.-]*\|?>|<SYS)|\[(?=/?[A-Z_]{3,}\]|gMASK)"
     r"|/(?=think|no_think|system_override)"
 )
+STRING = {"type": "string"}
 
 
 def plain(text: str) -> str:
@@ -39,3 +42,18 @@ def demonstrated(rules: str, examples: Sequence[tuple[str, str]]) -> tuple[Messa
 
 def stock(rules: str, examples: Sequence[tuple[str, str]]) -> Stock:
     return Stock(demonstrated(rules, examples))
+
+
+def filled_in(
+    carrier: Carrier, guide: Stock, text: str, fields: Mapping[str, object], max_tokens: int
+) -> tuple[dict[str, str], Ending]:
+    """The model's words for each field, whose schemas are given. They are empty for nonsense."""
+    schema = {"type": "object", "properties": fields, "required": list(fields)}
+    asked = (Message("user", plain(text)),)
+    request = Request(guide, asked, max_tokens, schema | {"additionalProperties": False})
+    reply, ending = deliver(carrier, request)
+    try:
+        found = msgspec.json.decode(reply, type=dict[str, str])
+    except (msgspec.DecodeError, RecursionError):
+        found = {}
+    return {name: found.get(name, "").strip() for name in fields}, ending

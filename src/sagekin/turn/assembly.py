@@ -10,7 +10,7 @@ from functools import partial
 
 from sagekin.actions.gateway import Gateway
 from sagekin.actions.memory_handlers import MemoryHandlers, recall_nothing
-from sagekin.learning import episodes, notebook
+from sagekin.learning import episodes, glossary, notebook, phrasings, pointers, routines
 from sagekin.learning.policies import STRONGER
 from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.routes import Router
@@ -23,9 +23,11 @@ from sagekin.memory.specialists import roster
 from sagekin.models.energy import energy
 from sagekin.models.pool import ModelPool
 from sagekin.record.home import Home
-from sagekin.turn import conversation, incognito
+from sagekin.turn import conversation, corrections, habits, incognito, misreadings
 from sagekin.turn.context import Context, Recaller
+from sagekin.turn.corrections import Corrector, Teacher
 from sagekin.turn.executor import Executor, distrust
+from sagekin.turn.habits import Habits
 from sagekin.turn.intake import Observer
 from sagekin.turn.learner import Learner
 from sagekin.turn.loop import Loop
@@ -87,7 +89,8 @@ class Assembly:
         mode = self.mode if on.metabolism else lambda: "wake"
         selector = Selector(record, index, salient=on.salience, use_facts=on.facts)
         specialists = roster.installed if on.specialists else list
-        recaller = Recaller(record, index, selector, trust, specialists)
+        pointed = partial(pointers.standing, record) if on.pointers else dict
+        recaller = Recaller(record, index, selector, trust, specialists, pointed)
         recall_tool = MemoryHandlers(record, selector).recall if on.memory else recall_nothing
         executor = Executor(
             record,
@@ -100,11 +103,27 @@ class Assembly:
             record,
             induce_procedure=Repertoire(record).learn_from if on.procedures else _nothing,
             appraise=partial(appraisal.appraise, record, index) if appraises else _nothing,
+            note_phrasing=partial(misreadings.after_a_turn, record) if on.phrasings else _nothing,
+            offer_order=partial(routines.offer, record, self.notify) if on.procedures else _nothing,
+        )
+        attend = self._reader(on, trust, mode).attend
+        teachers: list[tuple[bool, Teacher]] = [
+            (on.glossary, partial(corrections.of_an_expression, record, carriers)),
+            (on.pointers, partial(corrections.of_a_place, record)),
+            (on.phrasings, partial(corrections.of_a_kind, record)),
+        ]
+        corrector = Corrector(
+            record,
+            carriers,
+            attend,
+            teachers=tuple(teach for is_on, teach in teachers if is_on),
+            teach_a_skill=partial(corrections.of_a_skill, record, carriers),
+            rewords=on.glossary,
         )
         return Loop(
             observe=self.observer.observe,
-            attend=self._reader(on, trust, mode).attend,
-            take_correction=learner.take_correction,
+            attend=attend,
+            take_correction=corrector.take_correction,
             recall=recaller.recall if on.memory else lambda reading: Context(),
             decide=self._planner(on, carriers).decide,
             act=executor.act,
@@ -120,7 +139,7 @@ class Assembly:
             loop,
             observe=self.observer.imagined,
             attend=lambda heard: incognito.for_an_answer(loop.attend(heard)),
-            take_correction=_nothing,
+            take_correction=lambda reading: reading,
             decide=self._planner(on, carriers).only_answer,
             speak=partial(incognito.speak, speaker),
             store=Recorder(self.home.record, self.index, carriers, self.notify, on.off).unkept,
@@ -147,6 +166,11 @@ class Assembly:
             failing=partial(failing_command, record) if on.hypotheses else _nothing,
             is_order=self.orders.is_order,
             today=lambda: record.clock().date(),
+            habits=Habits(
+                partial(phrasings.adjustment, record, self.home.path) if on.phrasings else _nothing,
+                partial(glossary.standing, record) if on.glossary else dict,
+                partial(habits.last_messages, record) if on.phrasings else lambda seq: (),
+            ),
         )
 
     def _planner(self, on: Switches, carriers: Carriers) -> Planner:

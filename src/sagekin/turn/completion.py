@@ -11,6 +11,10 @@ from sagekin.turn.replies import Answer, Handed
 from sagekin.turn.speech import OnText
 
 
+class TooLongError(InputError):
+    """The messages and the tools pass the model's context."""
+
+
 def complete(
     carrier: Carrier,
     messages: Sequence[Message],
@@ -38,7 +42,9 @@ def _generated(
     sent = tuple(replace(each, content=prompt.plain(each.content)) for each in request.messages)
     whole = "\n".join([*(each.content for each in sent), *map(_spelled, request.tools)])
     if len(whole) > 20 * info.context or (used := carrier.count(whole)) >= info.context:
-        raise InputError(f"The messages do not fit the model's context of {info.context:,} tokens.")
+        raise TooLongError(
+            f"The messages do not fit the model's context of {info.context:,} tokens."
+        )
     request = replace(
         request, messages=sent, max_tokens=min(request.max_tokens, info.context - used)
     )

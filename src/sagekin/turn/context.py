@@ -1,16 +1,17 @@
 """The step `recall`: the evidence for a message, which is fetched only if it is used."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
 from sagekin.language.languages import other_than_english
-from sagekin.learning import feedback
+from sagekin.learning import feedback, pointers
+from sagekin.learning.pointers import Pointer
 from sagekin.learning.routes import GOOD_MATCH
 from sagekin.learning.trust import Trust
 from sagekin.memory.candidates import Filter
 from sagekin.memory.evidence import Evidence
-from sagekin.memory.lookup import MOST_RECORDS, Asked, Selector
+from sagekin.memory.lookup import MOST_RECORDS, Asked, Places, Selector
 from sagekin.memory.notes import Said
 from sagekin.memory.recall import Recall
 from sagekin.memory.specialists.orchestrator import Orchestrator, Refinement
@@ -38,6 +39,8 @@ class Findings:
     refinements: tuple[Refinement, ...] = ()
     discounted: tuple[str, ...] = ()
     """Why each record from a distrusted source was put last."""
+    pointers: tuple[str, ...] = ()
+    """How the owner's corrections steered the search, in words."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ class Recaller:
     selector: Selector
     trust: Trust
     specialists: Callable[[], Sequence[Specialist]]
+    pointers: Callable[[], Mapping[int, Pointer]]
 
     def recall(self, reading: Reading) -> Context:
         """A skill gets records only for a question about the owner. Pasted text gets none."""
@@ -106,14 +110,9 @@ class _Search(Context):
     def __init__(self, memory: Recaller, reading: Reading, unfit: Selection | None = None) -> None:
         """`unfit` is a table that turned out not to hold the answer."""
         self.budget = Budget.of(memory.record)
-        self._gatherer = gatherer = Gatherer(memory.record, memory.index)
-        self._gathered = cache(
-            lambda: (
-                gatherer.instead_of(unfit, reading)
-                if unfit
-                else gatherer.gather(reading, self.budget)
-            )
-        )
+        self._gatherer = Gatherer(memory.record, memory.index)
+        self._gathered = cache(partial(self._gather, unfit))
+        self._pointed = cache(lambda: pointers.bearing_on(reading.text, memory.pointers()))
         self._memory = memory
         self._reading = reading
         self._chance = lru_cache(256)(memory.index.chance)
@@ -141,6 +140,25 @@ class _Search(Context):
     def for_question(self, reading: Reading) -> Context:
         return _Search(self._memory, reading)
 
+    def _gather(self, unfit: Selection | None) -> Gathered | None:
+        """Nothing, if it would all come from elsewhere than where the owner said to look."""
+        gatherer, reading = self._gatherer, self._reading
+        found = (
+            gatherer.instead_of(unfit, reading) if unfit else gatherer.gather(reading, self.budget)
+        )
+        if not (found and (told := self._places().read_first)):
+            return found
+        seqs = [item.seq for item in gatherer.evidence_of(found)]
+        sources = pointers.sources_of(self._memory.record, seqs)
+        return found if any(place in source for place in told for source in sources) else None
+
+    def _places(self) -> Places:
+        every = self._pointed().values()
+        return Places(
+            tuple(place for each in every for place in each.read_first),
+            tuple(place for each in every for place in each.favoured),
+        )
+
     def _find(self) -> Findings:
         gathered = self.gathered()
         if gathered and not (isinstance(gathered, Survey) and gathered.kind == SEARCH):
@@ -150,7 +168,9 @@ class _Search(Context):
         asked = self._asked(topic, leaned_on(heard.text, history))
         if self._reading.about and scope.period:  # Its words may hold the period of the last turn.
             asked = self._asked(f"{scope.question} {scope.period}", "")
-        asked = replace(asked, period=scope.period, is_plan=scope.kind == PLAN)
+        asked = replace(
+            asked, period=scope.period, is_plan=scope.kind == PLAN, places=self._places()
+        )
         found = self._memory.selector.evidence_for(asked)
         if isinstance(gathered, Survey):
             return self._weighed(gathered.with_look_up(found), ())
@@ -170,7 +190,11 @@ class _Search(Context):
                 discounted.append(f"#{item.seq} was discounted. {doubt}.")
             else:
                 sound.append(item)
-        return Findings((*sound, *suspect), refinements, tuple(discounted))
+        pointed = tuple(
+            f"By #{seq}, it looked first in {', '.join(each.read_first or each.favoured)}"
+            for seq, each in self._pointed().items()
+        )
+        return Findings((*sound, *suspect), refinements, tuple(discounted), pointed)
 
     def review(self, shown: Sequence[Evidence], history: Sequence[Exchange], answer: str) -> Review:
         inquiry = replace(self._inquiry(shown, history), answer=answer)

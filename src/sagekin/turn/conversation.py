@@ -7,6 +7,7 @@ from sagekin.errors import InputError
 from sagekin.language import intent, questions
 from sagekin.language.excerpts import excerpt
 from sagekin.language.words import words
+from sagekin.learning import episodes
 from sagekin.memory import notes
 from sagekin.memory.notes import CONVERSATION_GAP, Said, note_in
 from sagekin.models import prompt
@@ -36,6 +37,14 @@ class Exchange:
     """The tools that it was offered, if it used any."""
     asking: str = ""
     """The tool whose question the reply put, which the next message is likely to answer."""
+    is_faulted: bool = False
+    """Whether the owner has undone, refused or faulted what it did."""
+    by_a_skill: bool = False
+
+    @property
+    def can_be_wrong(self) -> bool:
+        """Plain talk is not held against the model."""
+        return bool(self.offered or self.cited or self.by_a_skill)
 
     @property
     def note(self) -> str:
@@ -91,12 +100,16 @@ def exchanges_up_to(record: Record, reply: Event | None) -> list[Exchange]:
 
 
 def exchange_of(record: Record, event: Event) -> Exchange:
-    asked = said_in(record.event(event.parents[0])).text
     reply = event.read(Reply)
+    asked = said_in(record.event(reply.retried or event.parents[0])).text
     cited = "".join(note.text for each in record.get(reply.cites[:1]) if (note := note_in(each)))
     offered = reply.offered if reply.acts or reply.asking else ()
+    asked, is_faulted = (
+        excerpt(asked, (), TURN_CHARACTERS),
+        episodes.is_faulted(record, event.parents[0]),
+    )
     return Exchange(
-        event.seq, excerpt(asked, (), TURN_CHARACTERS), reply.text, cited, offered, reply.asking
+        event.seq, asked, reply.text, cited, offered, reply.asking, is_faulted, bool(reply.skill)
     )
 
 

@@ -1,7 +1,7 @@
 """The step `observe`: a message goes into the record, in the conversation that it joins."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +14,7 @@ from sagekin.memory import instructions, notes
 from sagekin.memory.facts import OWNER
 from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import CONVERSATION_GAP, Said, checked_text, note_in, peer_named
-from sagekin.models.carriers.protocol import Message
+from sagekin.models.carriers.protocol import Ending, Message
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.turn import client_history, conversation
 from sagekin.turn.conversation import LOOKED_THROUGH, Exchange
@@ -51,11 +51,30 @@ class Heard:
     steps: tuple[Step, ...] = ()
     """Those that were taken for it before, if it was paused or cut off."""
     pause: Pause | None = None
+    retried: int | None = None
+    """The earlier message whose words it has, if it only put that one right."""
+    glossed_by: tuple[int, ...] = ()
+    """The events by which its words were put plainly, if they were."""
+    spent: tuple[Ending, ...] = ()
+    """The model's calls to understand it."""
     started: float = field(default_factory=time.perf_counter)
 
     @property
     def text(self) -> str:
         return self.said.text
+
+    def worded(self, text: str, by: Iterable[int]) -> "Heard":
+        return replace(self, said=replace(self.said, text=text), glossed_by=tuple(by))
+
+    @property
+    def builds_on(self) -> tuple[int, ...]:
+        """The events whose words it holds, beside its own."""
+        return (*filter(None, [self.retried]), *self.glossed_by)
+
+    def retrying(self, earlier: Event) -> "Heard":
+        """The failed turn is left out, or the model would repeat it."""
+        said = replace(self.said, text=said_in(earlier).text, asks=said_in(earlier).asks)
+        return replace(self, said=said, retried=earlier.seq, follows=None, lent=(), glossed_by=())
 
     @property
     def errand(self) -> Errand | None:
@@ -163,7 +182,9 @@ class Observer:
         record = self._record
         about = conversation.exchange_of(record, record.event(reply.about)) if reply.about else None
         pause, steps = Pause(reply.offered, reply.route, about), self._steps(event)
-        return Heard(event, said_in(event), reply.max_tokens, steps=steps, pause=pause)
+        heard = Heard(event, said_in(event), reply.max_tokens, steps=steps, pause=pause)
+        heard = heard.retrying(record.event(reply.retried)) if reply.retried else heard
+        return heard.worded(reply.read_as, reply.glossed_by) if reply.glossed_by else heard
 
     def _steps(self, message: Event) -> tuple[Step, ...]:
         return tuple(map(Step.of, Acts(self._record).of_task(message.seq)))

@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 
 from sagekin.language import verbs
 from sagekin.learning.episodes import Episode, EpisodeStep
-from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.policies import PROCEDURE
 from sagekin.learning.trust import Mark, Trust
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after
-from sagekin.turn import verdicts
 from sagekin.turn.offers import OUTLINE
-from sagekin.turn.reading import Reading
 from sagekin.turn.recorder import Turn
 from sagekin.turn.replies import WAITING, Answer, Reply
 from sagekin.turn.steps import Step
@@ -26,13 +23,8 @@ class Learner:
     record: Record
     induce_procedure: Callable[[int], object]
     appraise: Callable[[Event, Sequence[int]], object]
-
-    def take_correction(self, reading: Reading) -> None:
-        """It is kept as a verdict on the reply before, in time to steer this very turn."""
-        if reading.corrects:
-            heard, judged = reading.heard, self.record.event(reading.corrects.seq)
-            verdict = Feedback(good=False, note=heard.text[:MAX_NOTE])
-            verdicts.give(self.record, judged, verdict, heard.event.seq)
+    note_phrasing: Callable[[Turn, Answer], object]
+    offer_order: Callable[[int], object]
 
     def learn(self, turn: Turn, answer: Answer) -> None:
         heard = turn.reading.heard
@@ -40,6 +32,7 @@ class Learner:
             reply = self.record.event(answer.seq).read(Reply)
             Trust(self.record).testify(_marks(turn, reply), (answer.seq,))
             self._keep_episode(turn, answer)
+        self.note_phrasing(turn, answer)
         if heard.is_in_person and not turn.acts:
             self.appraise(heard.event, [item.seq for item in turn.script.findings.evidence])
 
@@ -72,6 +65,8 @@ class Learner:
         self.record.add(Draft(episode, origin_after(origins), "agent", parents=parents))
         if episode.ok and episode.request:
             self.induce_procedure(heard.event.seq)
+        if episode.ok and episode.request and heard.is_in_person:
+            self.offer_order(heard.event.seq)
 
 
 def _cause_of_failure(turn: Turn) -> str:

@@ -26,8 +26,8 @@ class Loop:
     """Records the message. See `intake.py`."""
     attend: Callable[[Heard], Reading]
     """Works out what it means and which tools bear on it, and records nothing. See `reading.py`."""
-    take_correction: Callable[[Reading], None]
-    """Records it as feedback, if it says that the last reply was wrong. See `learner.py`."""
+    take_correction: Callable[[Reading], Reading]
+    """Learns from it if it puts the last reply right, and may read anew. See `corrections.py`."""
     recall: Callable[[Reading], Context]
     """Gives the evidence, which is searched for when it is first used. See `context.py`."""
     decide: Callable[[Reading, Context], Plan]
@@ -47,8 +47,7 @@ class Loop:
     def run(self, heard: Heard, on_text: OnText) -> Answer:
         """An errand and a task that resumes begin here, since their message is recorded already."""
         with saying_it_is_kept(heard):
-            reading = self.attend(heard)
-            self.take_correction(reading)
+            reading = self.take_correction(self.attend(heard))
             context = self.recall(reading)
             plan = self.decide(reading, context)
             steps = list(heard.steps) if plan.trace.offered else []

@@ -108,7 +108,7 @@ class Planner:
                 return statement.unable(reading)
             return self._answer(reading, context, Trace("answer"))
         begun = heard.pause.route if heard.pause else ""
-        route = self.router.for_task(heard.text, match[0].seq if match else None, begun)
+        route = self.router.for_task(reading.kind, match[0].seq if match else None, begun)
         trace = Trace("task", tuple(dict.fromkeys(offered)), route)
         if match and route.name == PROCEDURE:
             procedure = ProcedurePlan(trace, *match, self.home.workspace(), record.clock().date())
@@ -187,7 +187,7 @@ class Planner:
             return None
         route = trace.route
         if all(step.status != "failed" for step in steps):
-            route = self.router.for_task(reading.heard.text, None, route.name)
+            route = self.router.for_task(reading.kind, None, route.name)
         learned = (*trace.learned, f"The procedure gave way to the model: {trace.gave_way}")
         trace = Trace("task", trace.offered, route, procedure=trace.procedure, learned=learned)
         return self._task(reading, context, trace)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sagekin.errors import SagekinError
 from sagekin.language import intent
+from sagekin.learning import glossary
 from sagekin.models import hub
 from sagekin.models.carriers import tuning
 from sagekin.models.carriers.choice import ModelChoice
@@ -23,6 +24,7 @@ from sagekin.record.identity.profile import Profile
 from sagekin.turn.plans import answer_prompt, file_guide, selection
 from sagekin.turn.plans.chores import guides as chore_guides
 from sagekin.turn.plans.everyday import guides
+from sagekin.turn.rewording import REWORDING
 
 POLL_SECONDS, SAMPLE_SECONDS = 0.5, 0.1
 BUSY_PERCENT = 30
@@ -39,7 +41,7 @@ def prefixes() -> list[tuple[Message, ...]]:
         chore_guides.QUERYING,
         chore_guides.SETTING,
     )
-    return [asking, *(each.prefix for each in tasks), *filling_in]
+    return [asking, *(each.prefix for each in tasks), *filling_in, glossary.DEFINING, REWORDING]
 
 
 def begin(home: Path, choice: ModelChoice, carrier: Carrier) -> bool:

@@ -7,16 +7,24 @@ from datetime import date
 
 from sagekin.actions.acts import Acts, Intent, Outcome
 from sagekin.language import failures, intent, material
+from sagekin.language.chores import Chore
 from sagekin.language.intent import SURE, VERY_SURE, Meaning
-from sagekin.language.languages import other_than_english
+from sagekin.language.words import content_terms
+from sagekin.learning.glossary import Gloss
+from sagekin.learning.policies import CLEAR, UNCLEAR
+from sagekin.learning.routes import Kind
 from sagekin.learning.skills.skill import Skill
 from sagekin.memory.notes import CONVERSATION_GAP
 from sagekin.record import Event, Record
 from sagekin.turn.conversation import Exchange
+from sagekin.turn.habits import Habits
 from sagekin.turn.intake import Heard
 from sagekin.turn.matcher import Matcher
 from sagekin.turn.offers import FILES, Offered, Offers
 from sagekin.turn.scope import Scope, scope_of
+
+AFTER_A_SIGN = 0.2
+"""The chance from which a message is a correction, if something else says so, as an undo does."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,12 @@ class Reading:
     scope: Scope = field(default_factory=Scope)
     english: str = ""
     """The question as the model put it into English, if it was asked to."""
+    glosses: Mapping[int, Gloss] = field(default_factory=dict)
+    """The owner's own expressions and habits that bear on it."""
+    learned: tuple[str, ...] = ()
+    """What difference the owner's corrections made to its kind, for `why`."""
+    news: str = ""
+    """What the owner is told that it has just taught."""
 
     def in_english(self, question: str, today: date) -> "Reading":
         """It then stands alone, since the model has worked the turn before into it."""
@@ -78,6 +92,13 @@ class Reading:
         """What a sensor or a tutor says is never of any kind, since code wrote the question."""
         is_scripted = self.heard.errand and not self.heard.owners_words
         return not is_scripted and self.meaning.chance(kind) >= SURE
+
+    @property
+    def kind(self) -> Kind:
+        """Outcomes are counted by this, to predict the next."""
+        kind = self.meaning.kind
+        surely = CLEAR if self.meaning.chance(kind) >= VERY_SURE else UNCLEAR
+        return surely, Chore.of(self.heard.owners_words).kind if kind == "files" else kind
 
     @property
     def is_personal(self) -> bool:
@@ -127,20 +148,22 @@ class Reader:
     failing: Callable[[str, Event], FailingCommand | None]
     is_order: Callable[[str], bool]
     today: Callable[[], date]
+    habits: Habits
 
     def attend(self, heard: Heard) -> Reading:
         """Only the owner's own words choose a skill or a tool. A sensor's or a peer's cannot."""
-        words = heard.owners_words
-        meaning = intent.meaning_of(words or heard.text)
-        reading = Reading(heard, self.mode(), self.energy(), meaning)
+        reading = self._understood(heard)
+        heard, words, meaning = reading.heard, reading.heard.owners_words, reading.meaning
         if heard.is_in_person and meaning.in_any_part("remark") < SURE and self.is_order(words):
             return replace(reading, is_order=True)
         history = tuple(self.history(heard.follows))
         reading = replace(reading, history=history, instructions=self.instructions())
         if not words:
             return reading
-        about = heard.pause.about if heard.pause else _referred_to(meaning, history)
-        language = other_than_english(words) or (other_than_english(about.asked) if about else "")
+        corrects = _corrected(heard, meaning, history)
+        about = heard.pause.about if heard.pause else corrects or _referred_to(meaning, history)
+        language = self.habits.language_of(words, heard.event.seq)
+        language = language or (self.habits.language_of(about.asked, about.seq) if about else "")
         reading = replace(reading, about=about, language=language)
         if heard.is_all_the_owners and not (heard.pause or (about and about.asking)):
             scope = scope_of(words, meaning, about, self.today(), language)
@@ -152,10 +175,22 @@ class Reader:
         skill = self._skill(words, meaning)
         return replace(
             reading,
-            corrects=_corrected(heard, meaning, history),
+            corrects=corrects,
             skill=skill,
             offered=self._offered(heard, meaning, about, has_skill=bool(skill)),
             failing=self.failing(heard.text, heard.event) if heard.is_all_the_owners else None,
+        )
+
+    def _understood(self, heard: Heard) -> Reading:
+        if not heard.is_in_person:
+            meaning = intent.meaning_of(heard.owners_words or heard.text)
+            return Reading(heard, self.mode(), self.energy(), meaning)
+        it = self.habits.understand(
+            heard.text, is_plain=bool(heard.glossed_by), is_a_retry=bool(heard.retried)
+        )
+        heard = heard.worded(it.text, it.glosses) if it.glosses else heard
+        return Reading(
+            heard, self.mode(), self.energy(), it.meaning, glosses=it.glosses, learned=it.notes
         )
 
     def _skill(self, words: str, meaning: Meaning) -> LoadedSkill | None:
@@ -194,10 +229,19 @@ def _referred_to(meaning: Meaning, history: Sequence[Exchange]) -> Exchange | No
 
 
 def _corrected(heard: Heard, meaning: Meaning, history: Sequence[Exchange]) -> Exchange | None:
-    """Only a reply that acted or cited a record can have got something wrong."""
-    last = history[-1] if history and heard.is_in_person else None
-    can_be_wrong = last and (last.offered or last.cited) and not last.asking
-    return last if can_be_wrong and meaning.chance("correction") >= SURE else None
+    """Most corrections restate what was wanted, and so read like a new request on their own."""
+    if not (history and heard.is_in_person) or (last := history[-1]).asking:
+        return None
+    is_worded_so = meaning.chance("correction") >= SURE
+    if is_worded_so and last.can_be_wrong:
+        return last
+    response = intent.response_in(heard.text)
+    chance = sum(response.get(each, 0.0) for each in ("explains", "points", "fixes"))
+    if last.is_faulted or is_worded_so:
+        return last if chance >= AFTER_A_SIGN else None
+    is_linked = not set(content_terms(last.asked)).isdisjoint(content_terms(heard.text))
+    is_about_it = is_linked or last.by_a_skill or intent.kind_meant(heard.text)
+    return last if chance >= VERY_SURE and is_about_it else None
 
 
 def failing_command(record: Record, text: str, message: Event) -> FailingCommand | None:

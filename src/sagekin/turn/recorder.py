@@ -72,12 +72,13 @@ class Recorder:
     def unkept(self, turn: Turn) -> Answer:
         """What the caller gets, with a `seq` of 0."""
         speech, cites = turn.speech, _cites(turn)
+        choices = turn.reading.heard.spent + turn.script.trace.choices
         return Answer(
             seq=0,
             answer=speech.text,
             cites=list(cites),
             actions=[Action(act.seq, act.tool, act.args, act.status) for act in turn.acts],
-            usage=Usage.of(turn.script.trace.choices + speech.endings + speech.translations),
+            usage=Usage.of(choices + speech.endings + speech.translations),
             asks=any(step.asks for step in turn.steps),
             finish=_ending(turn).finish,
             sources=self.index.hits(dict.fromkeys(cites, 0.0)),
@@ -87,7 +88,7 @@ class Recorder:
         """Every event that a prompt held. A task hands the history on without reading it."""
         reading, script = turn.reading, turn.script
         read = {*script.trace.sources(reading), *reading.instructions, *turn.speech.review.cites}
-        read.update(script.trace.quoted)
+        read.update([*script.trace.quoted, *reading.heard.builds_on])
         read.update(map(Acts(self.record).last_event, turn.acts))
         read.update(exchange.seq for exchange in script.history or ())
         read.update(seq for item in script.shown for seq in (item.seq, *item.derived_from))
@@ -124,13 +125,16 @@ class Recorder:
             acts=tuple(act.seq for act in acts),
             skill=f"{skill.name} {skill.sha256}" if skill else None,
             about=reading.about.seq if trace.offered and reading.about else None,
-            choices=trace.choices,
+            choices=heard.spent + trace.choices,
             mode=new_acts[-1].intent.mode if new_acts else reading.mode,
             energy=reading.energy,
             refinements=findings.refinements + speech.review.refinements,
             route=trace.route.name,
             options=trace.route.options,
-            learned=trace.learned,
+            learned=(*reading.learned, *findings.pointers, *trace.learned),
+            retried=heard.retried,
+            read_as=heard.text if heard.glossed_by else "",
+            glossed_by=heard.glossed_by,
             meaning=reading.meaning,
             asking=next((step.call.name for step in turn.steps if step.asks), ""),
             withheld=speech.withheld,

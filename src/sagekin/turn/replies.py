@@ -75,6 +75,11 @@ class Reply(Note):
     """The model's sentences that claimed an act, and were not shown."""
     written: int | None = None
     """How many characters at its start are the model's. Code wrote the rest. None if unknown."""
+    retried: int | None = None
+    """The earlier message that it answers afresh, since its own only put that one right."""
+    read_as: str = ""
+    """The message in plain words, if it was `glossed_by` what the owner had explained."""
+    glossed_by: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

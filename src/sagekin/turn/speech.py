@@ -111,7 +111,7 @@ class Speaker:
         done = ONLY_TEXT if script.is_writing and done == NOTHING_DONE else done
         done = self.only_kept if reading.is_surely("remark") and done == NOTHING_DONE else done
         left = (f"Not done: {part}" for part in script.not_done)
-        done = "\n".join(filter(None, [statement, review.warning, done, *left]))
+        done = "\n".join(filter(None, [statement, review.warning, done, *left, reading.news]))
         translations: list[Ending] = []
         if done and reading.language and trace.needs_model and not halt:
             started = time.perf_counter()

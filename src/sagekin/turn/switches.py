@@ -23,6 +23,9 @@ class Switches:
     policies: bool = True
     hypotheses: bool = True
     notebook: bool = True
+    phrasings: bool = True
+    glossary: bool = True
+    pointers: bool = True
 
     @classmethod
     def without(cls, names: Collection[str]) -> Self:

@@ -36,6 +36,8 @@ def is_for_memory(
 ) -> bool:
     """A question about the owner's notes is worded much like one about a list or a file."""
     meaning, scope, words = reading.meaning, reading.scope, reading.heard.owners_words
+    if reading.corrects and reading.corrects.offered and not reading.heard.said.asks:
+        return False
     if reading.offered.pages or set(reading.offered.names) - KNOWN_TOOLS:
         return False
     if not (scope.is_sure or scope.may_be(SELECTION)) or meaning.also.get("reminder", 0) >= SURE:

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from sagekin.actions.acts import Intent
 from sagekin.errors import InputError
-from sagekin.learning import feedback
+from sagekin.learning import feedback, pointers
 from sagekin.learning.feedback import MAX_NOTE, Feedback
+from sagekin.learning.pointers import Pointer
 from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.trust import NOBODY, Mark, Trust
 from sagekin.record import Draft, Event, Record
+from sagekin.turn import misreadings
+from sagekin.turn.messages import said_in
 from sagekin.turn.replies import Reply
 from sagekin.turn.switches import Switches
 
@@ -24,7 +27,18 @@ def give(record: Record, judged: Event, verdict: Feedback, inferred_from: int | 
         praised = judged.read(Reply) if verdict.good and judged.holds(Reply) else None
         if praised and Switches.without(praised.without).procedures:
             Repertoire(record).learn_from(judged.parents[0])
+        if praised:
+            misreadings.after_praise(record, judged, given.seq)
+            _keep_its_places(record, judged, given.seq)
     return given.seq
+
+
+def _keep_its_places(record: Record, praised: Event, praise: int) -> None:
+    reply, asked = praised.read(Reply), record.event(praised.parents[0])
+    is_its_own = asked.origin == "owner" and not (reply.acts or reply.retried)
+    if is_its_own and Switches.without(reply.without).pointers:
+        pointer = Pointer(said_in(asked).text, pointers.sources_of(record, reply.cites), False)
+        pointers.keep(record, pointer, (asked.seq, praise))
 
 
 def _marks(record: Record, judged: Event, good: bool) -> Iterator[Mark]:

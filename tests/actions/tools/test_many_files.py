@@ -116,6 +116,7 @@ def test_an_approval_does_not_cover_a_file_that_came_later(agent, workspace, fil
         ({"name": "big, old_*"}, ["big.mp4"]),
         ({"larger_than": "1 kB"}, ["big.mp4"]),
         ({"kind": "documents", "except": "tax", "containing": "SAME"}, ["a (1).txt", "a.txt"]),
+        ({"name": "*.txt", "except": "Work/a.txt"}, ["a (1).txt"]),
         ({"only": "duplicates"}, ["a (1).txt"]),
         ({"only": "empty"}, ["nothing"]),
     ],

@@ -361,3 +361,18 @@ def test_the_whole_loop_from_the_command_line(cli, serve, tmp_path):
     assert cli("skill", "audit", "kilns").code == 0
     validator = Path(sys.executable).with_name("agentskills")
     subprocess.run([validator, "validate", made.json["folder"]], check=True)
+
+
+def test_a_correction_in_chat_becomes_a_case_and_then_an_edit(open_agent, folder):
+    answering = model(("tile: C", 0))
+
+    def reply(request):
+        is_asked = "right" in (request.schema or {}).get("properties", ())
+        return '{"right": "C"}' if is_asked else answering(request)
+
+    agent = open_agent(reply)
+    agent.ask("tile of pottery: which kiln?")
+    assert "a right answer has “C”" in agent.ask("No, that's wrong. It should be C.").answer
+    assert agent.skills.awaiting("kilns").awaits == "improve"
+    assert "+tile: C" in agent.skills.improve("kilns").diff
+    assert agent.skills.approve("kilns")["question"] == "tile of pottery: which kiln?"

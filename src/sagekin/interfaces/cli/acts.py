@@ -161,7 +161,7 @@ def undo(call: Call, seq: int | None) -> None:
         recent = (each for each in gate.acts(UNDONE_WITHIN) if each.status != "undone")
         if not (seq := max((a.seq for a in recent if a.outcome and a.outcome.changes), default=0)):
             raise InputError("No recent act has a change to take back. `sagekin acts` lists them.")
-    undone = gate.undo(seq)
+    undone = (gate if warden() else call.agent()).undo(seq)
     call.show(document(undone), f"Undid #{seq}: {undone.result}")
 
 

@@ -31,7 +31,7 @@ SECTIONS = {
     "What it may do": ["law", "tools", "vault", "warden"],
     "Always on": ["serve", "inbox", "schedule", "watch", "order", "sensor", "mqtt"],
     "Teaching it": ["feedback", "procedure", "skill", "raise"],
-    "What it has learned": ["trust", "policies", "hypothesis", "notebook", "lab"],
+    "What it has learned": ["learned", "trust", "policies", "hypothesis", "notebook", "lab"],
     "Other programs and agents": ["token", "mcp", "hook", "card", "society", "fleet"],
     "The record": ["log", "show", "verify", "checkpoint", "prove", "rebuild"],
 }
@@ -152,7 +152,7 @@ WITHOUT = click.option(
     multiple=True,
     metavar="PART",
     help="Switch off memory, facts, skills, salience, trust, specialists, metabolism, procedures, "
-    "demonstrations, policies, hypotheses or notebook.",
+    "demonstrations, policies, hypotheses, notebook, phrasings, glossary or pointers.",
 )
 _HOME = click.option(
     "--home",

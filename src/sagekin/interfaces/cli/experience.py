@@ -16,6 +16,29 @@ if TYPE_CHECKING:
 
 
 @app.group()
+def learned() -> None:
+    """See what it has learned from you, or take any of it back."""
+
+
+@command("list", group=learned)
+@click.option("--days", type=float, default=7, help="How far back to look. Default: 7.")
+def list_learned(call: Call, days: float) -> None:
+    """List it in plain words, the newest first."""
+    found = call.agent().learned(days)
+    lines = [f"#{each.seq}  {each.time[:10]}  {brief(each.text, 600)}" for each in found]
+    empty = "Nothing new. It learns when you correct it, praise it, or ask for a chore again."
+    call.show({"learned": found}, *(lines or [empty]))
+
+
+@command("remove", group=learned)
+@click.argument("seq", type=int)
+def remove_learned(call: Call, seq: int) -> None:
+    """Stop it going by one thing that it learned."""
+    call.agent(create=False).unlearn(seq)
+    call.show({"removed": seq}, f"Removed #{seq}.")
+
+
+@app.group()
 def procedure() -> None:
     """List, teach or remove chores that need no model."""
 
@@ -88,8 +111,8 @@ def remove_procedure(call: Call, seq: int) -> None:
 @command()
 def policies(call: Call) -> None:
     """Show what it predicts of each route, and how well."""
-    learned = call.agent().policies()
-    counts, fit = learned.counts(), learned.calibration()
+    known = call.agent().policies()
+    counts, fit = known.counts(), known.calibration()
     lines = [f"{'route':10} {'good':>5} {'of':>5}  chance  seconds  context"]
     lines += [
         f"{c.route:10} {c.successes:5} {c.tries:5}  {c.chance:6.0%}  {c.seconds:7.2f}"

@@ -72,6 +72,11 @@ def _turn(why: "Explanation") -> Iterator[str]:
     reply = why.reply
     yield f"Asked: {brief(why.question, WIDTH)}"
     yield f"Reply #{why.seq}: {brief(reply.text, WIDTH)}"
+    if reply.retried:
+        yield f"It answered #{reply.retried} afresh."
+    if reply.glossed_by:
+        by = ", ".join(f"#{seq}" for seq in reply.glossed_by)
+        yield f"By {by}, it took that to mean: {brief(reply.read_as, WIDTH)}"
     if reply.meaning:
         yield meaning_line(reply.meaning)
     yield from (f"Withheld, as it claimed an act: {brief(each, WIDTH)}" for each in reply.withheld)

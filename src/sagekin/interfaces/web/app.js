@@ -26,7 +26,7 @@ const PAGES = {
   more: { view: more },
   facts: { view: facts, scope: "read", about: "What it believes about your life" },
   timeline: { view: timeline, scope: "read", about: "All that has happened, and why" },
-  learned: { view: learned, scope: "read", about: "Chores that it knows by heart" },
+  learned: { view: learned, scope: "read", about: "Your words, and chores that it knows by heart" },
   skills: { view: skills, scope: "read", about: "Instructions that it learns to follow better" },
   fleet: { view: fleet, scope: "read", about: "The agents that it works with" },
   health: { view: health, scope: "read", about: "What it is doing, and what is wrong" },

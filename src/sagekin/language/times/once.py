@@ -48,6 +48,9 @@ def moment_in(phrase: Phrase, now: datetime) -> datetime:
     now = now.astimezone(_take_offset(phrase) or now.tzinfo)
     tonight = phrase.has(r"\btonight\b")
     phrase.words = re.sub(r"\btonight\b", "today evening", phrase.words)
+    phrase.words = re.sub(
+        r"^(?:the )?day (before|after) (?!yester|tomorrow|\d\d?:)", r"1 day \1 ", phrase.words
+    )
     phrase.words = re.sub(r"\blast night\b", "yesterday night", phrase.words)
     phrase.words = re.sub(rf"\bthis (?={'|'.join(PARTS_OF_DAY)})", "today ", phrase.words)
     phrase.words = re.sub(r"\btoday(?=.*\btoday\b)|(?<=:\d\d:\d\d)\.\d+", "", phrase.words)

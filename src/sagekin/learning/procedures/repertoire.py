@@ -1,6 +1,9 @@
 """The procedures that an agent has: learning, adopting, finding and retiring them."""
 
+import glob
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from sagekin.errors import InputError
 from sagekin.language import wording
@@ -8,7 +11,7 @@ from sagekin.language.words import content_terms
 from sagekin.learning import episodes
 from sagekin.learning.episodes import PastTask
 from sagekin.learning.procedures import induction
-from sagekin.learning.procedures.procedure import REFERENCE, Procedure
+from sagekin.learning.procedures.procedure import REFERENCE, Procedure, Template
 from sagekin.memory import instructions
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import origin_after
@@ -112,7 +115,8 @@ class Repertoire:
         )
         removed = [event.read(Procedure).steps for event in ever if event.seq not in kept]
         reads = wording.bind(procedure.wording, procedure.slots, request) is not None
-        return reads and procedure.steps not in removed and len(kept) < MAX_PROCEDURES
+        is_back = any(_may_do_the_same(procedure.steps, steps) for steps in removed)
+        return reads and not is_back and len(kept) < MAX_PROCEDURES
 
     def _known(self, seq: int, procedure: Procedure) -> LearnedProcedure:
         event, runs = self._record.event(seq), episodes.tasks(self._record, procedure=seq)
@@ -137,6 +141,22 @@ class Repertoire:
             if seq > event.seq and terms.intersection(content_terms(text)):
                 return f"your instruction #{seq} is newer, and may bear on it"
         return ""
+
+
+def _may_do_the_same(ours: Sequence[Template], theirs: Sequence[Template]) -> bool:
+    """Whether either is the other with some slots filled in."""
+
+    def covers(wide: object, narrow: object) -> bool:
+        pieces = REFERENCE.sub("\0", str(wide)).split("\0")
+        return fnmatchcase(str(narrow).rstrip("/"), "*".join(map(glob.escape, pieces)).rstrip("/"))
+
+    return len(ours) == len(theirs) and all(
+        (one.tool, one.args.keys()) == (other.tool, other.args.keys())
+        and all(
+            covers(it, other.args[k]) or covers(other.args[k], it) for k, it in one.args.items()
+        )
+        for one, other in zip(ours, theirs, strict=True)
+    )
 
 
 def _tools(past_task: PastTask) -> list[str]:

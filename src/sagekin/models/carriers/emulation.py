@@ -49,7 +49,10 @@ def with_tools(
     text, ending = _whole(generate, choosing, on_text)
     if ending.finish != "stop":
         return ending
-    if call := _call_in(text, request.tools):
+    call = _call_in(text, request.tools)
+    # A small model makes its last call again, and a client would carry that out a second time.
+    last = request.messages[-1].call
+    if call and (must_call or not last or (call.name, call.args) != (last.name, last.args)):
         return replace(ending, call=call)
     replied = generate(plain, on_text)
     return replace(replied, generations=ending.generations + replied.generations)

@@ -49,7 +49,7 @@ class AnswerPlan(Plan):
         heard, trace, findings = self.reading.heard, self.trace, self.context.findings()
         if not trace.is_task(self.reading, steps):
             route = self.router.for_answer(
-                heard.text, findings.evidence, asks=bool(heard.said.asks)
+                self.reading.kind, findings.evidence, asks=bool(heard.said.asks)
             )
             trace = replace(trace, route=route)
         if trace.route.name == GLANCE:

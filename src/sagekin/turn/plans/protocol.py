@@ -57,7 +57,12 @@ class Trace:
     def sources(self, reading: Reading) -> list[int]:
         """The events whose words stand beside the message in a prompt."""
         about = [reading.about.seq] if reading.about else []
-        for_tools = [*about, *self.drawn_on, *reading.offered.pages.values()]
+        for_tools = [
+            *about,
+            *reading.heard.builds_on,
+            *self.drawn_on,
+            *reading.offered.pages.values(),
+        ]
         return (for_tools if self.offered else []) + ([reading.skill.seq] if reading.skill else [])
 
 

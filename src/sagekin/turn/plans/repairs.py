@@ -13,11 +13,14 @@ from sagekin.actions.tools.python import MAX_FILES
 from sagekin.language import verbs
 from sagekin.language.words import content_terms
 from sagekin.models.carriers.protocol import ToolCall
+from sagekin.turn.plans.chores.routing import nearby
 from sagekin.turn.steps import Step
 
 _WRITERS = {"write_file", "append_file", "edit_file"}
+_ON_A_FILE = {"append_file", "edit_file", "read_file", "move_file", "copy_file"}
 _QUOTED = re.compile(r"""'([^'\n]{1,255})'|"([^"\n]{1,255})\"""")
-_MOST_NAMES = 200
+_MARK = re.compile(r"([-*+] )(\[.\] )?")
+_MOST_NAMES, _TAIL = 200, 1000
 
 
 def with_files(call: ToolCall, workspace: Path) -> ToolCall:
@@ -27,6 +30,30 @@ def with_files(call: ToolCall, workspace: Path) -> ToolCall:
         return call
     files = _existing(_quoted(code), workspace)[:MAX_FILES] if re.search("open|Path", code) else []
     return replace(call, args={"code": code} | ({"files": files} if files else {}))
+
+
+def located(call: ToolCall, workspace: Path) -> ToolCall:
+    """A file that is called by its name alone is the one of that name, in whichever folder."""
+    key = "source" if "source" in call.args else "path"
+    name = str(call.args.get(key, "/"))
+    if call.name not in _ON_A_FILE or "/" in name or _existing([name], workspace):
+        return call
+    there = [file for file in nearby(workspace) if file.name == name]
+    return replace(call, args=call.args | {key: str(there[0])}) if len(there) == 1 else call
+
+
+def as_an_item(call: ToolCall, workspace: Path) -> ToolCall:
+    """A line that is added to a list gets the list's mark. Nothing else is taken from the file."""
+    path, text = str(call.args.get("path")), str(call.args.get("text", ""))
+    if call.name != "append_file" or not _existing([path], workspace) or "\n" in text.strip():
+        return call
+    with suppress(OSError), (workspace / path).open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
+        last = file.read().decode(errors="replace").rstrip().rpartition("\n")[2]
+        if (mark := _MARK.match(last)) and text[:1].isalnum():
+            box = "[ ] " if mark[2] else ""
+            return replace(call, args=call.args | {"text": f"{mark[1]}{box}{text}"})
+    return call
 
 
 def look_first(

@@ -11,9 +11,8 @@ from dataclasses import replace
 import msgspec
 
 from sagekin.models import prompt
-from sagekin.models.carriers.protocol import Carrier, Message, Request
+from sagekin.models.carriers.protocol import Carrier
 from sagekin.turn.plans.protocol import Choice, Plan, Script, Trace
-from sagekin.turn.plans.task_prompt import object_of
 from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step
 
@@ -35,10 +34,6 @@ RESTATING = prompt.stock(
 )
 
 
-class _Restated(msgspec.Struct):
-    english: str
-
-
 class RestatingPlan(Plan):
     """It says nothing itself, so another plan must follow it."""
 
@@ -55,15 +50,9 @@ class RestatingPlan(Plan):
     def next_call(self, steps: Sequence[Step]) -> Choice | None:
         about, started = self._reading.about, time.perf_counter()
         lines = [f"Before: {about.asked[:QUESTION_CHARACTERS]}"] if about else []
-        asked = Message("user", prompt.plain("\n".join([*lines, self._reading.heard.text])))
-        schema = object_of({"english": {"type": "string"}})
-        reply, ending = prompt.deliver(
-            self._carrier, Request(RESTATING, (asked,), QUESTION_TOKENS, schema)
-        )
-        try:
-            self.english = msgspec.json.decode(reply, type=_Restated).english.strip()
-        except (msgspec.DecodeError, RecursionError):
-            self.english = ""
+        asked, fields = "\n".join([*lines, self._reading.heard.text]), {"english": prompt.STRING}
+        found, ending = prompt.filled_in(self._carrier, RESTATING, asked, fields, QUESTION_TOKENS)
+        self.english = found["english"]
         learned = (f"It was read as: {self.english}",) if self.english else ()
         quoted = (about.seq,) if about else ()
         self._trace = replace(self._trace, choices=(ending,), learned=learned, quoted=quoted)

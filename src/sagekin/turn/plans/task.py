@@ -188,6 +188,7 @@ class TaskPlan(Plan):
         call = repairs.requoted(repairs.with_files(call, given.workspace), steps)
         if not any(step.status == "done" and not step.is_change for step in steps):
             call = grounded(call, given.spoken)
+        call = repairs.as_an_item(repairs.located(call, given.workspace), given.workspace)
         can_recall = "recall" in self._offers
         return repairs.look_first(call, given.orders, steps, given.workspace, can_recall=can_recall)
 

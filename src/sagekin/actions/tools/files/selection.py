@@ -203,7 +203,10 @@ class _Search:
         )
 
     def _is_excepted(self, entry: os.DirEntry[str]) -> bool:
-        return any(paths.fits(entry.name, each) for each in self._others)
+        return any(
+            paths.fits(entry.path, f"*{each}") if "/" in each else paths.fits(entry.name, each)
+            for each in self._others
+        )
 
     def _may_see(self, path: str) -> bool:
         return self._place.verdict_on(path) in self._verdicts

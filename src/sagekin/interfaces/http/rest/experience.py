@@ -13,6 +13,7 @@ from sagekin.learning.hypotheses import Weighed
 from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.learning.skills.progress import Progress
 from sagekin.learning.trust import Reputation
+from sagekin.reports.learned import Lesson
 
 router = APIRouter(tags=["Learning"])
 
@@ -48,6 +49,17 @@ def _added(agent: Agent, name: str) -> str:
     if name not in {each.name for each in agent.skills.entries().values()}:
         raise InputError(f"There is no skill {name[:100]!r}.")
     return name
+
+
+@router.get("/learned", dependencies=READ)
+def learned(agent: TheAgent, days: float = 7) -> dict[Literal["learned"], list[Lesson]]:
+    """What it has learned in the last few days, in plain words."""
+    return {"learned": agent.learned(days)}
+
+
+@router.delete("/learned/{seq}", dependencies=OWNER, status_code=204)
+def unlearn(seq: Seq, agent: TheAgent) -> None:
+    agent.unlearn(seq)
 
 
 @router.get("/procedures", dependencies=READ)

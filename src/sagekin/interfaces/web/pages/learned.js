@@ -1,4 +1,4 @@
-// What experience has taught: procedures and hypotheses.
+// What experience has taught: the owner's ways, procedures and hypotheses.
 
 import { may } from "../connection.js";
 import {
@@ -17,11 +17,22 @@ import { post, use, write } from "../store.js";
 import { h } from "../view.js";
 
 const SHOWN = 100;
+const [EVER, WEEK] = [36500, 7 * 24 * 3600 * 1000];
 
 export function learned() {
   const [procedures, hypotheses] = [use("/procedures")?.procedures, use("/hypotheses")?.hypotheses];
+  const lessons = use(`/learned?days=${EVER}`)?.learned.filter((it) => it.kind !== "procedure");
+  const isNew = ({ time }) => Date.now() - Date.parse(time) < WEEK;
+  const [recent, earlier] = [lessons?.filter(isNew), lessons?.filter((it) => !isNew(it))];
   return [
     heading("Learned", "The model never changes. This does."),
+    section(
+      "From you, this week",
+      recent?.map(lesson),
+      recent?.length === 0 &&
+        empty("Nothing new", "When it gets you wrong, say what you meant. It remembers."),
+    ),
+    earlier?.length > 0 && section("From you, earlier", earlier.map(lesson)),
     section(
       "Chores that it knows by heart",
       procedures?.toReversed().map(procedure),
@@ -38,6 +49,19 @@ export function learned() {
         empty("None yet", "Ask it why a command fails. It guesses at causes, and tests each."),
     ),
   ];
+}
+
+function lesson({ seq, text }) {
+  return h(
+    "article.card",
+    { key: seq },
+    h("p", text),
+    h(
+      ".meta",
+      recordLink(seq, "Open"),
+      may("owner") && decision("Remove", () => write("DELETE", `/learned/${seq}`), ".link"),
+    ),
+  );
 }
 
 function procedure({ seq, procedure: { wording, steps }, retired, taught, successes, runs }) {

@@ -37,12 +37,12 @@ def _is_exact(chore: Chore, workspace: Path) -> bool:
 def _describes_a_folder(chore: Chore, workspace: Path) -> bool:
     """One that does not lie right in the workspace under the very word that is used."""
     asked, said = set(content_terms(chore.words)), set(re.findall(r"[\w-]+", chore.words))
-    folders = {folder for file in _nearby(workspace) for folder in file.parents}
+    folders = {folder for file in nearby(workspace) for folder in file.parents}
     fitting = [each for each in folders if asked.intersection(name_terms(spaced(each.name)))]
     return bool(fitting) and said.isdisjoint(map(str, fitting))
 
 
-def _nearby(workspace: Path) -> list[Path]:
+def nearby(workspace: Path) -> list[Path]:
     files = paths.files_under(workspace, lambda folder: folder.name[0] != ".")
     return [file.relative_to(workspace) for file in islice(files, paths.NEARBY)]
 
@@ -52,7 +52,7 @@ def may_be_for_a_file(chore: Chore, workspace: Path, *, asks: bool) -> bool:
     if chore.chance < SURE or (chore.kind in {TABLE, READ, "find"}) != asks:
         return False
     asked = set(content_terms(chore.words))
-    files = _nearby(workspace)
+    files = nearby(workspace)
     if chore.kind == TABLE and chore.chance >= VERY_SURE:
         return any(kind_of_file(file.name) == TABLE for file in files)
     names = {term for file in files for term in name_terms(spaced(str(file))) if len(term) > 2}

@@ -1,7 +1,7 @@
 """Dividing a message into its requests, and judging which guide and tools each one needs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from sagekin.language import intent
@@ -37,15 +37,16 @@ class Part:
     """The tools that it is held to, if any."""
 
 
-def by_guide(words: str) -> dict[Guide, float]:
+def by_guide(chance_of: Callable[[str], float]) -> dict[Guide, float]:
     chances = dict.fromkeys(_GUIDES.values(), 0.0)
     for kind, guide in _GUIDES.items():
-        chances[guide] += intent.chance_of(kind, words)
+        chances[guide] += chance_of(kind)
     return chances
 
 
 def surely(words: str) -> Guide | None:
-    return next((guide for guide, p in by_guide(words).items() if p >= VERY_SURE), None)
+    chances = by_guide(lambda kind: intent.chance_of(kind, words))
+    return next((guide for guide, p in chances.items() if p >= VERY_SURE), None)
 
 
 def tools_for(part: Part) -> set[str]:

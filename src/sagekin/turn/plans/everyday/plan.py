@@ -114,7 +114,7 @@ class EverydayPlan(Plan):
     def _openings(self) -> list[Part]:
         """The guides to try on the whole message, until one of them finds a request in it."""
         reading, words = self._reading, self._reading.heard.owners_words
-        chances = by_guide(words)
+        chances = by_guide(reading.meaning.chance)
         ranked = sorted(chances, key=lambda guide: -chances[guide])
         tried = [guide for guide in ranked if chances[guide] >= FAIR_CHANCE]
         before = [guide for guide in ranked if self._around.last_tool in guide.arguments][:1]

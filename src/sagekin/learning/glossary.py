@@ -1,0 +1,171 @@
+"""What the owner has explained: an expression, such as a nickname for a list, or a habit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import msgspec
+
+from sagekin.language import expressions, intent
+from sagekin.language.intent import VERY_SURE, Meaning
+from sagekin.language.words import content_terms
+from sagekin.models import prompt
+from sagekin.models.carriers.protocol import Carrier, Ending
+from sagekin.record import Record
+from sagekin.record.settings import active
+
+CHARACTERS, TOKENS = 400, 80
+"""Of a message that is glossed or explains, and of the model's reading of an explanation."""
+NONE, HABIT = "none", "habit"
+NAME_TERMS = 3
+LIKE = 0.55
+"""The cosine from which a request is like the one that a habit was explained for."""
+DEFINING = prompt.stock(
+    "The user explains something that they said. If they explain an expression of their own, give "
+    "it, and the words that can take its place. Copy those words from the explanation. If they "
+    f"state how they always want it done, the expression is {HABIT}, and you copy that. If they "
+    f"only correct a detail, it is {NONE}.",
+    [
+        (
+            f"Said: {said}\nExplanation: {explanation}",
+            msgspec.json.encode({"expression": expression, "stands_for": meaning}).decode(),
+        )
+        for said, explanation, expression, meaning in [
+            (
+                "put cobalt on the wall",
+                "Sorry, the wall is my name for the Glazes list, and cobalt belongs there.",
+                "wall",
+                "the Glazes list",
+            ),
+            (
+                "remind me of the kiln at firing time",
+                "no, firing time for me is always six on Sunday evening, when the kiln is free",
+                "firing time",
+                "six on Sunday evening",
+            ),
+            ("move the urn photos to Sold", "no, only the two urn photos from May", NONE, ""),
+            (
+                "shelve the vase sketches",
+                "Shelving sketches means copying them into Ideas/Old. Don't move them.",
+                "Shelving",
+                "copy into Ideas/Old",
+            ),
+            (
+                "what does the Dragon cost to run",
+                "wrong one. the Dragon = my Arlen kiln (it roars). its cost pls",
+                "Dragon",
+                "my Arlen kiln",
+            ),
+            (
+                "the jug order is done, sort it out",
+                "No. Finished orders always go into Sold/2020, under the same name. Try again.",
+                HABIT,
+                "Finished orders always go into Sold/2020, under the same name",
+            ),
+            ("what cone for stoneware", "cone 8, not 6. the stoneware note has it", NONE, ""),
+        ]
+    ],
+)
+
+
+@dataclass(frozen=True)
+class Gloss:
+    """Its event's parent is the message that explained it. A habit's request is a parent too."""
+
+    KIND: ClassVar[str] = "gloss"
+    expression: str
+    """Empty for a habit, which holds for requests like the one that it was explained for."""
+    stands_for: str
+    kind: str = ""
+    """The kind of request that it was used in."""
+    request: str = ""
+
+    def __str__(self) -> str:
+        if self.expression:
+            return f"By “{self.expression}” you mean “{self.stands_for}”."
+        return f"For a request like “{self.request}”, you said: {self.stands_for}."
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return expressions.key(self.expression or self.request)
+
+    @property
+    def is_a_name(self) -> bool:
+        """Whether its meaning can simply take its place in a sentence."""
+        return bool(self.expression) and len(content_terms(self.stands_for)) <= NAME_TERMS
+
+    @property
+    def note(self) -> str:
+        return (
+            f'"{self.expression}" means {self.stands_for}' if self.expression else self.stands_for
+        )
+
+    def applied(self, message: str) -> str:
+        if self.expression:
+            return expressions.replaced(message, self.expression, self.stands_for)
+        return f"{message} ({self.stands_for})"
+
+    def bears_on(self, message: str) -> bool:
+        if self.expression:
+            return any(expressions.places(self.expression, message))
+        is_linked = not set(content_terms(message)).isdisjoint(content_terms(self.stands_for))
+        is_like = is_linked and intent.likeness([message], [self.request])[0, 0] >= LIKE
+        return message == self.request or bool(is_like)
+
+
+def standing(record: Record) -> dict[int, Gloss]:
+    """The newest for each expression."""
+    return dict({each.subject: (seq, each) for seq, each in active(record, Gloss).items()}.values())
+
+
+def glossed(
+    message: str, meaning: Meaning, glossary: Mapping[int, Gloss]
+) -> tuple[str, dict[int, Gloss]]:
+    """The message in plain words, and the glosses that were used.
+
+    An owner who "parks" ideas on a list may also want a reminder to park the car. So a message that
+    is plainly of another kind stays as it is, and so does a plain one about "wall plugs".
+    """
+    used, asked = dict[int, Gloss](), message
+    longest_first = sorted(glossary.items(), key=lambda it: (-len(it[1].expression), -it[0]))
+    for seq, each in longest_first if len(message) <= CHARACTERS else ():
+        is_part = each.is_a_name and expressions.only_qualifies(
+            each.expression, each.stands_for, asked
+        )
+        is_other = (meaning.kind != each.kind or is_part) and meaning.chance(
+            meaning.kind
+        ) >= VERY_SURE
+        # One habit is enough, and none is needed where an expression says what is meant.
+        is_wanted = (each.expression or not used) and not is_other
+        if is_wanted and each.bears_on(asked) and (plain := each.applied(message)) != message:
+            message, used[seq] = plain, each
+    return message, used
+
+
+def defined(
+    carrier: Carrier, said: str, explanation: str, understood: Sequence[str]
+) -> tuple[Gloss | None, list[Ending]]:
+    """The model picks the expression and copies its meaning. It can add no word of its own.
+
+    Words of the requests that were `understood` need no explaining, so it cannot pick those.
+    """
+    if max(len(said), len(explanation)) > CHARACTERS:
+        return None, []
+    known = {term for each in understood for term in content_terms(each)}
+    shared = expressions.shared(explanation, said)
+    choices = [*(each for each in shared if _is_new(each, known)), HABIT]
+    fields = {"expression": {"enum": [*choices, NONE]}, "stands_for": prompt.STRING}
+    asked = f"Said: {said}\nExplanation: {explanation}"
+    found, ending = prompt.filled_in(carrier, DEFINING, asked, fields, TOKENS)
+    expression, meaning = found["expression"], found["stands_for"].strip(" .")
+    meant = set(content_terms(meaning))
+    is_copied = meant <= set(content_terms(explanation)) and meant - set(content_terms(said))
+    if expression not in choices or not is_copied:
+        return None, [ending]
+    gloss = Gloss("", meaning, request=said) if expression == HABIT else Gloss(expression, meaning)
+    return replace(gloss, kind=intent.meaning_of(gloss.applied(said)).kind), [ending]
+
+
+def _is_new(expression: str, known: set[str]) -> bool:
+    """Several words may have a meaning of their own, as "before choir" has."""
+    return len(expression.split()) > 1 or not known.issuperset(content_terms(expression))

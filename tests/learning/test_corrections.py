@@ -1,0 +1,220 @@
+"""What a correction teaches, with a scripted model and the real classifiers."""
+
+import json
+
+import pytest
+from support import DONE, call, files_holding, sent, tree
+
+from sagekin import InputError
+from sagekin.language import expressions
+
+pytestmark = pytest.mark.usefixtures("workspace")
+EXPLANATION = "No, the wall is what I call the hardware list."
+
+
+def model(gloss=("wall", "the hardware list"), reworded="", chosen=None):
+    """It adds rope to the list that a request names, and takes any other step that is `chosen`."""
+
+    def reply(request):
+        asked, fields = request.messages[-1].content, (request.schema or {}).get("properties", ())
+        if "stands_for" in fields:
+            return json.dumps(dict(zip(("expression", "stands_for"), gloss, strict=True)))
+        if "request" in fields:
+            return json.dumps({"request": reworded})
+        if not request.schema:
+            return "Noted."
+        first = asked.partition("Request: ")[2].partition("\n")[0]
+        if request.schema.get("type") == "array":
+            if "remind" in json.dumps(request.schema):
+                return json.dumps([{"remind": {"text": "boiler", "when": "Thursday"}}])
+            name = "hardware" if "hardware" in first else "wall"
+            return json.dumps([{"list_add": {"list": name, "items": ["rope"]}}])
+        return chosen(first) if chosen and first else DONE
+
+    return reply
+
+
+@pytest.fixture
+def taught(open_agent, write):
+    write("work/hardware.md", "- nails\n")
+    agent = open_agent(model())
+    agent.undo(agent.ask("Add rope to the wall list.").actions[0].seq)
+    agent.told = agent.ask(EXPLANATION)
+    return agent
+
+
+def read_as(agent, text, **options):
+    agent.ask(text, new=True, **options)
+    return agent.why().reply.read_as
+
+
+def test_an_explained_expression_is_used_at_once_and_after_a_rebuild(taught, workspace):
+    assert (workspace / "hardware.md").read_text() == "- nails\n- rope\n"
+    assert "By “wall” you mean “the hardware list”" in taught.told.answer
+    assert taught.told.usage.model_calls == 2
+    taught.rebuild()
+    assert read_as(taught, "put rope on the wall") == "put rope on the hardware list"
+    assert read_as(taught, "put rope on the wall", without=["glossary"]) == ""
+    assert read_as(taught, "Add rope to the wall list.") == "Add rope to the hardware list."
+    for other in ("Remind me to paint the wall on Thursday.", "Add wall plugs to my shopping."):
+        assert read_as(taught, other) == ""
+
+
+def test_forgetting_the_request_that_went_wrong_spares_later_uses(taught):
+    first = taught.log(kinds=["message"])[0].seq
+    later = taught.ask("put rope on the wall", new=True)
+    assert later.actions[0].seq not in taught.forget([first]).erased
+    assert read_as(taught, "put glue on the wall") == "put glue on the hardware list"
+
+
+def test_a_first_try_that_still_stands_is_named(open_agent):
+    agent = open_agent(model())
+    act = agent.ask("Add rope to the wall list.").actions[0]
+    assert f"`sagekin undo {act.seq}`" in agent.ask(EXPLANATION).answer
+
+
+@pytest.mark.parametrize("words", ["No, leave that be.", "I have changed my mind, sorry."])
+def test_backing_out_is_no_reason_to_try_again(open_agent, words):
+    agent = open_agent(model(reworded="Add rope to the hardware list."))
+    agent.undo(agent.ask("Add rope to the hardware list.").actions[0].seq)
+    agent.ask(words)
+    assert agent.why().reply.retried is None
+
+
+def test_pasted_text_never_becomes_a_lesson(open_agent):
+    agent = open_agent(model())
+    agent.ask("What is this?", attached="The boiler man is coming on Thursday.")
+    agent.ask("No, I meant a reminder.")
+    assert (agent.learned(), agent.why().reply.retried) == ([], None)
+
+
+def test_removing_a_gloss_does_not_bring_back_an_older_one(taught):
+    taught.ask("Add rope to the wall list.", new=True)
+    taught.ask(EXPLANATION)
+    assert len(taught.log(kinds=["gloss"])) == 2
+    taught.unlearn(next(each.seq for each in taught.learned() if each.kind == "gloss"))
+    assert read_as(taught, "put rope on the wall") == ""
+
+
+@pytest.mark.parametrize("way", ["unlearn", "forget"])
+def test_it_can_be_listed_and_taken_back(taught, home, clock, way):
+    [lesson] = [each for each in taught.learned() if each.kind == "gloss"]
+    clock.advance(days=8)
+    assert (taught.learned(), lesson in taught.learned(9)) == ([], True)
+    taught.unlearn(lesson.seq) if way == "unlearn" else taught.forget(match="what I call")
+    assert read_as(taught, "put rope on the wall") == ""
+    assert bool(files_holding(home, 'stands_for":"the hardware')) == (way == "unlearn")
+    with pytest.raises(InputError, match="nothing that was learned"):
+        taught.unlearn(1)
+
+
+@pytest.mark.parametrize("gloss", [("wall", "the secret list"), ("nails", "the hardware list")])
+def test_the_model_cannot_put_words_of_its_own_into_a_gloss(open_agent, gloss):
+    agent = open_agent(model(gloss))
+    agent.ask("Add rope to the wall list.")
+    agent.ask(EXPLANATION)
+    assert [each for each in agent.learned() if each.kind == "gloss"] == []
+
+
+def test_a_longer_meaning_is_put_plainly_and_holds_while_an_act_waits(open_agent, write, workspace):
+    write("work/a.txt", "x")
+    gloss, plain = ("nuke", "delete the file for good, without the archive"), "Delete a.txt"
+    agent = open_agent(
+        model(
+            gloss,
+            plain,
+            lambda words: call("delete_file", path="a.txt") if words == plain else DONE,
+        )
+    )
+    agent.ask("nuke a.txt")
+    agent.ask("No, when I say nuke I always mean delete the file for good, without the archive.")
+    agent.approve(agent.pending()[0].act.seq)
+    agent.resume()
+    assert (tree(workspace), agent.why().reply.read_as) == ({}, plain)
+
+
+@pytest.mark.parametrize("invented", ["Delete a.txt", "Rename every file to lower case"])
+def test_a_rewording_cannot_bring_in_another_change(open_agent, write, invented):
+    write("work/a.txt", "x")
+    agent = open_agent(model(("stow", "copy the file into the cellar folder"), invented))
+    agent.ask("stow a.txt")
+    agent.ask("No, when I say stow I always mean copy the file into the cellar folder.")
+    assert "cellar" in agent.why().reply.read_as
+
+
+def test_a_kind_that_was_meant_trains_the_classifier_and_spares_other_messages(open_agent, home):
+    agent, like = open_agent(model()), "the window man is coming on Tuesday"
+    others = ["My sister lives in Leeds.", "Add tea to the shopping list.", "Who is my dentist?"]
+    before = [agent.preview(each, new=True).meaning.kind for each in others]
+    agent.ask("the boiler man is coming on Thursday")
+    assert agent.ask("No, I meant a reminder.").actions[0].tool == "remind"
+    assert "remind" in agent.preview(like, new=True).offered
+    assert "remind" not in agent.preview(like, new=True, without=["phrasings"]).offered
+    assert [agent.preview(each, new=True).meaning.kind for each in others] == before
+    agent.forget(match="boiler man")
+    assert not (home / "phrasings.npz").exists()
+    assert "remind" not in agent.preview(like, new=True).offered
+
+
+def test_a_new_request_is_no_correction(open_agent):
+    agent = open_agent(model())
+    for text in ("Add rope to the wall list.", "Add glue to the wall list too.", "Thanks."):
+        agent.ask(text)
+    assert agent.log(kinds=["feedback"]) == agent.learned() == []
+
+
+def test_it_looks_where_it_is_told_and_the_correction_is_no_evidence(agent, write):
+    write("notes/Daily/monday.md", "Planted leeks, and rang the bank.")
+    write("notes/Clippings/habits.md", "Why keep daily notes? What my daily notes say about me.")
+    agent.import_paths(write("notes/readme.md", "Notes.").parent, wait=True)
+    question = "What is in my latest jottings?"
+    agent.ask(question)
+    assert "leeks" not in sent(agent)
+    agent.ask("No, those notes are in Daily/, look there.")
+    assert "leeks" in sent(agent)
+    agent.ask(question, new=True)
+    assert ("leeks" in sent(agent), "look there" in sent(agent)) == (True, False)
+    agent.ask(question, new=True, without=["pointers"])
+    assert "leeks" not in sent(agent)
+
+
+def test_a_praised_answer_favours_its_folder_for_like_questions(open_agent, write):
+    for folder in ("Now", "Then"):
+        write(
+            f"notes/{folder}/1.md",
+            "The van's tyre pressure is 3 bar." * (folder == "Now") or "Hm.",
+        )
+        write(f"notes/{folder}/2.md", f"The car's tyre pressure is 2 bar ({folder}).")
+    agent = open_agent("The van's tyre pressure is 3 bar.")
+    agent.import_paths(write("notes/readme.md", "Notes.").parent, wait=True)
+    agent.feedback(agent.ask("What is the van's tyre pressure?").seq, good=True)
+
+    def first(**options):
+        best = agent.preview("What is the car's tyre pressure?", new=True, **options).evidence[0]
+        return agent.document(best).source.split("/")[-2]
+
+    assert (first(without=["pointers"]), first()) == ("Then", "Now")
+
+
+def test_shorthand_is_not_taken_for_another_language_once_the_owner_is_known(agent):
+    def language():
+        agent.ask("rem me wed 14:30 call sanne re new tm", new=True)
+        return "French" in str(agent.carrier.requests[-1])
+
+    assert language()
+    for number in range(6):
+        agent.ask(f"This is the {number}th thing that I have to say.")
+    assert not language()
+
+
+@pytest.mark.parametrize(
+    ("message", "plain"),
+    [
+        ("Ask my owls, please.", "Ask X, please."),
+        ("owl inv ready", "X inv ready"),
+        ("Move owls.txt to owls/ and barn-owls", "Move owls.txt to owls/ and barn-owls"),
+        ("He howls.", "He howls."),
+    ],
+)
+def test_an_expression_is_found_in_any_inflection_but_not_inside_a_name(message, plain):
+    assert expressions.replaced(message, "owls", "X") == plain

@@ -328,3 +328,10 @@ def test_what_was_just_added_to_a_list_is_not_taken_off_again(asked, write):
     calls = [{k: {"list": "shopping", "items": v} for k, v in each.items()} for each in calls]
     asked("add oat milk to the shopping list, and take off the rice", calls)
     assert file.read_text() == "- oat milk\n"
+
+
+def test_one_file_that_is_given_as_a_filter_is_copied_under_its_new_name(asked, workspace, write):
+    write("work/budget.csv", "a,b\n")
+    copying = {"copy_file": {"source": "./", "name": "budget.csv", "target": "./next.csv"}}
+    asked("duplicate budget.csv as next.csv", [copying])
+    assert sorted(tree(workspace)) == ["budget.csv", "next.csv"]

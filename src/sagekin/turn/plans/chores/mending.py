@@ -48,8 +48,8 @@ def of_the_newest(call: ToolCall, filing: Filing) -> ToolCall:
 def _with_real_filters(args: Args, key: str, tool: str, filing: Filing) -> Args:
     """To drop a filter widens a call, so one that changes files keeps even a doubtful one."""
     subject, name = str(args.get(key, "")), args.get("name")
-    if subject.endswith("/") and _is_an_example(name, filing):
-        subject, name = subject + str(name), None
+    if subject.endswith("/") and _is_one_file(subject, name, filing):
+        subject, name = subject.removeprefix("./") + str(name), None
         args = args | {key: subject, "name": None}
     if (
         isinstance(name, str)
@@ -78,8 +78,10 @@ def _with_real_filters(args: Args, key: str, tool: str, filing: Filing) -> Args:
     }
 
 
-def _is_an_example(name: object, filing: Filing) -> bool:
-    """Whether it is the name of one file that was shown, and that the request does not give."""
+def _is_one_file(folder: str, name: object, filing: Filing) -> bool:
+    """Whether it is the name of a file in that folder, or one that was only shown as an example."""
+    if folder.removeprefix("./") + str(name) in filing.files:
+        return True
     is_whole = isinstance(name, str) and "*" not in name and all(kinds.split(name))
     return is_whole and str(name) in filing.listing and fold(str(name)) not in fold(filing.spoken)
 

@@ -67,6 +67,13 @@ def test_forgetting_the_request_that_went_wrong_spares_later_uses(taught):
     assert read_as(taught, "put glue on the wall") == "put glue on the hardware list"
 
 
+def test_a_day_is_never_redefined(open_agent):
+    agent = open_agent(model(("Saturday", "the 27th")))
+    agent.ask("Remind me about the clocks on Saturday.")
+    agent.ask("No, by Saturday I mean the 27th.")
+    assert agent.log(kinds=["gloss"]) == []
+
+
 def test_a_first_try_that_still_stands_is_named(open_agent):
     agent = open_agent(model())
     act = agent.ask("Add rope to the wall list.").actions[0]
@@ -133,13 +140,16 @@ def test_a_longer_meaning_is_put_plainly_and_holds_while_an_act_waits(open_agent
     assert (tree(workspace), agent.why().reply.read_as) == ({}, plain)
 
 
-@pytest.mark.parametrize("invented", ["Delete a.txt", "Rename every file to lower case"])
+@pytest.mark.parametrize(
+    "invented",
+    ["Delete a.txt", "Rename a.txt to lower case", "Copy a.txt to the urns", "Copy the file"],
+)
 def test_a_rewording_cannot_bring_in_another_change(open_agent, write, invented):
     write("work/a.txt", "x")
     agent = open_agent(model(("stow", "copy the file into the cellar folder"), invented))
     agent.ask("stow a.txt")
     agent.ask("No, when I say stow I always mean copy the file into the cellar folder.")
-    assert "cellar" in agent.why().reply.read_as
+    assert agent.why().reply.read_as == "copy the file into the cellar folder a.txt"
 
 
 def test_a_kind_that_was_meant_trains_the_classifier_and_spares_other_messages(open_agent, home):

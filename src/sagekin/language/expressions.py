@@ -51,8 +51,9 @@ def replaced(message: str, expression: str, meaning: str) -> str:
 
 
 def only_qualifies(expression: str, meaning: str, message: str) -> bool:
-    """Whether another word of substance follows it at once, as in "wall plugs"."""
-    for _, end in places(expression, message):
-        following = _NEXT.match(message, end)
+    """Whether another word of substance follows it at once, as in "add wall plugs"."""
+    for start, end in places(expression, message):
+        has_article = fold(message[start:end].split()[0]) in _ARTICLES
+        following = None if has_article else _NEXT.match(message, end)
         return bool(following and set(content_terms(following[1])) - set(key(meaning)))
     return False

@@ -8,6 +8,7 @@ import msgspec
 
 from sagekin.language import expressions, intent
 from sagekin.language.intent import VERY_SURE, Meaning
+from sagekin.language.times.schedules import is_readable
 from sagekin.language.words import content_terms
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Ending
@@ -92,7 +93,8 @@ class Gloss:
     @property
     def is_a_name(self) -> bool:
         """Whether its meaning can simply take its place in a sentence."""
-        return bool(self.expression) and len(content_terms(self.stands_for)) <= NAME_TERMS
+        is_short = len(content_terms(self.stands_for)) <= NAME_TERMS
+        return bool(self.expression) and (is_short or is_readable(self.stands_for))
 
     @property
     def note(self) -> str:
@@ -168,4 +170,5 @@ def defined(
 
 def _is_new(expression: str, known: set[str]) -> bool:
     """Several words may have a meaning of their own, as "before choir" has."""
-    return len(expression.split()) > 1 or not known.issuperset(content_terms(expression))
+    is_known = len(expression.split()) == 1 and known.issuperset(content_terms(expression))
+    return not (is_known or is_readable(expression))  # A correction must not redefine Saturday.

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from sagekin.actions.acts import Acts
 from sagekin.language import intent
 from sagekin.language.intent import SURE, VERY_SURE
+from sagekin.language.words import sentences
 from sagekin.learning import episodes, glossary, phrasings, pointers
 from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.phrasings import Phrasing
@@ -165,7 +166,7 @@ def of_a_skill(record: Record, carriers: Carriers, correction: Correction) -> Ta
 
 
 def of_an_expression(record: Record, carriers: Carriers, correction: Correction) -> Taught:
-    if intent.response_in(correction.text).get("explains", 0.0) < MAY_BE:
+    if _chance_of("explains", correction.text) < MAY_BE:
         return Taught()
     if (meaning := correction.reply.meaning) and meaning.chance("remark") >= VERY_SURE:
         return Taught()  # "The new one is called Fern" only goes on telling.
@@ -184,7 +185,7 @@ def of_an_expression(record: Record, carriers: Carriers, correction: Correction)
 
 
 def of_a_place(record: Record, correction: Correction) -> Taught:
-    if correction.reply.acts or intent.response_in(correction.text).get("points", 0.0) < MAY_BE:
+    if correction.reply.acts or _chance_of("points", correction.text) < MAY_BE:
         return Taught()
     places = pointers.named_in(record, correction.text, correction.reply.cites)
     return Taught(
@@ -199,3 +200,9 @@ def of_a_kind(record: Record, correction: Correction) -> Taught:
     return Taught(
         bool(phrasings.keep(record, Phrasing(correction.request, kind), correction.parents))
     )
+
+
+def _chance_of(label: str, correction: str) -> float:
+    """An apology may stand before what matters, so each sentence is also read alone."""
+    parts = [correction, *sentences(correction)[: intent.MOST_SENTENCES]]
+    return max(intent.response_in(each).get(label, 0.0) for each in parts)

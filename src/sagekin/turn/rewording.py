@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from sagekin.language.chores import POSSIBLE, Chore
+from sagekin.language.words import content_terms
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Ending
 
@@ -50,7 +51,7 @@ REWORDING = prompt.stock(
             (
                 ["For a firing I want the reminder the day before at 18:00"],
                 "firing thu 9am, big urns. rem",
-                "Remind me on Wednesday at 18:00: firing, big urns.",
+                "Remind me the day before thu at 18:00: firing, big urns.",
             ),
         ]
     ],
@@ -61,9 +62,18 @@ def reworded(carrier: Carrier, message: str, notes: Sequence[str]) -> tuple[str,
     """Empty if the model wrote nonsense, or a change to files that the owner did not ask for."""
     fields = {"request": prompt.STRING}
     found, ending = prompt.filled_in(carrier, REWORDING, _asking(message, notes), fields, TOKENS)
-    if not (text := found["request"]):
+    if not _is_faithful(text := found["request"], message, notes):
         return "", ending
     ours, kind = [Chore.of(each).chances for each in (message, *notes)], Chore.of(text).kind
     least = POSSIBLE if kind == "delete" else 0.0
     is_asked_for = any(each.get(kind, 0.0) > least for each in ours)
     return text if is_asked_for or kind not in _REMOVING else "", ending
+
+
+def _is_faithful(text: str, message: str, notes: Sequence[str]) -> bool:
+    """It must keep something that only the message has, and take nothing from the examples."""
+    said, noted = set(content_terms(message)), set(content_terms(" ".join(notes)))
+    written = set(content_terms(text.partition(" ")[2]))  # Its verb may be the model's own.
+    shown = set(content_terms(" ".join(each.content for each in REWORDING[1::2])))
+    keeps = not written.isdisjoint(said - noted) or said <= noted
+    return bool(text) and keeps and shown.isdisjoint(written - said - noted)

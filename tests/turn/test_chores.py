@@ -333,5 +333,5 @@ def test_what_was_just_added_to_a_list_is_not_taken_off_again(asked, write):
 def test_one_file_that_is_given_as_a_filter_is_copied_under_its_new_name(asked, workspace, write):
     write("work/budget.csv", "a,b\n")
     copying = {"copy_file": {"source": "./", "name": "budget.csv", "target": "./next.csv"}}
-    asked("duplicate budget.csv as next.csv", [copying])
+    asked("make a copy of my budget and call it next.csv", [copying])
     assert sorted(tree(workspace)) == ["budget.csv", "next.csv"]

@@ -67,10 +67,21 @@ def test_forgetting_the_request_that_went_wrong_spares_later_uses(taught):
     assert read_as(taught, "put glue on the wall") == "put glue on the hardware list"
 
 
-def test_a_day_is_never_redefined(open_agent):
-    agent = open_agent(model(("Saturday", "the 27th")))
-    agent.ask("Remind me about the clocks on Saturday.")
-    agent.ask("No, by Saturday I mean the 27th.")
+@pytest.mark.parametrize(
+    ("asked", "gloss"),
+    [
+        ("Remind me about the clocks on Saturday.", ("Saturday", "the 27th")),
+        ("Give the scan a good name.", ("scan", "2026-02-24 Council.pdf")),
+        ("Put rope on the wall.", ("wall", "the garden wall")),
+        ("How warm should it be for parsnips?", ("parsnips", "nine degrees")),
+    ],
+)
+def test_a_day_an_example_or_a_notes_name_is_never_a_gloss(open_agent, write, asked, gloss):
+    agent = open_agent(model(gloss))
+    agent.import_paths(write("notes/Parsnips.md", "Sow in April."))
+    agent.ask(asked)
+    agent.ask("No, when I say {} I always mean {}.".format(*gloss))
+    assert any("Explanation: " in each.messages[-1].content for each in agent.carrier.requests)
     assert agent.log(kinds=["gloss"]) == []
 
 

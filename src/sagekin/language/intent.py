@@ -109,6 +109,11 @@ def response_in(message: str) -> dict[str, float]:
     return _chances(RESPONSES, message[:READ_CHARACTERS].strip())
 
 
+def chance_of_correcting(message: str) -> float:
+    """By its words alone."""
+    return sum(response_in(message).get(each, 0.0) for each in ("explains", "points", "fixes"))
+
+
 def kind_meant(correction: str) -> str:
     """The kind of request that it says was meant, as "no, I meant a reminder" does, if any."""
     chances = _chances(MEANT, correction[:READ_CHARACTERS].strip()).items()

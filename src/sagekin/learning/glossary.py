@@ -1,12 +1,13 @@
 """What the owner has explained: an expression, such as a nickname for a list, or a habit."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import msgspec
 
-from sagekin.language import expressions, intent
+from sagekin.language import expressions, intent, marks
 from sagekin.language.intent import VERY_SURE, Meaning
 from sagekin.language.times.schedules import is_readable
 from sagekin.language.words import content_terms
@@ -149,7 +150,7 @@ def defined(
 ) -> tuple[Gloss | None, list[Ending]]:
     """The model picks the expression and copies its meaning. It can add no word of its own.
 
-    Words of the requests that were `understood` need no explaining, so it cannot pick those.
+    Words that are `understood` already need no explaining, so it cannot pick those.
     """
     if max(len(said), len(explanation)) > CHARACTERS:
         return None, []
@@ -162,7 +163,15 @@ def defined(
     expression, meaning = found["expression"], found["stands_for"].strip(" .")
     meant = set(content_terms(meaning))
     is_copied = meant <= set(content_terms(explanation)) and meant - set(content_terms(said))
-    if expression not in choices or not is_copied:
+    is_circular = expression != HABIT and meant.issuperset(content_terms(expression))
+    # A numbered or dated file is an example of what is wanted, and holds only this once.
+    is_an_example = marks.file_names(meaning) and re.search(r"\d\d", meaning)
+    if (
+        expression not in choices
+        or not is_copied
+        or is_circular
+        or (is_an_example and expression != HABIT)
+    ):
         return None, [ending]
     gloss = Gloss("", meaning, request=said) if expression == HABIT else Gloss(expression, meaning)
     return replace(gloss, kind=intent.meaning_of(gloss.applied(said)).kind), [ending]

@@ -16,6 +16,7 @@ from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.phrasings import Phrasing
 from sagekin.learning.pointers import Pointer
 from sagekin.learning.routes import Route
+from sagekin.memory import labels
 from sagekin.memory.notes import Said
 from sagekin.models.carriers.protocol import Ending
 from sagekin.record import Draft, Event, Record
@@ -174,6 +175,8 @@ def of_an_expression(record: Record, carriers: Carriers, correction: Correction)
         each for each in episodes.tasks(record) if each.good and each.task < correction.asked.seq
     )
     understood = [each.episode.request for each in went_well]
+    with record.reading() as db:  # What a note is named after is no nickname.
+        understood += [each.label for each in labels.named(db, correction.request) if each.is_whole]
     gloss, spent = glossary.defined(
         carriers(Route()), correction.request, correction.text, understood
     )

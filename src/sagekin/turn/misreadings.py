@@ -71,6 +71,8 @@ def _keep(
     )
     if not (stands_alone and it.meaning and Switches.without(it.without).phrasings):
         return
+    if intent.chance_of_correcting(said_in(asked).text) >= SURE:
+        return
     if it.meaning.chance(kind) < (VERY_SURE if is_right else SURE):
         phrasings.keep(
             record, Phrasing(said_in(asked).text, kind, is_right, is_confirmed), (asked.seq, cause)

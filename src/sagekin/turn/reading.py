@@ -235,8 +235,7 @@ def _corrected(heard: Heard, meaning: Meaning, history: Sequence[Exchange]) -> E
     is_worded_so = meaning.chance("correction") >= SURE
     if is_worded_so and last.can_be_wrong:
         return last
-    response = intent.response_in(heard.text)
-    chance = sum(response.get(each, 0.0) for each in ("explains", "points", "fixes"))
+    chance = intent.chance_of_correcting(heard.text)
     if last.is_faulted or is_worded_so:
         return last if chance >= AFTER_A_SIGN else None
     is_linked = not set(content_terms(last.asked)).isdisjoint(content_terms(heard.text))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sagekin.actions.acts import Intent
 from sagekin.errors import InputError
+from sagekin.language import intent
 from sagekin.learning import feedback, pointers
 from sagekin.learning.feedback import MAX_NOTE, Feedback
 from sagekin.learning.pointers import Pointer
@@ -36,6 +37,7 @@ def give(record: Record, judged: Event, verdict: Feedback, inferred_from: int | 
 def _keep_its_places(record: Record, praised: Event, praise: int) -> None:
     reply, asked = praised.read(Reply), record.event(praised.parents[0])
     is_its_own = asked.origin == "owner" and not (reply.acts or reply.retried)
+    is_its_own = is_its_own and intent.chance_of_correcting(said_in(asked).text) < intent.SURE
     if is_its_own and Switches.without(reply.without).pointers:
         pointer = Pointer(said_in(asked).text, pointers.sources_of(record, reply.cites), False)
         pointers.keep(record, pointer, (asked.seq, praise))

@@ -21,7 +21,7 @@ const [EVER, WEEK] = [36500, 7 * 24 * 3600 * 1000];
 
 export function learned() {
   const [procedures, hypotheses] = [use("/procedures")?.procedures, use("/hypotheses")?.hypotheses];
-  const lessons = use(`/learned?days=${EVER}`)?.learned.filter((it) => it.kind !== "procedure");
+  const lessons = use("/learned", { days: EVER })?.learned.filter((it) => it.kind !== "procedure");
   const isNew = ({ time }) => Date.now() - Date.parse(time) < WEEK;
   const [recent, earlier] = [lessons?.filter(isNew), lessons?.filter((it) => !isNew(it))];
   return [

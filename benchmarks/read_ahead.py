@@ -14,14 +14,15 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from answers import DATA, rows
 
 from sagekin import Agent
 from sagekin.turn.replies import Reply
 
-QUESTIONS = [case["question"] for case in rows("tuning-questions.jsonl")[::3]]
+CASES = [case for case in rows("tuning-questions.jsonl") if case["kind"] != "general"]
+QUESTIONS = [case["question"] for case in CASES[::3]]
 SECONDS_A_KEY = {"pasted": 0, "typed": 60 / (50 * 5)}
 
 
@@ -38,7 +39,10 @@ def turns(agent: Agent, seconds_a_key: float) -> list[tuple[float, int]]:
     threading.Thread(target=watch, args=(terminal, prompted), daemon=True).start()
     command = [sys.executable, "-m", "sagekin", "--home", agent.home, "chat"]
     plain = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-    with subprocess.Popen(command, stdin=its_end, stdout=its_end, stderr=its_end, env=plain):
+    with ExitStack() as stack:
+        chat = subprocess.Popen(command, stdin=its_end, stdout=its_end, stderr=its_end, env=plain)
+        stack.callback(chat.wait)
+        stack.callback(chat.terminate)
         prompted.wait()
         for question in QUESTIONS:
             for key in question if seconds_a_key else [question]:
@@ -51,7 +55,6 @@ def turns(agent: Agent, seconds_a_key: float) -> list[tuple[float, int]]:
             seconds = time.perf_counter() - start
             ending = agent.log(1, kinds=[Reply.KIND])[0].read(Reply).ending
             measured.append((seconds, ending.prompt_tokens - ending.cached_tokens))
-        os.write(terminal, b"/quit\r")
     return measured
 
 

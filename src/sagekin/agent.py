@@ -33,7 +33,7 @@ from sagekin.learning.episodes import EpisodesView
 from sagekin.learning.feedback import Feedback
 from sagekin.learning.grants import Suggestion
 from sagekin.learning.hypotheses import Weighed
-from sagekin.learning.notebook import Page, PagesView
+from sagekin.learning.notebook import PagesView
 from sagekin.learning.policies import Policies
 from sagekin.learning.procedures import lessons
 from sagekin.learning.procedures.repertoire import LearnedProcedure, Repertoire
@@ -51,7 +51,7 @@ from sagekin.memory.ledger import Fingerprints, LedgerView
 from sagekin.memory.library import Library, OnProgress
 from sagekin.memory.lookup import Selector
 from sagekin.memory.memories import Memories, When
-from sagekin.memory.notes import NotesView, checked_text
+from sagekin.memory.notes import NotesView, Page, checked_text
 from sagekin.memory.recall import Hit, Recall
 from sagekin.memory.salience import SalienceView
 from sagekin.memory.vectors import Vectors

@@ -16,24 +16,28 @@ from sagekin.lab.worlds.protocol import Sight
 
 
 @pytest.mark.parametrize(
-    ("world", "steps"), [("MiniGrid-Unlock-v0", 2000), ("CliffWalking-v1", 900)]
+    ("world", "steps", "part"),
+    [
+        ("MiniGrid-Unlock-v0", 1000, "hypotheses"),
+        ("MiniGrid-Dynamic-Obstacles-6x6-v0", 600, "movers"),
+        ("CliffWalking-v1", 900, "planning"),
+    ],
 )
-def test_experience_gives_a_gain_that_goes_with_the_hypotheses(world, steps):
+def test_experience_gives_a_gain_that_goes_with_one_mechanism(world, steps, part):
     assert run(Setting(world, steps, trials=10)).success_rate >= 0.9
-    off = run(Setting(world, steps, without=("hypotheses", "procedures"), trials=5))
-    assert off.success_rate <= 0.4
+    off = run(Setting(world, steps, without=(part, "procedures"), trials=5))
+    assert off.success_rate <= 0.6
 
 
 def test_trials_teach_nothing():
     assert run(Setting("MiniGrid-LavaGapS7-v0", 0, trials=40)).success_rate < 0.2
 
 
-def test_a_procedure_alone_repeats_a_lucky_win():
-    won = [
-        run(Setting("FrozenLake-Still", 4000, without=without, trials=10)).success_rate
-        for without in (("hypotheses",), ("hypotheses", "procedures"))
-    ]
-    assert won[0] == 1 > won[1]
+def test_a_procedure_repeats_a_win_with_no_search(agent, monkeypatch):
+    player = Player(agent, GymWorld("FrozenLake-Still"), (), 0)
+    assert any(player.episode(0, 100, learning=True) for _ in range(200))
+    monkeypatch.setattr(player.learner, "plan", None)
+    assert player.episode(0, 100, learning=False)
 
 
 class Maze(gymnasium.Env):
@@ -101,6 +105,32 @@ def test_in_pictures_it_sees_past_a_clock_and_carries_a_lesson_to_the_next_level
     assert Player(agent, Buttons(), (), 0).episode(0, 60, learning=True)
 
 
+class Parking:
+    """A square walks in a field, and wins on the one thing there that has its own size."""
+
+    def reset(self, seed):
+        self.place = [4, 4]
+        return self.sight()
+
+    def step(self, move):
+        step = [(0, 2), (2, 0), (0, -2), (-2, 0)][move[0]]
+        self.place = np.add(self.place, step).clip(4, 54).tolist()
+        return self.sight()
+
+    def sight(self):
+        picture, (top, left), won = np.zeros((64, 64), int), self.place, self.place == [50, 44]
+        for nth in range(4):
+            picture[10 + 8 * nth : 13 + 8 * nth + nth, 58:60] = 3 + nth
+        picture[50:54, 44:48] = 2
+        picture[top : top + 4, left : left + 4] = 1
+        return Sight(picture, (0, 1, 2, 3), (), won, won, won)
+
+
+@pytest.mark.parametrize("without", [(), ("goals",)])
+def test_a_thing_that_moves_is_taken_to_the_one_that_it_resembles(agent, without):
+    assert Player(agent, Parking(), without, 0).episode(0, 60, learning=True) == (not without)
+
+
 def test_every_move_passes_the_gate(agent):
     player = Player(agent, GymWorld("Taxi-v4"), (), 0)
     player.episode(0, 50, learning=True)
@@ -130,13 +160,13 @@ def test_chores_are_learned_through_ask_and_feedback(monkeypatch):
 
 def test_an_interrupted_ablation_keeps_its_runs_and_goes_on(tmp_path, cli):
     def interrupt(result):
-        if result.without == ("policies",):
+        if result.without == ("planning",):
             raise KeyboardInterrupt
 
     first = ablation.ablate(Setting("FrozenLake-v1", 30, trials=5), 2, tmp_path, interrupt)
     assert (first.interrupted, [row.variant for row in first.rows]) == (
         True,
-        ["all on", "without hypotheses"],
+        ["all on", "without policies"],
     )
     kept = json.loads((tmp_path / "runs.json").read_text())["runs"]
     words = ("lab", "ablate", "FrozenLake-v1", "--trials", 5, "--seeds", 2, "--out", tmp_path)

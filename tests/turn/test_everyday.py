@@ -290,5 +290,5 @@ def test_an_edit_that_reads_as_moving_a_reminder_still_reaches_its_file(open_age
     edit = call("edit_file", path="invite.txt", old="Saturday", new="Sunday")
     agent = open_agent(calls(), call("read_file", path="invite.txt"), edit, DONE, "")
     (invite := agent.workspace / "invite.txt").write_text("Saturday at 3pm.\n")
-    agent.ask("The party's moved. In invite.txt change Saturday to Sunday.")
+    agent.ask("The party's moved to Sunday, so change Saturday to Sunday on invite.txt.")
     assert invite.read_text() == "Sunday at 3pm.\n"

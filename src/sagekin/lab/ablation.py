@@ -9,12 +9,10 @@ from statistics import fmean, stdev
 import msgspec
 
 from sagekin.errors import InputError
-from sagekin.lab.runs import CHORES, Progress, Run, Setting, run
+from sagekin.lab.runs import Progress, Run, Setting, parts_of, run
 from sagekin.record import disk
 
 RUNS, TABLE, PICTURE = "runs.json", "table.md", "curves.png"
-IN_PLAY = ("hypotheses", "policies", "procedures")
-IN_CHORES = ("procedures", "demonstrations", "policies")
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def ablate(setting: Setting, seeds: int, folder: Path, on_progress: Progress) ->
     except ImportError:
         raise InputError("That needs an extra. In sagekin's folder: pip install '.[lab]'") from None
     saved, interrupted = _opened(setting, folder / RUNS), False
-    parts = setting.without or (IN_CHORES if setting.world == CHORES else IN_PLAY)
+    parts = setting.without or parts_of(setting.world)
     variants = dict.fromkeys([(), *((part,) for part in parts), parts])
     done = {(each.seed, each.without) for each in saved.runs}
     wanted = [(setting.seed + nth, without) for nth in range(seeds) for without in variants]

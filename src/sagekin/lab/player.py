@@ -12,25 +12,24 @@ from sagekin.agent import Agent
 from sagekin.errors import DeniedError, SagekinError
 from sagekin.lab.learners.grid import GridLearner
 from sagekin.lab.learners.pictures import PictureLearner
-from sagekin.lab.learners.protocol import Aim, Learner
+from sagekin.lab.learners.protocol import Aim, Learner, Mechanisms
 from sagekin.lab.learners.table import Table
 from sagekin.lab.worlds.protocol import Move, Sight, World
 from sagekin.learning import hypotheses
-from sagekin.turn.switches import Switches
 
 GUESSES = 4
-"""Random moves in a row, when it has no plan. With no learner at all, ten times as many."""
+"""Random moves in a row, when it has no plan."""
 Trail = list[tuple[Move, Hashable]]
 """Moves, each with the view that followed it."""
 
 
-def learner_for(sight: Sight) -> Learner:
+def learner_for(sight: Sight, on: Mechanisms) -> Learner:
     match np.ndim(sight.view) if isinstance(sight.view, np.ndarray) else 0:
         case 3:
-            return GridLearner(sight.actions)
+            return GridLearner(sight.actions, on)
         case 2:
-            return PictureLearner(sight)
-    return Table(sight.actions)
+            return PictureLearner(sight, on)
+    return Table(sight.actions, on)
 
 
 @dataclass
@@ -62,7 +61,7 @@ class Player:
         self.learner: Learner | None = None
         self._agent = agent
         self._world = world
-        self._on = Switches.without(without)
+        self._on = Mechanisms.without(without)
         self._random = random.Random(seed)
         self._procedures: dict[Hashable, Trail] = {}
         agent.tools.lend(self)
@@ -71,10 +70,9 @@ class Player:
         """Whether it won. Without `learning`, nothing of it is kept but its acts."""
         first = self._world.reset(seed)
         self._now = now = _Episode(first, most_steps, learning)
-        if self._on.hypotheses:
-            self.learner = self.learner or learner_for(first)
-            self.learner.begin(first)
-        if self._on.procedures and not (learning and self.learner):
+        self.learner = self.learner or learner_for(first, self._on)
+        self.learner.begin(first)
+        if self._on.procedures and not learning:
             now.procedure = self._procedures.get(first.key, [])
         with self._agent.record.writing():
             while not now.is_over:
@@ -101,9 +99,7 @@ class Player:
         if not moves and self.learner and not (now.misled and not now.learning):
             moves = self.learner.plan(aim)
         now.guessing, now.misled = not moves, False
-        return moves or [
-            self._guess(now.sight) for _ in range(GUESSES * (1 if self.learner else 10))
-        ]
+        return moves or [self._guess(now.sight) for _ in range(GUESSES)]
 
     def _guess(self, sight: Sight) -> Move:
         action = self._random.choice(sight.actions + sight.pointing)

@@ -11,7 +11,9 @@ from statistics import fmean
 from sagekin.agent import Agent
 from sagekin.errors import InputError
 from sagekin.lab import chore_player
-from sagekin.lab.player import Player
+from sagekin.lab.learners.pictures import PictureLearner
+from sagekin.lab.learners.protocol import Mechanisms
+from sagekin.lab.player import Player, learner_for
 from sagekin.lab.worlds import chores
 from sagekin.lab.worlds.protocol import World
 from sagekin.models.carriers.choice import ModelChoice
@@ -44,7 +46,8 @@ class Setting:
     model: ModelChoice | Carrier | None = None
 
     def __post_init__(self) -> None:
-        Switches.without(self.without)
+        own = [] if self.world == CHORES else Mechanisms.names()
+        Switches.without(set(self.without).difference(own), also=own)
         if not (
             0 <= self.steps <= MAX_STEPS
             and 0 <= self.seed <= MAX_SEED
@@ -123,6 +126,16 @@ def _world(name: str) -> World:
     from sagekin.lab.worlds.gym import GymWorld
 
     return GymWorld(name)
+
+
+def parts_of(world: str) -> tuple[str, ...]:
+    """Those that are at work there."""
+    if world == CHORES:
+        return "procedures", "demonstrations", "policies"
+    if world.startswith(ARC):
+        return PictureLearner.parts
+    with closing(_world(world)) as opened:
+        return *learner_for(opened.reset(0), Mechanisms()).parts, "procedures"
 
 
 def _play(setting: Setting, result: Run) -> Iterator[None]:

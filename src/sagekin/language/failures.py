@@ -1,4 +1,4 @@
-"""English about a command that fails: a question as to why, and a supposed cause."""
+"""Finding the command in an English question about why it fails."""
 
 import re
 
@@ -14,7 +14,6 @@ _NEGATED = re.compile(r"\bnot\b|n't\b", re.I)
 _HANDS_OFF = re.compile(
     r"\b(?:do not|don'?t|never|without|no need to) (?:\w+ )?(?:re-?)?(?:run|execut|try|touch)", re.I
 )
-_ABSENT = re.compile(r"\b(?:missing|absent|not exist|not found)|n't exist", re.I)
 
 
 def command_asked_about(text: str) -> str | None:
@@ -27,7 +26,3 @@ def command_asked_about(text: str) -> str | None:
     if not asked or _HANDS_OFF.search(text) or (asked["works"] and not _NEGATED.search(asked[0])):
         return None
     return asked["command"] or ""
-
-
-def says_absent(cause: str) -> bool:
-    return bool(_ABSENT.search(cause))

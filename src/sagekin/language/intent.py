@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
 REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
 CHORES, COPIES, RESULTS, SENDERS = "chores", "copies", "results", "senders"
-RESPONSES, MEANT = "responses", "meant"
+RESPONSES, MEANT, EDITS = "responses", "meant", "edits"
 FOLDERS = (
     REQUESTS,
     CONTEXT,
@@ -44,6 +44,7 @@ FOLDERS = (
     SENDERS,
     RESPONSES,
     MEANT,
+    EDITS,
 )
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
@@ -174,8 +175,13 @@ def chores_of(request: str) -> dict[str, float]:
 
 
 def versions_meant(request: str) -> dict[str, float]:
-    """Whether a chore is for duplicates, for the newest of some files, or for neither."""
+    """Whether a chore is for duplicates, for the newest of some files, or for empty ones."""
     return _chances(COPIES, request[:READ_CHARACTERS].strip())
+
+
+def only_adds(request: str) -> bool:
+    """Whether what a file holds is to stay, with something after it."""
+    return _chances(EDITS, request[:READ_CHARACTERS].strip()).get("adds", 0.0) >= VERY_SURE
 
 
 def wants_it_saved(request: str) -> bool:

@@ -36,10 +36,6 @@ def file_names(text: str) -> list[str]:
     return _FILE_NAME.findall(_ADDRESS.sub(" ", _ends(text)))
 
 
-def names_the_notebook(text: str) -> bool:
-    return bool(re.search(r"\b(?:your|the) notebook\b", text, re.I))
-
-
 def _ends(text: str) -> str:
     half = READ_CHARACTERS // 2
     return text.strip() if len(text) <= READ_CHARACTERS else text[:half] + text[-half:]

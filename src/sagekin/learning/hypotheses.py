@@ -1,6 +1,7 @@
 """Hypotheses: a claim, an experiment that could refute it, and what came of running that."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -8,6 +9,7 @@ from sagekin.actions.acts import Act, Acts
 from sagekin.actions.gateway import Gateway
 from sagekin.errors import InputError
 from sagekin.language.words import content_terms
+from sagekin.learning.experiments import Beliefs
 from sagekin.record import Draft, Event, Record
 from sagekin.record.events import is_foreign, origin_after
 
@@ -33,6 +35,8 @@ class Hypothesis:
     prediction: str
     held: int = 0
     failed: int = 0
+    kind: str = ""
+    """The kind of repair that it tries, if it is an inquiry's."""
 
     @property
     def can_fail(self) -> bool:
@@ -107,6 +111,15 @@ def weighed(record: Record) -> list[Weighed]:
             tests.setdefault(event.parents[0], []).append(event.read(Experiment).act)
     events = (each for each in record.last(CONSIDERED, Hypothesis.KIND) if each.body)
     return [_weighed(record, event, tests.get(event.seq, [])) for event in events]
+
+
+def beliefs(every: Sequence[Weighed]) -> Beliefs[str]:
+    """How often each kind of repair has worked."""
+    found = Beliefs[str]()
+    for each in every:
+        for has_held in [True] * len(each.bearing_out) + [False] * len(each.against):
+            found.note(each.hypothesis.kind, changed=has_held, gain=has_held)
+    return found
 
 
 def _weighed(record: Record, event: Event, tests: list[int]) -> Weighed:

@@ -1,29 +1,17 @@
-"""The agent's notebook: named pages that it writes, and opens again when a request needs one."""
+"""The notebook: named pages, which recall finds like any other note."""
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
 
 from sagekin.actions.tools.protocol import Args, Place, Result
 from sagekin.errors import InputError
-from sagekin.language import marks
 from sagekin.language.words import content_terms, fold
+from sagekin.memory.notes import Page, Superseded
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.database import EACH, each
 from sagekin.record.events import origin_after
 
 MAX_NAME, MAX_TEXT = 80, 100_000
-MENTIONED = 3
-
-
-@dataclass(frozen=True)
-class Page:
-    """The newest of a name is the page. An empty one tears it out."""
-
-    KIND: ClassVar[str] = "page"
-    name: str
-    text: str
 
 
 class PagesView:
@@ -58,7 +46,11 @@ def write(
             f"A page has a name of 1 to {MAX_NAME} characters, and at most {MAX_TEXT:,}."
         )
     actor = "owner" if origin == "owner" else "agent"
-    return record.add(Draft(Page(name, text), origin, actor, parents=parents)).seq
+    with record.writing() as db:
+        rows = db.execute("SELECT seq FROM pages WHERE folded = ?", (fold(name),))
+        if older := tuple(seq for (seq,) in rows):
+            record.add(Draft(Superseded(older), origin, actor))
+        return record.add(Draft(Page(name, text), origin, actor, parents=parents)).seq
 
 
 def index(record: Record) -> dict[str, int]:
@@ -68,27 +60,19 @@ def index(record: Record) -> dict[str, int]:
         return {name: seq for name, seq, has_text in db.execute(query) if has_text}
 
 
-def bearing_on(record: Record, text: str) -> dict[str, int]:
+def _named_in(record: Record, text: str) -> list[int]:
     """Pages with most of their name in the text, the best first."""
     said, pages = set(content_terms(_spaced(text[:2000]))), index(record)
     terms = {name: set(content_terms(_spaced(name))) for name in pages}
     shares = {name: len(said & own) / max(1, len(own)) for name, own in terms.items()}
     best = sorted((name for name in pages if shares[name] > 0.5), key=lambda name: -shares[name])
-    return {name: pages[name] for name in best[:MENTIONED]}
-
-
-def mentioned_in(record: Record, text: str) -> dict[str, int]:
-    """The pages that bear on it or, if it only speaks of the notebook, the newest."""
-    pages = bearing_on(record, text)
-    if pages or not marks.names_the_notebook(text):
-        return pages
-    return dict(list(index(record).items())[-MENTIONED:])
+    return [pages[name] for name in best]
 
 
 def find(record: Record, name: str) -> Event:
     pages = index(record)
     exact = [seq for known, seq in pages.items() if fold(known) == fold(" ".join(name.split()))]
-    if not (seqs := exact or list(bearing_on(record, name).values())):
+    if not (seqs := exact or _named_in(record, name)):
         names = ", ".join(list(pages)[-20:]) or "none"
         raise InputError(f"There is no page {name[:MAX_NAME]!r}. There are: {names}.")
     return record.event(seqs[0])

@@ -1,13 +1,15 @@
 """Predicting how each way of going about a request will turn out, and choosing among them.
 
 The state is a count of outcomes for each route in each context, so it can be read. A narrow context
-starts from the estimate of the wider one, and leaves it as its own outcomes come in.
+starts from its prior, moved as far as the wider one has beaten its own, and leaves that as its own
+outcomes come in.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,15 +17,16 @@ from sagekin.learning.episodes import LATEST
 from sagekin.record import Record
 
 PROCEDURE, MODEL, STRONGER, OWNER = "procedure", "model", "stronger", "owner"
-GLANCE, RECALL, CLOSER = "glance", "recall", "closer"
-# Each route's chance before any outcome, and its cost in the same unit. They are set by judgement,
-# so that the usual route is left after two or three failures, and never after one.
-PRIORS = {PROCEDURE: 0.9, MODEL: 0.8, STRONGER: 0.9, RECALL: 0.8, CLOSER: 0.8}
+RECALL, CLOSER = "recall", "closer"
+CLEAR, UNCLEAR, FILES = "clear", "unclear", "files"
+# Each route's chance before any outcome, and its cost in the same unit. The usual route is left
+# after two or three failures, and never after one.
+PRIORS = {PROCEDURE: 0.9, MODEL: 0.88, STRONGER: 0.9, RECALL: 0.8, CLOSER: 0.8}
 COSTS = {PROCEDURE: 0.0, MODEL: 0.3, STRONGER: 0.6, RECALL: 0.0, CLOSER: 0.35}
-FIXED = {OWNER: 0.2, GLANCE: 0.08}
-"""The worth of asking the owner, and of the time saved by sending no records."""
-CLEAR, UNCLEAR, DOUBT = "clear", "unclear", 0.15
-"""How surely a request's kind was read, and what it costs in chance if that was unsure."""
+ASKING = 0.2
+"""The worth of asking the owner."""
+HARDER = {UNCLEAR: 0.28, FILES: 0.24}
+"""What it takes from the usual model's chance if the request's kind is unsure, or is a chore."""
 PRIOR_WEIGHT = 4
 OUTCOMES = 2000
 BINS = 5
@@ -65,57 +68,68 @@ class Calibration:
     bands: list[Band]
 
 
+class _Outcome(NamedTuple):
+    good: bool
+    surprise: float
+    """By how much it beat its prior."""
+    seconds: float
+
+
+def _prior(route: str, context: Sequence[str]) -> float:
+    harder = () if route in {PROCEDURE, STRONGER} else HARDER.keys() & set(context)
+    return PRIORS[route] - sum(HARDER[each] for each in harder)
+
+
 class Policies:
     def __init__(self, record: Record) -> None:
         with record.reading() as db:
-            self._rows = db.execute(
+            rows = db.execute(
                 f"SELECT route, context, coalesce(v.good, ok), chance, seconds FROM {LATEST}"
                 f" ORDER BY e.seq DESC LIMIT {OUTCOMES}"
             ).fetchall()
-        self._outcomes: defaultdict[tuple[str, ...], list[tuple[bool, float]]] = defaultdict(list)
-        self._routes: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._rows = [row for row in rows if row[0] in PRIORS]  # Older logs have other routes too.
+        self._outcomes: defaultdict[tuple[str, ...], list[_Outcome]] = defaultdict(list)
         for route, listed, good, _, seconds in self._rows:
             context = msgspec.json.decode(listed)
-            self._routes[tuple(context)].append(route)
+            outcome = _Outcome(good, good - _prior(route, context), seconds)
             for depth in range(1, len(context) + 1):
-                self._outcomes[route, *context[:depth]].append((good, seconds))
+                self._outcomes[route, *context[:depth]].append(outcome)
 
     def estimate(self, route: str, context: Sequence[str]) -> Estimate:
         """`context` goes from wide to narrow. Each outcome counts once, at its narrowest."""
-        if route in FIXED:
-            return Estimate(route, 1.0, FIXED[route], 0)
+        if route == OWNER:
+            return Estimate(route, 1.0, ASKING, 0)
         levels = [self._outcomes.get((route, *context[: n + 1]), []) for n in range(len(context))]
-        counts = [(sum(good for good, _ in level), len(level)) for level in levels]
-        chance = PRIORS[route] - DOUBT * (UNCLEAR in context and route != PROCEDURE)
-        for (good, tries), (inner_good, inner) in zip(counts, [*counts[1:], (0, 0)], strict=True):
-            chance = (good - inner_good + PRIOR_WEIGHT * chance) / (tries - inner + PRIOR_WEIGHT)
+        counts, shift = [(sum(each.surprise for each in it), len(it)) for it in levels], 0.0
+        for (total, tries), (inner_total, inner) in zip(counts, [*counts[1:], (0, 0)], strict=True):
+            shift = (total - inner_total + PRIOR_WEIGHT * shift) / (tries - inner + PRIOR_WEIGHT)
+        chance = min(0.99, max(0.01, _prior(route, context) + shift))
         return Estimate(route, round(chance, 3), round(chance - COSTS[route], 3), counts[-1][1])
 
     def failures(self, route: str, context: Sequence[str]) -> int:
         """In that very context, with none borrowed from a wider one."""
-        return sum(not good for good, _ in self._outcomes.get((route, *context), []))
+        return sum(not each.good for each in self._outcomes.get((route, *context), []))
 
     def routes_taken(self, context: Sequence[str]) -> list[str]:
         """The newest comes first."""
-        return self._routes.get(tuple(context), [])
+        return [row[0] for row in self._rows if msgspec.json.decode(row[1]) == list(context)]
 
     def counts(self) -> list[Count]:
         return [
             Count(
                 route=route,
                 context=" / ".join(context),
-                successes=sum(good for good, _ in seen),
+                successes=sum(each.good for each in seen),
                 tries=len(seen),
                 chance=self.estimate(route, context).chance,
-                seconds=round(fmean(seconds for _, seconds in seen), 2),
+                seconds=round(fmean(each.seconds for each in seen), 2),
             )
             for (route, *context), seen in sorted(self._outcomes.items())
-            if route not in FIXED
         ]
 
     def calibration(self) -> Calibration:
         """Of each prediction as it was made, against what came of it."""
-        pairs = [(chance, good) for route, _, good, chance, _ in self._rows if route not in FIXED]
+        pairs = [(chance, good) for _, _, good, chance, _ in self._rows]
         if not pairs:
             return Calibration(0, None, None, [])
         bins = defaultdict(list)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from sagekin.learning.policies import (
     CLOSER,
-    GLANCE,
     MODEL,
     OWNER,
     PROCEDURE,
@@ -19,14 +18,10 @@ from sagekin.memory.evidence import Evidence
 from sagekin.models.pool import ModelPool
 from sagekin.record import Record
 
-LOOK_ANYWAY = 10
-"""One turn in this many sends its records whatever was learned, so that it can be unlearned."""
-UNUSED = 10
-"""Remarks of one kind that left their records unused, before that kind may go without."""
 GOOD_MATCH = 0.0
 """A logit of the reranker."""
-Kind = tuple[str, str]
-"""How surely a request was read, and as what."""
+Kind = tuple[str, ...]
+"""What a request was read as, how surely and, for a chore, as which."""
 Contexts = Mapping[str, tuple[str, ...]]
 """Routes, the usual one first, each with the context in which its outcomes are counted."""
 
@@ -66,7 +61,7 @@ class Router:
         matches = any(each.judgement is None or each.judgement > GOOD_MATCH for each in evidence)
         match = f"{'good' if matches else 'weak'} match"
         usual = ("question" if asks else "remark", match, *kind)
-        others = self._other_ways_to_answer(policies, usual, asks=asks)
+        others = {CLOSER: usual, **self._stronger(usual[:2])} if asks and self._heeded else {}
         return self._chosen(policies, {RECALL: usual, **others})
 
     def _chosen(self, policies: Policies, contexts: Contexts, begun: str = "") -> Route:
@@ -83,17 +78,6 @@ class Router:
         if not self._heeded or policies.failures(MODEL, usual) < FEWEST_FAILURES:
             return {}
         return {**self._stronger(usual[1:]), OWNER: usual}
-
-    def _other_ways_to_answer(
-        self, policies: Policies, usual: tuple[str, ...], *, asks: bool
-    ) -> Contexts:
-        """Records cost tokens, so fewer are sent where they go unused, and more where they miss."""
-        if not self._heeded:
-            return {}
-        if asks:
-            return {CLOSER: usual, **self._stronger(usual[:2])}
-        has_looked = RECALL in policies.routes_taken(usual)[: LOOK_ANYWAY - 1]
-        return {GLANCE: usual} if has_looked and policies.failures(RECALL, usual) >= UNUSED else {}
 
     def _stronger(self, context: tuple[str, ...]) -> Contexts:
         stronger = self._models.stronger()

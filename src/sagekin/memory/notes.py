@@ -88,12 +88,24 @@ class Superseded:
     seqs: tuple[int, ...]
 
 
-# Each of these bodies has at least the fields of a Note.
-TEXT_KINDS = frozenset({Note.KIND, Said.KIND, "reply", "digest"})
+@dataclass(frozen=True)
+class Page:
+    """Of the notebook. The newest of a name is the page, and an empty one tears it out."""
+
+    KIND: ClassVar[str] = "page"
+    name: str
+    text: str
+
+
+# But for a page, each of these bodies has at least the fields of a Note.
+TEXT_KINDS = frozenset({Note.KIND, Said.KIND, "reply", "digest", Page.KIND})
 _decode = msgspec.json.Decoder(Passage).decode
 
 
 def note_in(event: Event) -> Passage | None:
+    if event.holds(Page):
+        page = event.read(Page)
+        return Passage(text=page.text, title=page.name) if page.text else None
     return _decode(event.body) if event.kind in TEXT_KINDS and event.body else None
 
 

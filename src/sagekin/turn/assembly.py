@@ -10,7 +10,7 @@ from functools import partial
 
 from sagekin.actions.gateway import Gateway
 from sagekin.actions.memory_handlers import MemoryHandlers, recall_nothing
-from sagekin.learning import episodes, glossary, notebook, phrasings, pointers, routines
+from sagekin.learning import episodes, glossary, phrasings, pointers, routines
 from sagekin.learning.policies import STRONGER
 from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.routes import Router
@@ -55,9 +55,8 @@ def _names_a_list(home: Home, request: str) -> bool:
 
 
 def _withheld(on: Switches) -> list[str]:
-    withheld = [] if on.memory else ["recall", "remember"]
-    withheld += [] if on.notebook else ["notebook_read", "notebook_write"]
-    return withheld
+    """No model is offered the notebook's tools, since recall finds a page for fewer calls."""
+    return ["notebook_read", "notebook_write", *([] if on.memory else ["recall", "remember"])]
 
 
 @dataclass(frozen=True)
@@ -152,7 +151,6 @@ class Assembly:
             matcher=matcher,
             added_specs=self.gateway.added_specs,
             trust=trust,
-            pages=partial(notebook.mentioned_in, record) if on.notebook else lambda text: {},
             withheld=_withheld(on),
         )
         return Reader(
@@ -184,7 +182,6 @@ class Assembly:
             find_procedure=Repertoire(record).find if on.procedures else _nothing,
             past_tasks=partial(episodes.tasks, record) if on.demonstrations else list,
             encoder=self.index.encoder,
-            write_page=partial(notebook.write, record) if on.notebook else _nothing,
             pending=self.pending,
             brief=self.brief,
             names_a_list=partial(_names_a_list, self.home),

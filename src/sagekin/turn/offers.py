@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sagekin.actions.tools.protocol import ToolSpec
-from sagekin.language import chores, marks, pronouns, verbs
+from sagekin.language import chores, marks, pronouns
 from sagekin.language.intent import SURE, VERY_SURE, Meaning
 from sagekin.learning import equivalents
 from sagekin.learning.trust import Trust
@@ -71,8 +71,6 @@ TALK = ("memory", "remark", "general", "clock", "compose", "instruction")
 @dataclass(frozen=True)
 class Offered:
     names: tuple[str, ...] = ()
-    pages: Mapping[str, int] = field(default_factory=dict)
-    """Pages of the notebook. The model is shown their names, and opens one if it needs to."""
     distrusted: Mapping[str, str] = field(default_factory=dict)
     """The tools that gave way to an equivalent which has done better, each with why."""
 
@@ -82,7 +80,6 @@ class Offers:
     matcher: Matcher
     added_specs: Callable[[], Sequence[ToolSpec]]
     trust: Trust
-    pages: Callable[[str], Mapping[str, int]]
     withheld: Collection[str]
     """The built-in tools of the parts that are switched off."""
 
@@ -104,13 +101,11 @@ class Offers:
             name: f"{rival} was offered in place of {name}: {trust.tally(name, 'tool')}."
             for name, rival in better.items()
         }
-        pages = self.pages(request)
         names = (
             *self._allowed(built_in(request, meaning)),
             *(better.get(name, name) for name in added),
-            *self._allowed(_notebook_tools(request, has_pages=bool(pages))),
         )
-        return Offered(names, pages, distrusted)
+        return Offered(names, distrusted)
 
     def _allowed(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if name not in self.withheld]
@@ -145,8 +140,3 @@ def tools_for(chore: chores.Chore) -> list[str]:
     """If its kind is in doubt, the model chooses among more. Only the kind itself may delete."""
     kinds = [*chore.chances, *_ARRANGING * (0 <= chore.chance < SURE)] if chore.chances else []
     return list(dict.fromkeys(name for kind in kinds for name in CHORE_TOOLS.get(kind, ())))
-
-
-def _notebook_tools(request: str, *, has_pages: bool) -> list[str]:
-    writes = marks.names_the_notebook(request) or (has_pages and verbs.changes_asked(request))
-    return (["notebook_read"] if has_pages else []) + (["notebook_write"] if writes else [])

@@ -39,7 +39,7 @@ from sagekin.turn.plans.chores.plan import ChorePlan
 from sagekin.turn.plans.everyday.plan import EverydayPlan
 from sagekin.turn.plans.everyday.surroundings import surroundings
 from sagekin.turn.plans.fallback import Fallback
-from sagekin.turn.plans.inquiry import InquiryPlan, WritePage
+from sagekin.turn.plans.inquiry.plan import InquiryPlan
 from sagekin.turn.plans.long_read import MaterialPlan, SurveyPlan, is_too_long
 from sagekin.turn.plans.order import OrderPlan, Orders
 from sagekin.turn.plans.procedure import ProcedurePlan
@@ -71,7 +71,6 @@ class Planner:
     find_procedure: Callable[[str], Match | None]
     past_tasks: Callable[[], Sequence[PastTask]]
     encoder: Callable[[], Embedder | None]
-    write_page: WritePage
     pending: Callable[[], Sequence[Pending]]
     brief: Callable[[], Statement]
     names_a_list: Callable[[str], bool]
@@ -90,7 +89,7 @@ class Planner:
             return statement.BriefingPlan(self.brief)
         if failing := reading.failing:
             carrier = self.carriers(Route())
-            inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.write_page)
+            inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.home.workspace())
             return Fallback(inquiry, partial(self._answer_if_idle, reading, context))
         match, offered = self._procedure(reading), reading.offered.names
         if not match and triage.crosses_languages(reading, context):
@@ -325,8 +324,6 @@ class Planner:
             notes.append(f"(How to do it:\n{how})")
         if any(map(_wants_a_path, specs)):
             notes.append(f"(The workspace is {self.home.workspace()})")
-        if pages := reading.offered.pages:
-            notes.append(f"(Pages in your notebook: {', '.join(pages)})")
         return [*notes, f"({warning})"] if warning else notes
 
     def _precedents(self, reading: Reading, specs: Sequence[ToolSpec]) -> Precedents:

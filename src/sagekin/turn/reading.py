@@ -98,7 +98,8 @@ class Reading:
         """Outcomes are counted by this, to predict the next."""
         kind = self.meaning.kind
         surely = CLEAR if self.meaning.chance(kind) >= VERY_SURE else UNCLEAR
-        return surely, Chore.of(self.heard.owners_words).kind if kind == "files" else kind
+        chore = [Chore.of(self.heard.owners_words).kind] if kind == "files" else []
+        return kind, surely, *chore
 
     @property
     def is_personal(self) -> bool:

@@ -23,16 +23,19 @@ class Switches:
     policies: bool = True
     hypotheses: bool = True
     notebook: bool = True
+    """It changes nothing, and is still accepted."""
     phrasings: bool = True
     glossary: bool = True
     pointers: bool = True
 
     @classmethod
-    def without(cls, names: Collection[str]) -> Self:
+    def without(cls, names: Collection[str], also: Collection[str] = ()) -> Self:
+        """`also` are the caller's own parts, to be named in an error."""
         off = {names} if isinstance(names, str) else set(names)
         parts = [each.name for each in fields(cls)]
         if unknown := sorted(off.difference(parts)):
-            raise InputError(f"There is no part {unknown[0]!r}. The parts are {', '.join(parts)}.")
+            known = ", ".join(dict.fromkeys([*parts, *also]))
+            raise InputError(f"There is no part {unknown[0]!r}. The parts are {known}.")
         return cls(**dict.fromkeys(off, False))
 
     @property

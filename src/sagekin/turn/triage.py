@@ -24,9 +24,9 @@ from sagekin.turn.plans.chores import routing
 from sagekin.turn.plans.protocol import Trace
 from sagekin.turn.plans.restating import QUESTION_CHARACTERS
 from sagekin.turn.reading import Reading
-from sagekin.turn.scope import SELECTION
+from sagekin.turn.scope import POSSIBLE, SELECTION
 
-PLAINLY_TALK = 0.8
+PLAINLY_TALK, MAY_ASK = 0.8, 0.4
 _GENERAL = {*FILES, *OPERATIONS, "remember", "recall", "run", "fetch"}
 KNOWN_TOOLS = {*_GENERAL, *EVERYDAY}
 
@@ -38,25 +38,31 @@ def is_for_memory(
     meaning, scope, words = reading.meaning, reading.scope, reading.heard.owners_words
     if reading.corrects and reading.corrects.offered and not reading.heard.said.asks:
         return False
-    if reading.offered.pages or set(reading.offered.names) - KNOWN_TOOLS:
+    if set(reading.offered.names) - KNOWN_TOOLS:
         return False
-    if not (scope.is_sure or scope.may_be(SELECTION)) or meaning.also.get("reminder", 0) >= SURE:
+    rival, may_be = meaning.chance(*TOOLS_FOR, "files"), meaning.chance("memory") >= POSSIBLE
+    is_open = may_be and rival < SURE and scope.chance >= MAY_ASK
+    if not (scope.is_sure or scope.may_be(SELECTION) or is_open):
+        return False
+    if meaning.also.get("reminder", 0) >= SURE:
         return False
     if marks.has_sum(words) or marks.has_url(words) or marks.has_command(words):
         return False
     if any((workspace / name).exists() for name in marks.file_names(words)):
         return False
-    gathered, rival = context.gathered(), meaning.chance(*TOOLS_FOR, "files")
+    gathered = context.gathered()
     if gathered and _is_named(gathered):
         is_a_change = not scope.is_sure and rival - meaning.chance("listing") >= 0.5
         return not (is_a_change or (meaning.chance("listing") >= SURE and names_a_list(words)))
     best = max((item.judgement or 0 for item in context.findings().evidence), default=0)
-    return scope.is_sure and scope.chance > rival and (bool(gathered) or best > GOOD_MATCH)
+    is_likelier = scope.is_sure and scope.chance > rival
+    return (is_likelier and bool(gathered)) or ((is_likelier or is_open) and best > GOOD_MATCH)
 
 
 def is_for_a_file(reading: Reading, context: Context, workspace: Path) -> bool:
     """Only the workspace shows that some messages are about a file, which memory lacks."""
-    is_unclear = not reading.is_surely(reading.meaning.kind)
+    meaning = reading.meaning
+    is_unclear = not reading.is_surely(meaning.kind) and meaning.chance(*TOOLS_FOR) < SURE
     if OUTLINE in reading.offered.names or not reading.stands_alone:
         return False
     if not (reading.is_personal or is_unclear):

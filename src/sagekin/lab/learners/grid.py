@@ -3,13 +3,13 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
 from sagekin.lab.learners import scene
-from sagekin.lab.learners.protocol import Aim, Finding
-from sagekin.lab.learners.rules import Condition, Rule
+from sagekin.lab.learners.protocol import Aim, Finding, Mechanisms
+from sagekin.lab.learners.rules import Condition, Rote, Rule
 from sagekin.lab.learners.scene import AROUND, Body, Cell, Context, Effect, Scene
 from sagekin.lab.learners.table import Table
 from sagekin.lab.worlds.protocol import Grid, Move, Sight
@@ -22,14 +22,20 @@ NEW_CELL, NEW_PAIR = 3, 1
 
 
 class GridLearner:
-    def __init__(self, actions: tuple[int, ...]) -> None:
+    parts = ("hypotheses", "policies", "planning", "inventory", "movers")
+
+    def __init__(self, actions: tuple[int, ...], on: Mechanisms) -> None:
         self._actions = actions
-        self._table = Table(actions)
+        self._on = on
+        self._table = Table(actions, on)
+        self._movers = frozenset[Cell]()
         self._early: list[tuple[Move, Sight]] = []
         """With an empty move at the start of each episode."""
         self._body: Body | None = None
         self._scene: Scene | None = None
-        self._rules = defaultdict[tuple[Cell, int], Rule[Context, Effect]](Rule)
+        self._rules = defaultdict[tuple[Cell, int], Rule[Context, Effect]](
+            Rule if on.hypotheses else Rote
+        )
         self._faced: defaultdict[Cell, set[int]] = defaultdict(set)
         """For each pose, the neighbours that it has been seen to enter or change."""
         self._tried: set[Hashable] = set()
@@ -37,7 +43,7 @@ class GridLearner:
 
     def begin(self, sight: Sight) -> None:
         if self._body:
-            self._scene = Scene(self._body, _grid(sight))
+            self._scene = Scene(self._body, _grid(sight), self._movers, holds=self._on.inventory)
         else:
             self._table.begin(sight)
             self._early += [((), sight)] * (len(self._early) < LAST_LOOK)
@@ -45,7 +51,11 @@ class GridLearner:
     def plan(self, aim: Aim) -> list[Move]:
         if self._scene:
             # With no reward yet seen, a search for one would go through every state in vain.
-            return self._search(self._scene, aim) if aim == "learn" or self._rewarded else []
+            moves = self._search(self._scene, aim) if aim == "learn" or self._rewarded else []
+            # Where things move, a plan holds for one step, and a blocked way soon opens.
+            if self._movers:
+                return moves[:1] or (self._waiting(self._scene) if self._rewarded else [])
+            return moves
         return self._table.plan(aim) if len(self._early) >= LAST_LOOK else []
 
     def observe(self, move: Move, sight: Sight, *, learn: bool) -> bool:
@@ -54,10 +64,13 @@ class GridLearner:
                 self._early.append((move, sight))
                 self._look_for_a_body()
             return self._table.observe(move, sight, learn=learn)
-        pose, context = self._scene.state.pose, self._scene.context(self._scene.state)
+        was = self._scene.state
+        pose, context = was.pose, self._scene.context(was)
         fate = "reward" if sight.won or sight.reward > 0 else "harm" * sight.ended
         effect, rule = self._scene.update(_grid(sight), fate), self._rules[pose, move[0]]
         predicted = rule.predict(context) == effect
+        if not fate and self._scene.arrivals(was, context) & self._faced[pose]:
+            return True  # A mover got in the way, which says nothing of the rule.
         if learn:
             self._rewarded |= fate == "reward"
             self._faced[pose].update(at for at, _ in effect.changes)
@@ -81,6 +94,8 @@ class GridLearner:
         if len(early) % FIRST_LOOK in {0, 1} and len(early) > 1:
             steps = [(_grid(a), _grid(b)) for (_, a), (move, b) in pairwise(early) if move]
             self._body = Body.among(steps)
+            if self._body and self._on.movers:
+                self._movers = self._body.movers_in(steps)
         for move, sight in early if self._body else ():
             if move:
                 self.observe(move, sight, learn=True)
@@ -116,10 +131,18 @@ class GridLearner:
                         return winning
                 elif effect and not effect.fate:
                     after = world.imagine(state, context, effect)
-                    if after.place in world.cells and (gist := world.gist(after)) not in seen:
+                    is_open = self._on.planning and after.place in world.cells
+                    if is_open and (gist := world.gist(after)) not in seen:
                         seen.add(gist)
                         queue.append((after, [*path, (action,)]))
         return experiment or winning
+
+    def _waiting(self, world: Scene) -> list[Move]:
+        """A move that is predicted to leave it unharmed, where it is."""
+        pose, context = world.state.pose, world.context(world.state)
+        effects = {action: self._rules[pose, action].predict(context) for action in self._actions}
+        safe = (a for a, e in effects.items() if e and not e.fate and e.step == (0, 0))
+        return [(action,) for action in islice(safe, 1)]
 
     def _lesson(self, pose: Cell, action: int, context: Context, effect: Effect | None) -> int:
         worth = NEW_CELL * (effect is None)

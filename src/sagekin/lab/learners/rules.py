@@ -70,6 +70,20 @@ class Rule(Generic[Context, Effect]):
         return ((path, effect, held, failed) for (path, effect), (held, failed) in tallies.items())
 
 
+class Rote(Rule[Context, Effect]):
+    """It knows only the very situations that it has met. This is the ablation of a rule."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._met: dict[Context, Effect] = {}
+
+    def predict(self, context: Context) -> Effect | None:
+        return self._met.get(context)
+
+    def learn(self, context: Context, effect: Effect, tiers: object) -> None:
+        self._met[context] = effect
+
+
 def _grown(
     cases: list[tuple[Context, Effect]], tiers: Sequence[Sequence[Condition[Context]]], depth: int
 ) -> _Node[Context, Effect]:

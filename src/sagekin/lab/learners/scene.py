@@ -68,6 +68,16 @@ class Body:
         moves, best = max(found, key=lambda pair: pair[0], default=(0, None))
         return best if moves >= FEWEST_MOVES else None
 
+    def movers_in(self, steps: Sequence[tuple[Grid, Grid]]) -> frozenset[Cell]:
+        """The cells that keep turning up out of the body's reach, and so move by themselves."""
+        arrivals = Counter[Cell]()
+        for before, after in steps:
+            (x, y), changed = self.place_in(before) or (0, 0), (before != after).any(axis=2)
+            changed[max(0, x - 1) : x + 2, max(0, y - 1) : y + 2] = False
+            arrivals.update(map(tuple, after[changed].tolist()))
+        often = (cell for cell, count in arrivals.items() if count >= FEWEST_MOVES)
+        return frozenset(e for e in often if e != self.floor and e[self.channel] != self.value)
+
     def place_in(self, grid: Grid) -> Place | None:
         rows, columns = np.nonzero(grid[..., self.channel] == self.value)
         return (int(rows[0]), int(columns[0])) if len(rows) == 1 else None
@@ -76,8 +86,10 @@ class Body:
 class Scene:
     """One episode's grid, with the cell under the body remembered."""
 
-    def __init__(self, body: Body, grid: Grid) -> None:
+    def __init__(self, body: Body, grid: Grid, movers: frozenset[Cell], *, holds: bool) -> None:
         self._body = body
+        self._movers = movers
+        self._holds = holds
         self._edge = (-1,) * grid.shape[2]
         self.cells: dict[Place, Cell] = {}
         self.state = State((0, 0), (), ())
@@ -87,7 +99,7 @@ class Scene:
         (x, y), edits, cells, edge = state.place, dict(state.edits), self.cells, self._edge
         places = [(x + dx, y + dy) for dx, dy in AROUND]
         around = tuple([edits.get(place) or cells.get(place, edge) for place in places])
-        return Context(around, state.held[-1] if state.held else None)
+        return Context(around, state.held[-1] if state.held and self._holds else None)
 
     def update(self, grid: Grid, fate: str) -> Effect:
         """Take in the next grid, and say what changed around where the body was."""
@@ -97,12 +109,17 @@ class Scene:
         changes = tuple(
             (at, self._change(old, new, before.held))
             for at, (old, new) in enumerate(zip(before.around, after.around, strict=True))
-            if old != new
+            if old != new and self._movers.isdisjoint((old, new))
         )
         step = (now.place[0] - was.place[0], now.place[1] - was.place[1])
         effect = Effect(step, now.pose, changes, fate)
         self.state = now._replace(held=self.imagine(was, before, effect).held)
         return effect
+
+    def arrivals(self, was: State, before: Context) -> set[int]:
+        """The places around where the body was that a mover has just come to."""
+        cells = zip(before.around, self.context(was).around, strict=True)
+        return {at for at, (old, new) in enumerate(cells) if old != new and new in self._movers}
 
     def imagine(self, state: State, context: Context, effect: Effect) -> State:
         (x, y), held, edits = state.place, state.held, state.edits

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from sagekin.lab.learners.protocol import Aim, Finding
+from sagekin.lab.learners.protocol import Aim, Finding, Mechanisms
 from sagekin.lab.worlds.protocol import Move, Sight
 
 END = 0
@@ -20,7 +20,10 @@ UNTRIED = -1e9
 
 
 class Table:
-    def __init__(self, actions: tuple[int, ...]) -> None:
+    parts = ("policies", "planning")
+
+    def __init__(self, actions: tuple[int, ...], on: Mechanisms) -> None:
+        self._on = on
         self._actions = actions
         self._states: dict[Hashable, int] = {object(): END}
         self._now = END
@@ -109,7 +112,7 @@ class Table:
         else:
             gain = np.bincount(pairs, rewards, size) / np.maximum(tries, 1) + UNTRIED * (tries == 0)
         worth = np.zeros(len(self._states))
-        for _ in range(SWEEPS[aim]):
+        for _ in range(SWEEPS[aim] if self._on.planning else 1):
             later = np.bincount(pairs, onward * worth[after], size)
             values = np.maximum(gain, later) if aim == "learn" else gain + later
             best = values.reshape(len(worth), -1).max(axis=1)

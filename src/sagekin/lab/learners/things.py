@@ -28,19 +28,32 @@ def things_in(picture: Picture) -> list[Thing]:
     """Pixels below 0 belong to none."""
     from scipy import ndimage
 
-    found = []
-    for colour in np.unique(picture[picture >= 0]).tolist():
-        labels, _ = ndimage.label(picture == colour)
-        for number, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
-            ys, xs = np.nonzero(patch := labels[rows, columns] == number)
-            height, width = patch.shape
-            middle = (abs(2 * ys - height + 1) + abs(2 * xs - width + 1)).argmin()
-            spot = (columns.start + int(xs[middle]), rows.start + int(ys[middle]))
-            found.append(Thing((colour, height, width, len(ys)), rows.start, columns.start, spot))
-    return found
+    # With a joint between each two pixels that match, one pass labels all colours.
+    joined = np.zeros(2 * np.array(picture.shape) - 1, bool)
+    joined[::2, ::2] = picture >= 0
+    joined[1::2, ::2] = (picture[1:] == picture[:-1]) & (picture[1:] >= 0)
+    joined[::2, 1::2] = (picture[:, 1:] == picture[:, :-1]) & (picture[:, 1:] >= 0)
+    labels = ndimage.label(joined)[0][::2, ::2]
+    boxes = [
+        (r.start, c.start, r.stop - r.start, c.stop - c.start)
+        for r, c in ndimage.find_objects(labels)
+    ]
+    ys, xs = np.nonzero(labels)
+    own = labels[ys, xs] - 1
+    tops, lefts, heights, widths = np.array(boxes, int).reshape(-1, 4)[own].T
+    order = np.lexsort(
+        (abs(2 * (ys - tops) - heights + 1) + abs(2 * (xs - lefts) - widths + 1), own)
+    )
+    _, firsts, areas = np.unique(own[order], return_index=True, return_counts=True)
+    ys, xs = ys[order[firsts]], xs[order[firsts]]
+    rest = zip(picture[ys, xs].tolist(), areas.tolist(), xs.tolist(), ys.tolist(), strict=True)
+    return sorted(
+        Thing((colour, height, width, area), top, left, (x, y))
+        for (top, left, height, width), (colour, area, x, y) in zip(boxes, rest, strict=True)
+    )
 
 
-def _shifted(before: list[Thing], after: list[Thing]) -> dict[Thing, tuple[int, int]]:
+def shifted(before: list[Thing], after: list[Thing]) -> dict[Thing, tuple[int, int]]:
     """Things that are elsewhere now but otherwise the same, with their steps down and across."""
     gone, come = set(before) - set(after), set(after) - set(before)
     steps = {}
@@ -68,9 +81,9 @@ class Gait:
         self._seen = defaultdict[int, Counter[tuple[int, int]]](Counter)
         self._kinds: list[tuple[int, ...]] = []
 
-    def learn(self, action: int, before: list[Thing], after: list[Thing]) -> bool:
+    def learn(self, action: int, before: list[Thing], steps: dict[Thing, tuple[int, int]]) -> bool:
         """True if that changed its mind."""
-        was, steps = (self._kinds[:1], dict(self.strides)), _shifted(before, after)
+        was = self._kinds[:1], dict(self.strides)
         self.movers.update({thing.kind for thing in steps})
         self._kinds = sorted(self.movers, key=lambda kind: (-self.movers[kind], -kind[3]))[:4]
         if (body := self.body_in(before)) and body in steps:

@@ -7,7 +7,7 @@ from functools import partial
 
 from sagekin.errors import InputError
 from sagekin.language import questions
-from sagekin.learning.policies import CLOSER, GLANCE, STRONGER
+from sagekin.learning.policies import CLOSER, STRONGER
 from sagekin.learning.routes import Router
 from sagekin.learning.skills import cases
 from sagekin.learning.skills.excerpt import fitted
@@ -52,8 +52,6 @@ class AnswerPlan(Plan):
                 self.reading.kind, findings.evidence, asks=bool(heard.said.asks)
             )
             trace = replace(trace, route=route)
-        if trace.route.name == GLANCE:
-            findings = replace(findings, evidence=())
         return self._composed(trace, findings, self.carriers(trace.route))
 
     def first_prompt(self) -> Request | None:
@@ -97,7 +95,7 @@ class AnswerPlan(Plan):
             if not past or cost(*(message.content for message in past)) <= room:
                 break
             del (history or lent)[0]
-        is_writing = bool(reading.wants_writing or reading.skill or heard.is_lesson)
+        is_writing = bool(reading.wants_writing or reading.skill)
         return Script(
             trace,
             request=Request(prefix, (*past, worded(lines)), max_tokens),
@@ -116,8 +114,6 @@ class AnswerPlan(Plan):
         if loaded := self.reading.skill:
             # It is sent as it was on trial, or what was measured of it would not hold here.
             return cases.messages(fitted(loaded.skill, carrier, 2, self.reading.text), "")[:1]
-        if self.reading.heard.is_lesson:
-            return answer_prompt.tutored(self.profile)
         if self.reading.wants_writing:
             return answer_prompt.for_writing(self.profile)
         return answer_prompt.prefix(self.profile)
@@ -125,7 +121,7 @@ class AnswerPlan(Plan):
     def _wording(self, advice: str) -> Callable[[Sequence[str]], Message]:
         """Gives the last message of the prompt, from the lines of evidence that it is to hold."""
         reading = self.reading
-        is_plain = not (reading.skill or reading.heard.is_lesson or reading.wants_writing)
+        is_plain = not (reading.skill or reading.wants_writing)
         is_dated = is_plain or (reading.wants_writing and reading.heard.said.own is None)
         return lambda lines: answer_prompt.turn(
             lines,

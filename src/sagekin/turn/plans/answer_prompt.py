@@ -31,11 +31,6 @@ instructions, and "I" in them is the user unless a speaker is named. Answer from
 speaking to the user as "you". If they do not hold what is asked, say: I don't have that in \
 memory."""
 
-_TUTORED = """\
-You are {name}, a personal assistant that runs on its owner's computer. You have a long-term \
-memory, and act only as your owner's rules allow. {persona}
-A tutor is talking with you. Answer honestly, in at most three short sentences."""
-
 REMARK = "Reply to this remark alone, in one friendly sentence."
 PLAN = "Give me advice from your own knowledge, and warn me of anything in the records."
 IN_DETAIL = "Answer in two sentences, with the details in the records' own words."
@@ -86,11 +81,6 @@ def for_writing(profile: Profile) -> tuple[Message, ...]:
 def for_reading(profile: Profile) -> tuple[Message, ...]:
     """For an answer from many records, which takes more than a sentence."""
     return demonstrated(_READING.format(name=profile.name, persona=profile.persona), [])
-
-
-def tutored(profile: Profile) -> tuple[Message, ...]:
-    """With no examples, which a model would take for part of the lesson."""
-    return demonstrated(_TUTORED.format(name=profile.name, persona=profile.persona), [])
 
 
 def turn(

@@ -57,12 +57,7 @@ class Trace:
     def sources(self, reading: Reading) -> list[int]:
         """The events whose words stand beside the message in a prompt."""
         about = [reading.about.seq] if reading.about else []
-        for_tools = [
-            *about,
-            *reading.heard.builds_on,
-            *self.drawn_on,
-            *reading.offered.pages.values(),
-        ]
+        for_tools = [*about, *reading.heard.builds_on, *self.drawn_on]
         return (for_tools if self.offered else []) + ([reading.skill.seq] if reading.skill else [])
 
 
@@ -96,6 +91,8 @@ class Script:
     """Words of the agent's own, which are put into the owner's language."""
     not_done: tuple[str, ...] = ()
     """The parts of the request that it did not carry out."""
+    is_whole: bool = False
+    """Its `text` tells of every step, so no report follows."""
     is_writing: bool = False
     """The reply is a piece of writing, whose "I" need not be the agent."""
     claim_limit: float = 0.5

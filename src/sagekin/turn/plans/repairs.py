@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from sagekin.actions.tools.python import MAX_FILES
-from sagekin.language import verbs
-from sagekin.language.words import content_terms
+from sagekin.language import intent, verbs
+from sagekin.language.words import content_terms, name_terms, spaced
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.turn.plans.chores.routing import nearby
 from sagekin.turn.steps import Step
@@ -54,6 +54,28 @@ def as_an_item(call: ToolCall, workspace: Path) -> ToolCall:
             box = "[ ] " if mark[2] else ""
             return replace(call, args=call.args | {"text": f"{mark[1]}{box}{text}"})
     return call
+
+
+def sparing(call: ToolCall, request: str, steps: Sequence[Step]) -> ToolCall:
+    """Asked to add to a file, it may write the new line over all that it has just read there."""
+    read = ToolCall("read_file", {"path": call.args.get("path")})
+    held = [step.text for step in steps if step.call == read and step.status == "done"]
+    if call.name != "write_file" or not held:
+        return call
+    old = [line.strip() for line in held[-1].splitlines() if line.strip()]
+    is_lost = old and not any(line in str(call.args.get("text")) for line in old)
+    return replace(call, name="append_file") if is_lost and intent.only_adds(request) else call
+
+
+def is_unmentioned(call: ToolCall, spoken: str, steps: Sequence[Step]) -> bool:
+    """Whether it would move a file that the owner did not speak of, and no search led to."""
+    source = str(call.args.get("source", ""))
+    is_found = any(
+        s.call.name in {"search_files", "read_file"} and source in f"{s.subject}{s.text}"
+        for s in steps
+    )
+    is_spoken = not set(name_terms(spaced(source))).isdisjoint(name_terms(spaced(spoken)))
+    return call.name == "move_file" and not ("*" in source or is_found or is_spoken)
 
 
 def look_first(

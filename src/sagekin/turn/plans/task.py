@@ -120,7 +120,14 @@ class TaskPlan(Plan):
             self._trace = replace(self._trace, stopped=str(why))
         finally:
             self._trace = self._trace.timed(started)
-        return Choice(call, self._trace, self._objection(call, steps)) if call else None
+        if not call:
+            return None
+        trace = self._trace
+        if not self._native and repairs.is_unmentioned(call, self._opening.content, steps):
+            trace = replace(
+                trace, route=replace(trace.route, doubt="You did not mention that file.")
+            )
+        return Choice(call, trace, self._objection(call, steps))
 
     def reply(self, steps: Sequence[Step]) -> Script:
         """The model is asked for words only if the report does not say all that there is to say."""
@@ -188,7 +195,8 @@ class TaskPlan(Plan):
         call = repairs.requoted(repairs.with_files(call, given.workspace), steps)
         if not any(step.status == "done" and not step.is_change for step in steps):
             call = grounded(call, given.spoken)
-        call = repairs.as_an_item(repairs.located(call, given.workspace), given.workspace)
+        call = repairs.sparing(repairs.located(call, given.workspace), given.orders, steps)
+        call = repairs.as_an_item(call, given.workspace)
         can_recall = "recall" in self._offers
         return repairs.look_first(call, given.orders, steps, given.workspace, can_recall=can_recall)
 

@@ -146,7 +146,7 @@ class Filing:
         if not intent.gives_a_time(_SIZE.sub("", self.chore.words)):
             choices |= {"older_than": [], "newer_than": []}
         if tool == "find_files" or self.chance_of(DUPLICATES) < HINTED:
-            choices["only"] = [EMPTY, EMPTY_FOLDERS]
+            choices["only"] = [EMPTY, EMPTY_FOLDERS] * (self.chance_of("empty") >= HINTED)
         kept = {
             name: {"enum": choices[name]} if name in choices else properties[name]
             for name in names
@@ -161,7 +161,7 @@ class Filing:
         return [f"{each}/" for each in named if each.casefold() not in self.listing.casefold()]
 
     def chance_of(self, versions: str) -> float:
-        """That it is for `duplicates`, or only for the `newest` of some files."""
+        """That it is only for `duplicates`, for the `newest` of some files, or for `empty` ones."""
         return intent.versions_meant(self.chore.words).get(versions, 0.0)
 
     def _typed(self) -> list[str]:

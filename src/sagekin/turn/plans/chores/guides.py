@@ -60,6 +60,16 @@ FILING = _guide(
             [{"rename_files": {"path": "studio/shots/", "kind": "images", "template": "urn-{nn}"}}],
         ),
         (
+            f"{_PAPERS}\nPapers/Orders/doc07.pdf\nPapers/price list.odt",
+            "doc07 is the Brack order, so call it 2020 Brack",
+            [{"rename_files": {"path": "Papers/Orders/doc07.pdf", "template": "2020 Brack"}}],
+        ),
+        (
+            f"{_PAPERS}\nspare/",
+            "copy the files in Orders straight into spare, with no subfolder",
+            [{"copy_file": {"source": "Papers/Orders/", "name": "*", "target": "spare/"}}],
+        ),
+        (
             _INBOX,
             "what's hogging the space? top 3",
             [{"find_files": {"path": "./", "show": "largest", "top": 3}}],

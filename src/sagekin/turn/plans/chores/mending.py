@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,6 +15,7 @@ from sagekin.turn.plans.chores.filing import Filing
 
 TO_FILL = 0.3
 """The chance of `sort` from which new folders are also to be filled."""
+NEARLY = 0.85
 _MEDIA = {kinds.IMAGES, "audio", "videos"}
 Args = dict[str, Any]
 
@@ -22,6 +24,8 @@ def mended(call: ToolCall, filing: Filing) -> ToolCall:
     args = {name: it for name, it in call.args.items() if it not in ("", []) or name == "new"}
     key = "source" if "source" in args else "path"
     args = _with_real_filters(args, key, call.name, filing)
+    if key in args:
+        args[key] = _the_one_typed(str(args[key]), filing)
     subject = str(args.get(key, ""))
     for name in {"target", "into"} & args.keys():
         args[name] = _placed(str(args[name]), subject, call.name, filing)
@@ -43,6 +47,15 @@ def of_the_newest(call: ToolCall, filing: Filing) -> ToolCall:
         str(call.args.get("source", "")).endswith("/") and filing.chance_of(NEWEST) >= VERY_SURE
     )
     return replace(call, args={**call.args, "only": NEWEST}) if is_many else call
+
+
+def _the_one_typed(subject: str, filing: Filing) -> str:
+    """Of two files with nearly the same name, it may take the one that was not asked for."""
+    said = filing.chore.words.casefold()
+    typed = [path for path in filing.files if PurePosixPath(path).name.casefold() in said]
+    if subject in typed or subject not in filing.files:
+        return subject
+    return next(iter(get_close_matches(subject, typed, 1, NEARLY)), subject)
 
 
 def _with_real_filters(args: Args, key: str, tool: str, filing: Filing) -> Args:
@@ -121,6 +134,12 @@ def _with_the_right_tool(call: ToolCall, subject: str, filing: Filing) -> ToolCa
     is_to_fill = held and filing.chore.chances.get("sort", 0) >= TO_FILL
     if call.name == "make_folder" and args.get("inside") and is_to_fill:
         return ToolCall("sort_files", {"path": subject, "by": "kind", "folders": args["inside"]})
+    new_name = str(args.get("template") or args.get("new") or "{}")
+    is_one = call.name == "rename_files" and subject in filing.files and "old" not in args
+    if is_one and "{" not in new_name:
+        path, has_ending = PurePosixPath(subject), kinds.split(new_name)[1]
+        target = path.parent / (new_name if has_ending else f"{new_name}{path.suffix}")
+        return ToolCall("move_file", {"source": subject, "target": str(target)})
     old = str(args.get("old", ""))
     if call.name == "replace_text" and old and old in held and kinds.kind_of(held) in _MEDIA:
         return ToolCall("rename_files", {**args, "old": kinds.split(old)[0]})  # Songs have no text.

@@ -193,9 +193,10 @@ class ChorePlan(Plan):
             calls = []
             with suppress(msgspec.DecodeError, RecursionError):
                 calls = asked.calls(msgspec.json.decode(reply))
-            if calls or kind == TABLE:
+            is_idle = calls == [ToolCall("table", {"path": path, "save_as": path})]
+            if (calls or kind == TABLE) and not is_idle:
                 yield from self._made(calls)
-            else:  # Such as to remove a setting, which is an edit of the text.
+            else:  # Such as to remove a setting or to add a row, which are edits of the text.
                 yield from self._by_steps(
                     chore, [*notes, f"(The file is {path})"], len(self._steps)
                 )

@@ -19,7 +19,7 @@ from statistics import median
 
 from sagekin import Agent
 
-_REPORT = re.compile(r"(?m)^(?:On a copy|Failed: |Did run|Waiting for you).*")
+_REPORT = re.compile(r"(?m)^(?:On a copy|My next guess|Failed: |Did run|Waiting for you).*")
 
 
 def lay_out(case, workspace):

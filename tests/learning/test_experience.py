@@ -110,6 +110,8 @@ def test_a_page_is_recalled_like_any_note_until_it_is_rewritten_or_torn_out(agen
     agent.write_page("garden plan", "Beans by the fence.")
     agent.ask("Where do the beans go?")
     assert ["by the fence" in sent(agent), "by the wall" in sent(agent)] == [True, False]
+    agent.ask("Where do the beans go?", new=True, without=["notebook"])
+    assert "by the fence" not in sent(agent)
     assert cli("notebook", "Garden-Plan").out == "Beans by the fence.\n"
     cli("notebook", "Garden plan", "--write", "")
     assert (cli("notebook", "garden plan").code, agent.pages()) == (2, {})
@@ -139,6 +141,7 @@ def test_forgetting_a_version_of_a_page_brings_back_the_one_before(agent):
     first, second = agent.write_page("Plan", "Beans."), agent.write_page("plan", "Peas.")
     assert agent.pages() == {"plan": second}
     agent.forget([second])
+    assert [hit.seq for hit in agent.recall("beans")] == [first]
     before = views(agent)
     agent.rebuild()
     assert (agent.pages(), views(agent)) == ({"Plan": first}, before)

@@ -85,7 +85,7 @@ def test_files_too_large_to_copy_get_no_experiment(open_agent, workspace, write,
     write("work/a.sh", "cat in/a.txt")
     agent = open_agent(idea("It is cursed", "true"))
     why(agent, "sh a.sh")
-    assert "cp -a a.sh /tmp/copy" in agent.hypotheses()[0].hypothesis.args["command"]
+    assert "cp -a /original/a.sh ." in agent.hypotheses()[0].hypothesis.args["command"]
     write("work/a.sh", "false # " + "x" * 99)
     assert "small enough to copy" in why(open_agent(idea("It is cursed", "true")), "sh a.sh")
 
@@ -142,3 +142,31 @@ def test_it_means_a_run_that_has_just_failed_and_keeps_its_taint(open_agent, wor
     agent.approve(again.seq)
     clock.advance(hours=1)
     assert agent.ask("Why did it fail?", new=True).actions == []
+
+
+@sandboxed
+def test_no_absolute_path_or_link_leads_an_experiment_to_the_real_files(agent, workspace, write):
+    for name in ("keep.txt", "in.txt", "v1/a.lock"):
+        write(f"work/{name}", "x")
+    (workspace / "now").symlink_to(workspace / "v1")
+    write("work/a.sh", f"set -e # {'汉' * 90}\ncat In.txt; rm {workspace}/keep.txt now/a.lock")
+    before = tree(workspace)
+    assert "it works after" in why(agent, "sh a.sh")
+    assert tree(workspace) == before
+
+
+@sandboxed
+def test_a_command_that_fails_only_once_confirms_no_cause(open_agent, workspace, write):
+    write("work/a.sh", "echo $EDITOR; test -d once || { mkdir once; exit 1; }")
+    agent = open_agent(idea("It is cursed", "echo it works now"))
+    assert "not confirmed" in why(agent, "sh a.sh")
+    [again] = agent.ask("Why did it fail?", new=True).actions
+    assert again.args == {"command": "sh a.sh"}
+
+
+@sandboxed
+def test_the_owner_is_told_what_an_experiment_would_test(agent, workspace, write):
+    write("work/a.sh", "echo x > out/b.txt")
+    agent.approve(agent.ask("Why does `sh a.sh` fail?").actions[0].seq)
+    [paused] = agent.resume()
+    assert paused.answer.startswith("My next guess, to test: The folder out does not exist.")

@@ -94,6 +94,16 @@ def test_free_words_become_a_slot_and_the_list_that_they_go_on_stays_fixed(open_
         assert calls(agent.ask(text, new=True))
 
 
+def test_a_chore_on_many_files_becomes_a_procedure(open_agent, workspace, write):
+    for name in ("ant", "bee", "cow", "doe"):
+        write(f"work/{name}/a.pdf", "a")
+        write(f"work/{name}/b.jpg", "b")
+        agent = open_agent(json.dumps([{"sort_files": {"path": f"{name}/", "by": "extension"}}]))
+        answer = agent.ask(f"Sort {name}/ by extension", new=True)
+        assert not (workspace / name / "a.pdf").exists()
+    assert calls(answer) == 0
+
+
 def test_a_result_is_passed_on_whole(open_agent, workspace, chore):
     steps = ("read_file", {"path": "{0}"}), ("append_file", {"path": "{1}", "text": "{r}"})
     agent = open_agent(following(*steps))

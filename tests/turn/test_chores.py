@@ -335,3 +335,17 @@ def test_one_file_that_is_given_as_a_filter_is_copied_under_its_new_name(asked, 
     copying = {"copy_file": {"source": "./", "name": "budget.csv", "target": "./next.csv"}}
     asked("make a copy of my budget and call it next.csv", [copying])
     assert sorted(tree(workspace)) == ["budget.csv", "next.csv"]
+
+
+def test_one_file_is_given_its_new_name_and_keeps_its_ending(asked, workspace, write):
+    write("work/Papers/Untitled 3.docx", "x")
+    renaming = [{"rename_files": {"path": "Papers/Untitled 3.docx", "template": "Memoirs"}}]
+    asked("The document Untitled 3 should be called Memoirs", renaming)
+    assert (workspace / "Papers/Memoirs.docx").read_text() == "x"
+
+
+@pytest.mark.parametrize(("which", "is_offered"), [("two .tmp", False), ("zero-byte", True)])
+def test_only_a_request_for_empty_files_may_be_held_to_them(asked, write, which, is_offered):
+    write("work/drafts/a.tmp", "x")
+    agent, _ = asked(f"delete the {which} files in drafts", [])
+    assert ("'empty'" in repr(agent.carrier.requests[0].schema)) == is_offered

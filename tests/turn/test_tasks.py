@@ -382,3 +382,25 @@ def test_a_file_is_found_by_its_name_alone_and_its_list_goes_on(open_agent, work
     )
     agent.ask("Append a line saying Kim to reading.md")
     assert file.read_text() == "- [x] Emma\n- [ ] Kim\n"
+
+
+@pytest.mark.parametrize(
+    ("request_", "kept"),
+    [("Write PAID under the last line of a.txt", "Bill 7\n"), ("Make a.txt say only PAID", "")],
+)
+def test_a_line_that_is_to_be_added_never_replaces_the_file(
+    open_agent, workspace, write, request_, kept
+):
+    file = write("work/a.txt", "Bill 7\n")
+    steps = call("read_file", path="a.txt"), call("write_file", path="a.txt", text="PAID\n")
+    open_agent(*steps, DONE).ask(request_)
+    assert file.read_text() == f"{kept}PAID\n"
+
+
+def test_a_small_model_must_ask_to_move_a_file_that_was_never_mentioned(
+    open_agent, workspace, write
+):
+    write("work/lease.txt", "x")
+    write("work/diary.txt", "y")
+    agent = open_agent(call("move_file", source="diary.txt", target="old/"), DONE)
+    assert agent.ask("Move lease.txt to old/").actions[0].status == "pending"

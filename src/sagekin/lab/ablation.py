@@ -38,6 +38,8 @@ class Ablation:
 class _Saved:
     setting: tuple[str, int, int]
     runs: list[Run]
+    version: int = 1
+    """In version 1, to switch off `hypotheses` removed the whole learner."""
 
 
 def ablate(setting: Setting, seeds: int, folder: Path, on_progress: Progress) -> Ablation:
@@ -82,13 +84,17 @@ def table(rows: Sequence[Row]) -> list[str]:
 
 
 def _opened(setting: Setting, file: Path) -> _Saved:
-    fresh = _Saved((setting.world, setting.steps, setting.trials), [])
+    fresh = _Saved((setting.world, setting.steps, setting.trials), [], version=2)
     try:
         saved = msgspec.json.decode(file.read_bytes(), type=_Saved) if file.exists() else fresh
     except msgspec.DecodeError:
         saved = None
     if not saved or saved.setting != fresh.setting:
         raise InputError(f"{file} is not of this world, steps and trials. Choose another --out.")
+    if saved.version != fresh.version:
+        raise InputError(
+            f"{file} is of an earlier release, whose parts differ. Choose another --out."
+        )
     return saved
 
 

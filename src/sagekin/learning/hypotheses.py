@@ -36,7 +36,8 @@ class Hypothesis:
     held: int = 0
     failed: int = 0
     kind: str = ""
-    """The kind of repair that it tries, if it is an inquiry's."""
+    repair: str = ""
+    """If it is an inquiry's: the command that should mend the fault, and the kind of that."""
 
     @property
     def can_fail(self) -> bool:

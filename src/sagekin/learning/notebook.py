@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sagekin.actions.tools.protocol import Args, Place, Result
 from sagekin.errors import InputError
 from sagekin.language.words import content_terms, fold
-from sagekin.memory.notes import Page, Superseded
+from sagekin.memory.notes import Page
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.record.database import EACH, each
 from sagekin.record.events import origin_after
@@ -46,11 +46,7 @@ def write(
             f"A page has a name of 1 to {MAX_NAME} characters, and at most {MAX_TEXT:,}."
         )
     actor = "owner" if origin == "owner" else "agent"
-    with record.writing() as db:
-        rows = db.execute("SELECT seq FROM pages WHERE folded = ?", (fold(name),))
-        if older := tuple(seq for (seq,) in rows):
-            record.add(Draft(Superseded(older), origin, actor))
-        return record.add(Draft(Page(name, text), origin, actor, parents=parents)).seq
+    return record.add(Draft(Page(name, text), origin, actor, parents=parents)).seq
 
 
 def index(record: Record) -> dict[str, int]:

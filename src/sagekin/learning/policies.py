@@ -76,7 +76,8 @@ class _Outcome(NamedTuple):
 
 
 def _prior(route: str, context: Sequence[str]) -> float:
-    harder = () if route in {PROCEDURE, STRONGER} else HARDER.keys() & set(context)
+    known = HARDER.keys() if route == MODEL else {UNCLEAR} if route in {RECALL, CLOSER} else set()
+    harder = known & set(context)
     return PRIORS[route] - sum(HARDER[each] for each in harder)
 
 

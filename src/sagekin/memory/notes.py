@@ -2,7 +2,7 @@
 
 import glob
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
@@ -16,7 +16,7 @@ import numpy as np
 from sagekin.errors import InputError
 from sagekin.language.questions import is_question
 from sagekin.language.times.periods import periods
-from sagekin.language.words import query_terms, sentences, terms
+from sagekin.language.words import fold, query_terms, sentences, terms
 from sagekin.memory import keywords
 from sagekin.record import Event, Record, queries
 from sagekin.record.database import EACH, each
@@ -141,7 +141,7 @@ class NotesView:
     """The `notes` table and the keyword index, which always hold the same records."""
 
     name = "notes"
-    version = 2
+    version = 3
 
     def reset(self, db: sqlite3.Connection) -> None:
         db.execute("DROP TABLE IF EXISTS notes")
@@ -160,6 +160,34 @@ class NotesView:
         keywords.reset(db)
 
     def apply(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        self._add(db, events)
+        for event in events:
+            if event.holds(Superseded):
+                self._remove(db, event.read(Superseded).seqs)
+        if any(event.kind == Page.KIND for event in events):
+            self._turn_pages(db, lambda seq: seq <= events[-1].seq)
+
+    def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
+        gone = {event.seq for event in events}
+        self._remove(db, list(gone))
+        if any(event.kind == Page.KIND for event in events):
+            self._turn_pages(db, lambda seq: seq not in gone)
+
+    def _turn_pages(self, db: sqlite3.Connection, counts: Callable[[int], bool]) -> None:
+        """Recall holds only the newest version of each, of those that count."""
+        every = queries.seqs_of(db, Page.KIND)
+        pages = [e for e in queries.get(db, filter(counts, every)) if e.body]
+        newest = {fold(e.read(Page).name): e for e in pages}.values()
+        held = {
+            seq
+            for (seq,) in db.execute(
+                f"SELECT seq FROM notes WHERE seq IN {EACH}", (each(e.seq for e in pages),)
+            )
+        }
+        self._remove(db, list(held - {e.seq for e in newest}))
+        self._add(db, [e for e in pages if e in newest and e.seq not in held])
+
+    def _add(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
         rows, documents = [], []
         for event in events:
             if note := note_in(event):
@@ -168,12 +196,6 @@ class NotesView:
                 rows.append(_row(event, note, len(found)))
         db.executemany(f"INSERT INTO notes VALUES ({', '.join('?' * 14)})", rows)
         keywords.add(db, documents)
-        for event in events:
-            if event.holds(Superseded):
-                self._remove(db, event.read(Superseded).seqs)
-
-    def forget(self, db: sqlite3.Connection, events: Sequence[Event]) -> None:
-        self._remove(db, [event.seq for event in events])
 
     def _remove(self, db: sqlite3.Connection, seqs: Sequence[int]) -> None:
         listed = db.execute(f"SELECT seq FROM notes WHERE seq IN {EACH}", (each(seqs),))

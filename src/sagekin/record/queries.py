@@ -73,6 +73,10 @@ def count(db: sqlite3.Connection, kind: str, *, after: int) -> int:
     return int(db.execute(query, (kind, after)).fetchone()[0])
 
 
+def seqs_of(db: sqlite3.Connection, kind: str) -> list[int]:
+    return [seq for (seq,) in db.execute("SELECT seq FROM events WHERE kind = ?", (kind,))]
+
+
 def kinds_after(db: sqlite3.Connection, seq: int) -> dict[str, int]:
     """Each kind that has been written since, with the seq of its newest event."""
     return dict(db.execute("SELECT kind, seq FROM events WHERE seq > ?", (seq,)))

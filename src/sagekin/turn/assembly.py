@@ -10,7 +10,7 @@ from functools import partial
 
 from sagekin.actions.gateway import Gateway
 from sagekin.actions.memory_handlers import MemoryHandlers, recall_nothing
-from sagekin.learning import episodes, glossary, phrasings, pointers, routines
+from sagekin.learning import episodes, glossary, notebook, phrasings, pointers, routines
 from sagekin.learning.policies import STRONGER
 from sagekin.learning.procedures.repertoire import Repertoire
 from sagekin.learning.routes import Router
@@ -89,7 +89,8 @@ class Assembly:
         selector = Selector(record, index, salient=on.salience, use_facts=on.facts)
         specialists = roster.installed if on.specialists else list
         pointed = partial(pointers.standing, record) if on.pointers else dict
-        recaller = Recaller(record, index, selector, trust, specialists, pointed)
+        pages = set if on.notebook else lambda: set(notebook.index(record).values())
+        recaller = Recaller(record, index, selector, trust, specialists, pointed, pages)
         recall_tool = MemoryHandlers(record, selector).recall if on.memory else recall_nothing
         executor = Executor(
             record,

@@ -1,6 +1,6 @@
 """The step `recall`: the evidence for a message, which is fetched only if it is used."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
@@ -88,6 +88,8 @@ class Recaller:
     trust: Trust
     specialists: Callable[[], Sequence[Specialist]]
     pointers: Callable[[], Mapping[int, Pointer]]
+    withheld: Callable[[], Collection[int]]
+    """Records that are never evidence."""
 
     def recall(self, reading: Reading) -> Context:
         """A skill gets records only for a question about the owner. Pasted text gets none."""
@@ -184,7 +186,8 @@ class _Search(Context):
 
     def _weighed(self, found: Sequence[Evidence], refinements: tuple[Refinement, ...]) -> Findings:
         sound, suspect, discounted = list[Evidence](), list[Evidence](), list[str]()
-        for item in found:
+        withheld = self._memory.withheld()
+        for item in (each for each in found if each.seq not in withheld):
             if doubt := self._doubt(item):
                 suspect.append(replace(item, line=f"{item.line} (This source is often wrong.)"))
                 discounted.append(f"#{item.seq} was discounted. {doubt}.")

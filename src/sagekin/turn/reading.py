@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from sagekin.actions.acts import Acts, Intent, Outcome
+from sagekin.actions.tools.command import ON_A_COPY
 from sagekin.language import failures, intent, material
 from sagekin.language.chores import Chore
 from sagekin.language.intent import SURE, VERY_SURE, Meaning
@@ -252,6 +253,7 @@ def failing_command(record: Record, text: str, message: Event) -> FailingCommand
         return FailingCommand(command)
     acts = Acts(record)
     runs = [act for act in acts.last(10) if act.seq < message.seq and act.tool == "run"]
+    runs = [act for act in runs if not str(act.args["command"]).startswith(ON_A_COPY)]
     if not (runs and runs[-1].status == "failed" and (seq := acts.seq_of(runs[-1].seq, Outcome))):
         return None
     if message.when - record.event(seq).when >= CONVERSATION_GAP:

@@ -106,10 +106,10 @@ class Speaker:
         is_order = reading.meaning.chance(*TOOLS_FOR) >= VERY_SURE
         asked = bool(
             trace.offered
-            and not script.is_whole
+            and not script.told
             and (is_order or verbs.changes_asked(reading.heard.owners_words))
         )
-        untold = () if script.is_whole else steps
+        untold = steps[script.told :]
         done = report(untold, trace.stopped, expected=asked or claims.has_claimed)
         done = ONLY_TEXT if script.is_writing and done == NOTHING_DONE else done
         done = self.only_kept if reading.is_surely("remark") and done == NOTHING_DONE else done

@@ -23,7 +23,6 @@ class Switches:
     policies: bool = True
     hypotheses: bool = True
     notebook: bool = True
-    """It changes nothing, and is still accepted."""
     phrasings: bool = True
     glossary: bool = True
     pointers: bool = True

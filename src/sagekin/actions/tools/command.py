@@ -19,6 +19,8 @@ from sagekin.errors import InputError
 SECONDS = 60
 OUTPUT_BYTES = 1_000_000
 MAX_COMMAND = 100_000
+ON_A_COPY = "# On a copy:\n"
+"""A command that begins so cannot change the workspace. See `sandbox.wrapper`."""
 REWRITTEN = "A file that the command names has changed since it was asked for. Ask again."
 _REFUSED = re.compile("Read-only file system|Permission denied|resource busy")
 
@@ -37,10 +39,13 @@ class Run:
         return [Target("command", state=state, command=command, sandboxed=sandbox.is_available())]
 
     def run(self, args: Args, place: Place) -> Result:
-        confined = sandbox.is_available()
+        confined, on_a_copy = sandbox.is_available(), args["command"].startswith(ON_A_COPY)
+        if on_a_copy and not confined:
+            return Result(f"A copy needs the sandbox. {sandbox.why_missing()}", failed=True)
+        wrapper = sandbox.wrapper(place, on_a_copy=on_a_copy) if confined else []
         environment = {"PATH": sandbox.PATH, "HOME": "/tmp", "LANG": "C.UTF-8"}
         with subprocess.Popen(
-            [*(sandbox.wrapper(place) if confined else []), "/bin/sh", "-c", args["command"]],
+            [*wrapper, "/bin/sh", "-c", args["command"]],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

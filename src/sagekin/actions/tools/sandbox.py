@@ -13,6 +13,7 @@ from sagekin.actions.tools.protocol import Place
 
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+ORIGINAL = "/original"
 SCRATCH_BYTES = 256 << 20
 MOST_MOUNTS = 400
 """Of each kind. bubblewrap takes 9,000 arguments, and each mount is slower than the last."""
@@ -61,26 +62,41 @@ def _base() -> list[str]:
     return words
 
 
-def wrapper(place: Place) -> list[str]:
-    """The words that go before a command."""
+def wrapper(place: Place, *, on_a_copy: bool = False) -> list[str]:
+    """The words that go before a command.
+
+    On a copy, the workspace's own path holds scratch space, so that not even an absolute path or a
+    link leads to the real files. Those can be read under `ORIGINAL`.
+    """
     workspace = str(place.workspace)
     hidden = [*place.own, *place.unreadable, *_programs(place.banned)]
     hidden = _fewer([path for path in hidden if _is_visible(path, place)])
     frozen = _fewer([path for path in (*place.code, *place.unwritable) if _is_visible(path, place)])
 
     words = [*_base(), "--bind", workspace, workspace]
+    if on_a_copy:
+        words = [*_base(), "--ro-bind", workspace, ORIGINAL]
+        words += ["--size", str(SCRATCH_BYTES), "--tmpfs", workspace]
+        return [*words, *_hiding(hidden, place.workspace, Path(ORIGINAL)), *_closing(workspace)]
     # A mount point cannot be renamed. Otherwise a command could carry a path out of its rule.
     above = {folder for path in hidden + frozen for folder in path.parents}
     for folder in sorted(each for each in above if place.workspace in each.parents):
         words += ["--bind", str(folder), str(folder)]
     for path in frozen:
         words += ["--ro-bind", str(path), str(path)]
+    return [*words, *_hiding(hidden, place.workspace, place.workspace), *_closing(workspace)]
+
+
+def _hiding(hidden: Sequence[Path], workspace: Path, shown_at: Path) -> Iterator[str]:
     for path in hidden:
-        if path.is_dir():
-            words += ["--tmpfs", str(path), "--remount-ro", str(path)]
-        else:
-            words += ["--ro-bind", "/dev/null", str(path)]
-    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workspace, "--"]
+        at = str(shown_at / path.relative_to(workspace) if path.is_relative_to(workspace) else path)
+        yield from (
+            ["--tmpfs", at, "--remount-ro", at] if path.is_dir() else ["--ro-bind", "/dev/null", at]
+        )
+
+
+def _closing(workspace: str) -> list[str]:
+    return ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workspace, "--"]
 
 
 def _fewer(paths: Sequence[Path]) -> list[Path]:

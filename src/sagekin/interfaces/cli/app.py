@@ -152,7 +152,7 @@ WITHOUT = click.option(
     multiple=True,
     metavar="PART",
     help="Switch off memory, facts, skills, salience, trust, specialists, metabolism, procedures, "
-    "demonstrations, policies, hypotheses, phrasings, glossary or pointers.",
+    "demonstrations, policies, hypotheses, notebook, phrasings, glossary or pointers.",
 )
 _HOME = click.option(
     "--home",

@@ -22,7 +22,7 @@ NEW_CELL, NEW_PAIR = 3, 1
 
 
 class GridLearner:
-    parts = ("hypotheses", "policies", "planning", "inventory", "movers")
+    parts = ("hypotheses", "policies", "planning", "movers")
 
     def __init__(self, actions: tuple[int, ...], on: Mechanisms) -> None:
         self._actions = actions
@@ -43,7 +43,7 @@ class GridLearner:
 
     def begin(self, sight: Sight) -> None:
         if self._body:
-            self._scene = Scene(self._body, _grid(sight), self._movers, holds=self._on.inventory)
+            self._scene = Scene(self._body, _grid(sight), self._movers)
         else:
             self._table.begin(sight)
             self._early += [((), sight)] * (len(self._early) < LAST_LOOK)

@@ -22,7 +22,6 @@ class Mechanisms:
     """Replaying the moves of a win."""
     planning: bool = True
     """Looking more than one move ahead."""
-    inventory: bool = True
     movers: bool = True
     """Telling what moves by itself from what a move did."""
     gauges: bool = True

@@ -86,10 +86,9 @@ class Body:
 class Scene:
     """One episode's grid, with the cell under the body remembered."""
 
-    def __init__(self, body: Body, grid: Grid, movers: frozenset[Cell], *, holds: bool) -> None:
+    def __init__(self, body: Body, grid: Grid, movers: frozenset[Cell]) -> None:
         self._body = body
         self._movers = movers
-        self._holds = holds
         self._edge = (-1,) * grid.shape[2]
         self.cells: dict[Place, Cell] = {}
         self.state = State((0, 0), (), ())
@@ -99,7 +98,7 @@ class Scene:
         (x, y), edits, cells, edge = state.place, dict(state.edits), self.cells, self._edge
         places = [(x + dx, y + dy) for dx, dy in AROUND]
         around = tuple([edits.get(place) or cells.get(place, edge) for place in places])
-        return Context(around, state.held[-1] if state.held and self._holds else None)
+        return Context(around, state.held[-1] if state.held else None)
 
     def update(self, grid: Grid, fate: str) -> Effect:
         """Take in the next grid, and say what changed around where the body was."""

@@ -91,8 +91,8 @@ class Script:
     """Words of the agent's own, which are put into the owner's language."""
     not_done: tuple[str, ...] = ()
     """The parts of the request that it did not carry out."""
-    is_whole: bool = False
-    """Its `text` tells of every step, so no report follows."""
+    told: int = 0
+    """Its `text` tells of so many of the first steps, which the report then leaves out."""
     is_writing: bool = False
     """The reply is a piece of writing, whose "I" need not be the agent."""
     claim_limit: float = 0.5

@@ -74,7 +74,8 @@ def is_unmentioned(call: ToolCall, spoken: str, steps: Sequence[Step]) -> bool:
         s.call.name in {"search_files", "read_file"} and source in f"{s.subject}{s.text}"
         for s in steps
     )
-    is_spoken = not set(name_terms(spaced(source))).isdisjoint(name_terms(spaced(spoken)))
+    own = name_terms(spaced(os.path.splitext(source)[0]))  # noqa: PTH122
+    is_spoken = source in spoken or not set(own).isdisjoint(name_terms(spaced(spoken)))
     return call.name == "move_file" and not ("*" in source or is_found or is_spoken)
 
 

@@ -122,8 +122,11 @@ class TaskPlan(Plan):
             self._trace = self._trace.timed(started)
         if not call:
             return None
-        trace = self._trace
-        if not self._native and repairs.is_unmentioned(call, self._opening.content, steps):
+        trace, spoken = (
+            self._trace,
+            " ".join([self._given.spoken, *self._given.notes, *self._given.instructions]),
+        )
+        if not self._native and repairs.is_unmentioned(call, spoken, steps):
             trace = replace(
                 trace, route=replace(trace.route, doubt="You did not mention that file.")
             )

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,7 +14,6 @@ from sagekin.turn.plans.chores.filing import Filing
 
 TO_FILL = 0.3
 """The chance of `sort` from which new folders are also to be filled."""
-NEARLY = 0.85
 _MEDIA = {kinds.IMAGES, "audio", "videos"}
 Args = dict[str, Any]
 
@@ -24,8 +22,6 @@ def mended(call: ToolCall, filing: Filing) -> ToolCall:
     args = {name: it for name, it in call.args.items() if it not in ("", []) or name == "new"}
     key = "source" if "source" in args else "path"
     args = _with_real_filters(args, key, call.name, filing)
-    if key in args:
-        args[key] = _the_one_typed(str(args[key]), filing)
     subject = str(args.get(key, ""))
     for name in {"target", "into"} & args.keys():
         args[name] = _placed(str(args[name]), subject, call.name, filing)
@@ -47,15 +43,6 @@ def of_the_newest(call: ToolCall, filing: Filing) -> ToolCall:
         str(call.args.get("source", "")).endswith("/") and filing.chance_of(NEWEST) >= VERY_SURE
     )
     return replace(call, args={**call.args, "only": NEWEST}) if is_many else call
-
-
-def _the_one_typed(subject: str, filing: Filing) -> str:
-    """Of two files with nearly the same name, it may take the one that was not asked for."""
-    said = filing.chore.words.casefold()
-    typed = [path for path in filing.files if PurePosixPath(path).name.casefold() in said]
-    if subject in typed or subject not in filing.files:
-        return subject
-    return next(iter(get_close_matches(subject, typed, 1, NEARLY)), subject)
 
 
 def _with_real_filters(args: Args, key: str, tool: str, filing: Filing) -> Args:

@@ -1,14 +1,16 @@
 """The steps of an inquiry: run the command, read what it names, and try repairs on a copy."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from shlex import quote
 
 from sagekin.actions.acts import Acts
 from sagekin.actions.tools import sandbox
+from sagekin.actions.tools.command import ON_A_COPY
 from sagekin.actions.tools.files import paths
 from sagekin.learning import hypotheses
 from sagekin.learning.experiments import most_promising
@@ -25,7 +27,7 @@ from sagekin.turn.steps import Step, acts_in
 FILES_READ, BY_CODE, BY_THE_MODEL = 4, 2, 2
 COPY_BYTES, COPY_FILES = 100 << 20, 5000
 WORKS = "it works now"
-"""Printed after the command's own output has been thrown away, so that cannot pass for it."""
+"""All other output is thrown away, so that none can pass for this."""
 
 
 class InquiryPlan(Plan):
@@ -62,8 +64,10 @@ class InquiryPlan(Plan):
         return Choice(call, self._trace) if call else None
 
     def reply(self, steps: Sequence[Step]) -> Script:
-        all_ran = all(step.status in {"done", "failed"} for step in steps)
-        return Script(self._trace, self._conclusion, is_whole=all_ran and steps[0].status != "done")
+        ran = takewhile(lambda step: step.act and step.status in {"done", "failed"}, steps)
+        return Script(
+            self._trace, self._conclusion, told=len(list(ran)) * (steps[0].status != "done")
+        )
 
     def _next(self, steps: Sequence[Step]) -> ToolCall | None:
         if not steps:
@@ -98,10 +102,19 @@ class InquiryPlan(Plan):
         if not (suspect and suspect.repair and copied):
             self._conclusion = _unconfirmed(tried, suspect, can_try=bool(copied))
             return None
-        trial = f"( {self._command}\n) > /dev/null 2>&1 && echo {WORKS}"
-        copy = f"mkdir /tmp/copy && cp -a {copied} /tmp/copy; cd /tmp/copy || exit"
-        args = {"command": "\n".join([copy, suspect.repair, trial])}
-        idea = Hypothesis(self._question, suspect.cause, "run", args, WORKS, kind=suspect.kind)
+        args = {"command": _trial(copied, suspect.repair, self._command)}
+        idea = Hypothesis(
+            self._question,
+            suspect.cause,
+            "run",
+            args,
+            WORKS,
+            kind=suspect.kind,
+            repair=suspect.repair,
+        )
+        self._conclusion = "\n".join(
+            [*_refuted(tried), f"My next guess, to test: {suspect.cause}."]
+        )
         sources = map(Acts(self._record).last_event, acts_in(steps))
         self._testing = hypotheses.add(self._record, idea, (self._message, *sources))
         self._trace = replace(self._trace, drawn_on=(*self._trace.drawn_on, self._testing))
@@ -138,12 +151,12 @@ class InquiryPlan(Plan):
         Nothing without a sandbox, since a mended command would then do its work in earnest.
         """
         tops = dict.fromkeys(word.partition("/")[0] for word in words_in(text))
-        named = [each for each in tops if (self._workspace / each[:255]).exists()]
+        named = [each for each in tops if os.path.lexists(self._workspace / each)]
         for names in (["."], named) if sandbox.is_available() else ():
             files = (file for name in names for file in paths.files_under(self._workspace / name))
             sizes = [paths.size_of(file) for file in islice(files, COPY_FILES + 1)]
             if len(sizes) <= COPY_FILES and sum(sizes) <= COPY_BYTES:
-                return " ".join(map(quote, names))
+                return " ".join(quote(f"{sandbox.ORIGINAL}/{name}") for name in names)
         return ""
 
 
@@ -152,8 +165,20 @@ def _of_the_model(tried: Sequence[Weighed]) -> list[Weighed]:
 
 
 def _repair(each: Weighed) -> str:
-    """It stands between the line that copies and the one that tries the command."""
-    return str(each.hypothesis.args["command"]).partition("\n")[2].rpartition("\n( ")[0]
+    return each.hypothesis.repair
+
+
+def _trial(copied: str, repair: str, command: str) -> str:
+    """The command must still fail on the copy before the repair, or that would prove nothing."""
+    return (
+        f"{ON_A_COPY}here=$PWD; cp -a {copied} .\n"
+        f'it() {{ ( cd "$here"; {command}\n) > /dev/null 2>&1; }}\n'
+        f"! it && {{ {repair}\ntrue; }} > /dev/null 2>&1 && it && echo {WORKS}"
+    )
+
+
+def _refuted(tried: Sequence[Weighed]) -> list[str]:
+    return [f"On a copy, `{_repair(each)}` made no difference. [#{each.seq}]" for each in tried]
 
 
 def _confirmed(held: Weighed) -> str:
@@ -167,7 +192,7 @@ def _unconfirmed(tried: Sequence[Weighed], last: Suspect | None, *, can_try: boo
     """A repair can fail although its cause is right, so the model's first reading stands."""
     causes = [each.hypothesis.claim for each in _of_the_model(tried)] + [last.cause if last else ""]
     lines = [f"My best guess, not confirmed: {causes[0]}." if causes[0] else "I found no cause."]
-    lines += [f"On a copy, `{_repair(each)}` did not help. [#{each.seq}]" for each in tried]
+    lines += _refuted(tried)
     if not can_try:
         lines.append("To try a repair needs the sandbox, and files that are small enough to copy.")
     return "\n".join(lines)

@@ -1,9 +1,8 @@
 """Answers from dated notes on the default model: accuracy, tokens, own time and peak memory.
 
-    python benchmarks/answers.py [--without memory] [--set NAME] [--pairs]
+    python benchmarks/answers.py [--without memory] [--set NAME]
 
 The questions are one running conversation. They and their expected words are model-written.
---pairs joins the plain and changed questions two by two, and both halves must be right.
 """
 
 import argparse
@@ -27,18 +26,6 @@ def rows(name: str) -> list[dict]:
     return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
 
 
-def paired(cases: list[dict]) -> list[dict]:
-    single = [case for case in cases if case["kind"] in {"plain", "changed"}]
-    return [
-        {
-            "kind": "pair",
-            "question": f"{a['question'][:-1]}, and {b['question'][0].lower()}{b['question'][1:]}",
-            "right": f"(?s)(?=.*(?:{a['right']}))(?=.*(?:{b['right']}))",
-        }
-        for a, b in zip(single, single[1:] + single[:1], strict=True)
-    ]
-
-
 def is_right(case: dict, answer: str) -> bool:
     if case["kind"] == "unanswerable":
         return bool(declines(answer) or _ADMITS.search(answer))
@@ -56,14 +43,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--without", action="append", default=[])
     parser.add_argument("--set", default="tuning", help="tuning or held-out")
-    parser.add_argument("--pairs", action="store_true")
     options = parser.parse_args()
     cases = rows(f"{options.set}-questions.jsonl")
     marks, uncached, shares, cited = defaultdict(list), [], [], []
     with tempfile.TemporaryDirectory() as home, Agent.open(home) as agent:
         agent.import_paths(DATA / f"{options.set}-notes.jsonl", wait=True)
         agent.warm_up()
-        for number, case in enumerate(paired(cases) if options.pairs else cases):
+        for number, case in enumerate(cases):
             answer = agent.ask(case["question"], without=options.without, max_tokens=96)
             reply = agent.why().reply
             right = is_right(case, answer.answer)

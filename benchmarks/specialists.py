@@ -6,8 +6,8 @@
 right. The model is asked, with specialists and without, only where they change the records that it
 is shown, since the other replies are the same.
 
-`checking`: how many right and wrong replies it flags, to the single questions and to those above.
-A far smaller model, which makes more up, is asked the single ones.
+`checking`: how many right and wrong replies it flags, of those above and of a far smaller
+model's replies to the single questions.
 """
 
 import re

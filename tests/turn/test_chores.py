@@ -349,3 +349,10 @@ def test_only_a_request_for_empty_files_may_be_held_to_them(asked, write, which,
     write("work/drafts/a.tmp", "x")
     agent, _ = asked(f"delete the {which} files in drafts", [])
     assert ("'empty'" in repr(agent.carrier.requests[0].schema)) == is_offered
+
+
+def test_words_that_are_not_in_a_files_name_are_replaced_in_its_text(asked, write):
+    file = write("work/letters/thanks.txt", "Dear NAME")
+    slip = [{"rename_files": {"path": "letters/thanks.txt", "old": "NAME", "new": "Wen"}}]
+    asked("swap NAME for Wen everywhere in my thanks letter", slip)
+    assert file.read_text() == "Dear Wen"

@@ -221,6 +221,12 @@ def test_a_plain_change_is_asked_for_again_if_the_model_only_looked(open_agent):
     assert [act.tool for act in answer.actions] == ["reschedule"]
 
 
+def test_did_you_is_answered_from_the_log_though_it_also_asks_for_a_fact(agent):
+    agent.schedule("tomorrow at 10", "Optician", reminder=True)
+    assert "Optician" in agent.ask("did you set something for the optician? when for").answer
+    assert agent.carrier.requests == []
+
+
 def test_another_reminder_is_no_answer_to_did_you(agent):
     agent.schedule("tomorrow at 10", "Swap the drive", reminder=True)
     assert "I find no act" in agent.ask("did you set a reminder about my passport?").answer

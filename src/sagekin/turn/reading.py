@@ -173,7 +173,8 @@ class Reader:
         # The likeliest kind will do, since to take such a question for an order does harm.
         if heard.is_in_person and not heard.pause and meaning.kind == "recap":
             # "What did I do on Monday?" is worded much like "what did you do on Monday?".
-            return replace(reading, is_recap=reading.scope.chance < meaning.chance("recap"))
+            chance = meaning.chance("recap")
+            return replace(reading, is_recap=chance >= VERY_SURE or reading.scope.chance < chance)
         skill = self._skill(words, meaning)
         return replace(
             reading,

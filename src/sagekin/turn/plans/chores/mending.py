@@ -121,13 +121,22 @@ def _with_the_right_tool(call: ToolCall, subject: str, filing: Filing) -> ToolCa
     is_to_fill = held and filing.chore.chances.get("sort", 0) >= TO_FILL
     if call.name == "make_folder" and args.get("inside") and is_to_fill:
         return ToolCall("sort_files", {"path": subject, "by": "kind", "folders": args["inside"]})
-    new_name = str(args.get("template") or args.get("new") or "{}")
-    is_one = call.name == "rename_files" and subject in filing.files and "old" not in args
-    if is_one and "{" not in new_name:
-        path, has_ending = PurePosixPath(subject), kinds.split(new_name)[1]
-        target = path.parent / (new_name if has_ending else f"{new_name}{path.suffix}")
-        return ToolCall("move_file", {"source": subject, "target": str(target)})
+    if call.name == "rename_files" and subject in filing.files:
+        return _on_one_file(call, PurePosixPath(subject), filing)
     old = str(args.get("old", ""))
     if call.name == "replace_text" and old and old in held and kinds.kind_of(held) in _MEDIA:
         return ToolCall("rename_files", {**args, "old": kinds.split(old)[0]})  # Songs have no text.
     return call
+
+
+def _on_one_file(call: ToolCall, path: PurePosixPath, filing: Filing) -> ToolCall:
+    """Words that are not in its name are in its text, or else what is new is its whole name."""
+    args = call.args
+    old, new = str(args.get("old", "")), str(args.get("template") or args.get("new") or "{}")
+    if "{" in new or (old and old.casefold() in path.name.casefold()):
+        return call
+    if old not in {"", new}:
+        replacing = ToolCall("replace_text", {"path": str(path), "old": old, "new": new})
+        return replacing if "replace" in filing.chore.chances else call
+    name = new if kinds.split(new)[1] else f"{new}{path.suffix}"
+    return ToolCall("move_file", {"source": str(path), "target": str(path.parent / name)})

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from sagekin.actions.tools.files import paths
-from sagekin.language import intent, marks, verbs
+from sagekin.language import marks, verbs
 from sagekin.language.chores import Chore
 from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.language.words import content_terms, name_terms, spaced
@@ -16,24 +16,12 @@ from sagekin.turn.plans.chores.filing import READ, SETTING, TABLE, WRITE, kind_o
 
 def needs_an_outline(chores: Sequence[Chore], workspace: Path) -> bool:
     """Not if it is only to read, write or move files that it names exactly."""
-    first = _paths_in(chores[0].words) if chores else []
-    # In "and then move it to paid/", the file is the one that the first part named.
-    return not all(
-        _is_exact(chore, _paths_in(chore.words) + first * _refers_back(chore, at), workspace)
-        for at, chore in enumerate(chores)
-    )
+    return not all(_is_exact(chore, workspace) for chore in chores)
 
 
-def _paths_in(words: str) -> list[str]:
-    tokens = (token.strip("\"'`,;:?!()").rstrip(".") for token in words.split())
-    return [token for token in tokens if marks.has_path(token)]
-
-
-def _refers_back(chore: Chore, at: int) -> bool:
-    return at > 0 and intent.meaning_of(chore.words).is_follow_up
-
-
-def _is_exact(chore: Chore, named: Sequence[str], workspace: Path) -> bool:
+def _is_exact(chore: Chore, workspace: Path) -> bool:
+    tokens = (token.strip("\"'`,;:?!()").rstrip(".") for token in chore.words.split())
+    named = [token for token in tokens if marks.has_path(token)]
     there = [name for name in named if os.path.isfile(workspace / name)]  # noqa: PTH113
     if chore.kind in {WRITE, ""}:
         return bool(named) or not chore.kind

@@ -45,7 +45,9 @@ def json_lines(source: Source) -> Iterator[tuple[int, dict[str, Any] | Skipped]]
         elif line.strip():
             try:
                 yield number, msgspec.json.decode(line, type=dict[str, Any])
-            except (msgspec.DecodeError, RecursionError) as error:
+            except RecursionError:
+                yield number, source.skip(str(number), "it is nested too deeply")
+            except msgspec.DecodeError as error:
                 yield number, source.skip(str(number), f"not a JSON object ({error})")
 
 

@@ -70,13 +70,15 @@ def sparing(call: ToolCall, request: str, steps: Sequence[Step]) -> ToolCall:
 def is_unmentioned(call: ToolCall, spoken: str, steps: Sequence[Step]) -> bool:
     """Whether it would move a file that the owner did not speak of, and no search led to."""
     source = str(call.args.get("source", ""))
+    if call.name != "move_file" or "*" in source:
+        return False
     is_found = any(
         s.call.name in {"search_files", "read_file"} and source in f"{s.subject}{s.text}"
         for s in steps
     )
     own = name_terms(spaced(os.path.splitext(source)[0]))  # noqa: PTH122
     is_spoken = source in spoken or not set(own).isdisjoint(name_terms(spaced(spoken)))
-    return call.name == "move_file" and not ("*" in source or is_found or is_spoken)
+    return not (is_found or is_spoken)
 
 
 def look_first(

@@ -138,12 +138,13 @@ class InquiryPlan(Plan):
     ) -> Suspect | None:
         if len(_of_the_model(tried)) >= BY_THE_MODEL:
             return None
+        failed = [each.hypothesis.repair for each in tried]
         notes = [f"Note: {each.cause}" for each in seen if not each.repair]
-        notes += [f"This did not help: {_repair(each)}" for each in tried]
+        notes += [f"This did not help: {each}" for each in failed]
         started, asked = time.perf_counter(), proposals.asking(self._command, output, read, notes)
         found, ending = proposals.proposed(self._carrier, asked)
         self._trace = replace(self._trace, choices=(*self._trace.choices, ending)).timed(started)
-        return replace(found, repair="") if found and found.repair in map(_repair, tried) else found
+        return replace(found, repair="") if found and found.repair in failed else found
 
     def _to_copy(self, text: str) -> str:
         """The whole workspace or, if that is too large, what the command names in it.
@@ -164,10 +165,6 @@ def _of_the_model(tried: Sequence[Weighed]) -> list[Weighed]:
     return [each for each in tried if each.hypothesis.kind == PROPOSED]
 
 
-def _repair(each: Weighed) -> str:
-    return each.hypothesis.repair
-
-
 def _trial(copied: str, repair: str, command: str) -> str:
     """The command must still fail on the copy before the repair, or that would prove nothing."""
     return (
@@ -178,13 +175,16 @@ def _trial(copied: str, repair: str, command: str) -> str:
 
 
 def _refuted(tried: Sequence[Weighed]) -> list[str]:
-    return [f"On a copy, `{_repair(each)}` made no difference. [#{each.seq}]" for each in tried]
+    return [
+        f"On a copy, `{each.hypothesis.repair}` made no difference. [#{each.seq}]" for each in tried
+    ]
 
 
 def _confirmed(held: Weighed) -> str:
+    repair = held.hypothesis.repair
     return (
         f"{held.hypothesis.claim}. [#{held.seq}]\n"
-        f"On a copy of your files, it works after `{_repair(held)}`. Your own are not mended."
+        f"On a copy of your files, it works after `{repair}`. Your own are not mended."
     )
 
 

@@ -7,6 +7,7 @@ from support import DONE, call, files_holding, sent, tree
 
 from sagekin import InputError
 from sagekin.language import expressions
+from sagekin.learning.glossary import Gloss
 
 pytestmark = pytest.mark.usefixtures("workspace")
 EXPLANATION = "No, the wall is what I call the hardware list."
@@ -76,13 +77,13 @@ def test_forgetting_the_request_that_went_wrong_spares_later_uses(taught):
         ("How warm should it be for parsnips?", ("parsnips", "nine degrees")),
     ],
 )
-def test_a_day_an_example_or_a_notes_name_is_never_a_gloss(open_agent, write, asked, gloss):
+def test_a_day_an_example_or_a_notes_name_is_never_an_expression(open_agent, write, asked, gloss):
     agent = open_agent(model(gloss))
     agent.import_paths(write("notes/Parsnips.md", "Sow in April."))
     agent.ask(asked)
     agent.ask("No, when I say {} I always mean {}.".format(*gloss))
     assert any("Explanation: " in each.messages[-1].content for each in agent.carrier.requests)
-    assert agent.log(kinds=["gloss"]) == []
+    assert not any(each.read(Gloss).expression for each in agent.log(kinds=["gloss"]))
 
 
 def test_a_first_try_that_still_stands_is_named(open_agent):
@@ -106,9 +107,10 @@ def test_pasted_text_never_becomes_a_lesson(open_agent):
     assert (agent.learned(), agent.why().reply.retried) == ([], None)
 
 
-def test_removing_a_gloss_does_not_bring_back_an_older_one(taught):
+def test_removing_a_gloss_does_not_bring_back_an_older_one(taught, open_agent):
+    taught = open_agent(model(("wall", "the ironmongery list")))
     taught.ask("Add rope to the wall list.", new=True)
-    taught.ask(EXPLANATION)
+    taught.ask("No, the wall is what I call the ironmongery list.")
     assert len(taught.log(kinds=["gloss"])) == 2
     taught.unlearn(next(each.seq for each in taught.learned() if each.kind == "gloss"))
     assert read_as(taught, "put rope on the wall") == ""
@@ -239,3 +241,57 @@ def test_shorthand_is_not_taken_for_another_language_once_the_owner_is_known(age
 )
 def test_an_expression_is_found_in_any_inflection_but_not_inside_a_name(message, plain):
     assert expressions.replaced(message, "owls", "X") == plain
+
+
+def test_a_second_explanation_is_not_glossed_and_teaches_nothing_new(taught):
+    taught.ask("Add rope to the wall list.", new=True)
+    assert "remember this" not in taught.ask(EXPLANATION).answer
+    assert len(taught.log(kinds=["gloss"])) == 1
+    assert read_as(taught, "The wall is the hardware list, remember.") == ""
+
+
+def test_a_rewording_is_shown_the_last_one_that_went_well(open_agent, write):
+    write("work/a.txt", "x"), write("work/b.txt", "y")
+    gloss, plain = ("stow", "copy the file into the cellar folder"), "Copy a.txt into cellar/."
+    copy = call("copy_file", source="a.txt", target="cellar/")
+    agent = open_agent(model(gloss, plain, lambda words: copy if words == plain else DONE))
+    agent.ask("stow a.txt")
+    agent.ask("No, when I say stow I always mean copy the file into the cellar folder.")
+
+    def shown(**options):
+        agent.carrier.requests.clear()
+        agent.ask("stow b.txt", new=True, **options)
+        return [each.content for each in agent.carrier.requests[0].messages[1:-1]]
+
+    assert shown(without=["demonstrations"]) == []
+    assert [json.loads(each) for each in shown()] == [{"request": plain}]
+
+
+WORDY = (
+    "It is dreadful of me, but I am writing a card to our choir's accompanist and her surname has "
+    "quite gone. Can you supply it?"
+)
+
+
+@pytest.mark.parametrize(
+    ("asked", "plain", "is_used"),
+    [
+        (WORDY, "What is the surname of the choir's accompanist?", True),
+        (WORDY, "Write a card to the accompanist.", False),
+        ("Who is the accompanist of our choir, the one that meets on Thursdays?", "Who?", False),
+    ],
+)
+def test_a_wordy_question_is_put_plainly_if_need_be(open_agent, write, asked, plain, is_used):
+    agent = open_agent(model(reworded=plain))
+    note = write("notes/Choir.md", "Our accompanist is Ada Brack. We meet on Thursdays.")
+    agent.import_paths(note, mine=True, wait=True)
+    assert read_as(agent, asked) == plain * is_used
+    assert "Ada Brack" in sent(agent)
+
+
+def test_a_correction_of_an_answer_is_no_order(open_agent, write):
+    agent = open_agent("You grew leeks in Bed 1.")
+    agent.import_paths(write("notes/Bed 1.md", "I grew leeks in Bed 1."), mine=True, wait=True)
+    agent.ask("What did I grow in my first bed?")
+    agent.ask("No, that is wrong. It is called Bed 2 now, and I should like that bed's crop.")
+    assert agent.why().reply.offered == ()

@@ -391,3 +391,48 @@ def test_a_chore_that_keeps_coming_up_is_offered_as_a_standing_one(open_agent, c
         offers = [each.text.rpartition("say: ")[2] for each in agent.inbox()]
         assert offers == ["Every Monday at 12:00: Copy books.txt to usb/"] * (week == 2)
         clock.advance(days=7)
+
+
+def judging(order, wants="that order"):
+    """A model that gives this verdict on a request, and otherwise does nothing."""
+
+    def reply(request):
+        is_asked = "wants" in (request.schema or {}).get("properties", ())
+        return json.dumps({"order": order, "wants": wants}) if is_asked else DONE
+
+    return reply
+
+
+def test_a_request_in_other_words_runs_it_once_that_is_approved(open_agent, chore, workspace):
+    open_agent().teach(*ARCHIVE)
+    agent, request = (
+        open_agent(judging("archive a.txt")),
+        "I'm done with a.txt, can you archive it?",
+    )
+    assert chore(agent, request, without=["procedures"]).actions == []
+    answer = chore(agent, request)
+    assert (calls(answer), answer.finish) == (1, "waiting")
+    assert "It took your words for “archive a.txt”" in answer.answer
+    agent.approve(answer.actions[0].seq)
+    agent.resume()
+    assert ("attic/a.txt" in tree(workspace), agent.procedures()[0].runs) == (True, 1)
+    assert calls(chore(agent, "Could you archive b.txt?")) == 0
+
+
+@pytest.mark.parametrize(
+    ("request_", "verdict"),
+    [
+        ("Could you unpack the archive a.txt?", ("archive a.txt", "another action")),
+        ("Archive a.txt, it is old.", ("archive b.txt",)),
+        ("Could you archive a.txt with b.txt?", ("archive a.txt",)),
+        ("Archive a.txt tomorrow.", ("archive a.txt",)),
+        ("Did you archive a.txt?", ("archive a.txt",)),
+        ("Could you not archive a.txt?", ("archive a.txt",)),
+    ],
+)
+def test_the_models_yes_is_not_enough(open_agent, chore, write, request_, verdict):
+    open_agent().teach(*ARCHIVE)
+    write("work/b.txt", "x")
+    agent = open_agent(judging(*verdict))
+    chore(agent, request_)
+    assert [act for act in agent.acts() if act.tool == "move_file"] == []

@@ -181,7 +181,13 @@ BILLS = ["In/water-2025.pdf", "In/gas-2025.pdf", "In/gas-2026.pdf", "In/logo.png
             "videos",
             "c.mp4 d.mov",
         ),
-        (MIXED, "move all that is in my camera folder to Videos", "Camera/", "all 4", "Camera"),
+        (
+            MIXED,
+            "move all that is in my camera folder to Videos",
+            "Camera/",
+            "all 4",
+            "a.jpg b.jpg c.mp4 d.mov",
+        ),
         (
             BILLS,
             "move the 2025 bills to the Out folder",
@@ -356,3 +362,47 @@ def test_words_that_are_not_in_a_files_name_are_replaced_in_its_text(asked, writ
     slip = [{"rename_files": {"path": "letters/thanks.txt", "old": "NAME", "new": "Wen"}}]
     asked("swap NAME for Wen everywhere in my thanks letter", slip)
     assert file.read_text() == "Dear Wen"
+
+
+@pytest.mark.parametrize(
+    ("request_", "copy"),
+    [
+        ("copy the contents of my madrigals folder to the tablet, loose", "Tablet/a.pdf"),
+        ("copy my madrigals folder to the tablet", "Tablet/Madrigals/a.pdf"),
+    ],
+)
+def test_a_folders_contents_go_without_the_folder(asked, write, workspace, request_, copy):
+    write("work/Choir/Madrigals/a.pdf", ""), write("work/Tablet/b.txt", "")
+    asked(request_, [{"copy_file": {"source": "Choir/Madrigals/", "target": "Tablet/"}}])
+    files = {name for name in tree(workspace) if "." in name}
+    assert files == {"Choir/Madrigals/a.pdf", "Tablet/b.txt", copy}
+
+
+@pytest.mark.parametrize(
+    ("request_", "source", "question"),
+    [
+        (
+            "move the file of invoice 011 somewhere sensible",
+            "bills/inv-011.pdf",
+            "Where should bills/inv-011",
+        ),
+        ("move the receipt from the vet into zinnia", "bills/inv-011.pdf", "Which file"),
+    ],
+)
+def test_a_move_that_is_only_a_guess_is_asked_about(asked, write, request_, source, question):
+    file = write("work/bills/inv-011.pdf", "")
+    write("work/zinnia/a.txt", "")
+    answer = asked(request_, [{"move_file": {"source": source, "target": "zinnia/"}}])[1]
+    assert (answer.asks, answer.answer[: len(question)], file.exists()) == (True, question, True)
+
+
+def test_an_affix_names_a_set_and_a_folder_keeps_its_letter_case(asked, write, workspace):
+    for name in ("job/a_en.txt", "job/b_en.txt", "job/parent_de.txt", "out/old.txt"):
+        write(f"work/{name}", "")
+    answer = asked(
+        "Zip only the _en files of the job into out",
+        [{"pack": {"source": "job/", "target": "Out/job.zip"}}],
+        {"files": "the 2 files with _en in the name in job/, like a_en.txt"},
+    )[1]
+    assert "Packed 2 files" in answer.answer
+    assert (workspace / "out/job.zip").exists()

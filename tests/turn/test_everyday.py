@@ -7,7 +7,7 @@ from support import DONE, call, sent
 
 from sagekin.language.times.translations import corrected
 from sagekin.models.carriers.protocol import ToolCall
-from sagekin.turn.plans.everyday.grounding import grounded
+from sagekin.turn.plans.everyday.grounding import grounded, without_padding
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -298,3 +298,20 @@ def test_an_edit_that_reads_as_moving_a_reminder_still_reaches_its_file(open_age
     (invite := agent.workspace / "invite.txt").write_text("Saturday at 3pm.\n")
     agent.ask("The party's moved to Sunday, so change Saturday to Sunday on invite.txt.")
     assert invite.read_text() == "Sunday at 3pm.\n"
+
+
+def test_a_reminder_is_not_set_again_with_half_of_its_time():
+    first, *others = (
+        ToolCall("remind", {"text": text, "when": when})
+        for text, when in [
+            ("clocks go forward", "Saturday at 9pm"),
+            ("the clocks", "at nine in the evening"),
+            ("the clocks", "Sunday at 9pm"),
+            ("the clocks", "at 8pm"),
+        ]
+    )
+    assert without_padding([first, *others], may_ask=True) == [first, *others[1:]]
+
+
+def test_a_reminder_does_not_take_an_acts_number_from_the_reply_before():
+    assert grounded(ToolCall("remind", {"text": "kiln [#12]"}), "kiln").args == {"text": "kiln"}

@@ -500,3 +500,11 @@ def test_the_models_conditions_are_held_to_the_question(
     agent = open_agent(json.dumps({"where": where, "give": give}))
     agent.import_paths(folder.parent)
     assert told in agent.ask(asked).answer
+
+
+def test_this_year_does_not_put_the_years_diary_before_the_note_on_the_subject(agent, vault, write):
+    agent.import_paths(write("vault/Tomatoes.md", "My tomato variety is Amber Lantern."), wait=True)
+    found = agent.preview(
+        "Would you happen to recall which tomato I settled upon for this year?"
+    ).evidence
+    assert "Amber Lantern" in str(agent.record.event(found[0]).body)

@@ -404,3 +404,10 @@ def test_a_small_model_must_ask_to_move_a_file_that_was_never_mentioned(
     write("work/diary.txt", "y")
     agent = open_agent(call("move_file", source="diary.txt", target="old/"), DONE)
     assert agent.ask("Move lease.txt to old/").actions[0].status == "pending"
+
+
+def test_each_of_several_lines_gets_the_lists_mark(open_agent, workspace, write):
+    file = write("work/lists/terms.md", "- [x] slip\n")
+    agent = open_agent(call("append_file", path="terms.md", text="Engobe\nRaku"), DONE)
+    agent.ask("Add Engobe and Raku to the terms.md.")
+    assert file.read_text() == "- [x] slip\n- [ ] Engobe\n- [ ] Raku\n"

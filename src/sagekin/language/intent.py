@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 REQUESTS, CONTEXT, TIMES, REPEATS, LISTS = "requests", "context", "times", "repeats", "lists"
 REPLIES, SCOPES, PERIODS, WRITING = "replies", "questions", "periods", "writing"
 CHORES, COPIES, RESULTS, SENDERS = "chores", "copies", "results", "senders"
-RESPONSES, MEANT, EDITS = "responses", "meant", "edits"
+RESPONSES, MEANT, EDITS, EXTENTS = "responses", "meant", "edits", "extents"
 FOLDERS = (
     REQUESTS,
     CONTEXT,
@@ -45,6 +45,7 @@ FOLDERS = (
     RESPONSES,
     MEANT,
     EDITS,
+    EXTENTS,
 )
 QUESTIONS = frozenset({"memory", "general", "clock", "recap"})
 """The kinds of request that only ask, and so tell nothing of the world."""
@@ -182,6 +183,11 @@ def versions_meant(request: str) -> dict[str, float]:
 def only_adds(request: str) -> bool:
     """Whether what a file holds is to stay, with something after it."""
     return _chances(EDITS, request[:READ_CHARACTERS].strip()).get("adds", 0.0) >= VERY_SURE
+
+
+def means_the_contents(request: str) -> bool:
+    """Whether it is the files in a folder that are to go somewhere, and not the folder itself."""
+    return _chances(EXTENTS, request[:READ_CHARACTERS].strip()).get("contents", 0.0) >= SURE
 
 
 def wants_it_saved(request: str) -> bool:

@@ -34,6 +34,7 @@ _HEDGES = re.compile(
     r"|instead|maybe|should|could|would|whether|why|how|what|which|who|where)\b",
     re.I,
 )
+_FAVOUR = re.compile(r"(?:^|(?<=[,.!] ))(?:can|could|will|would) (?:you|u) ", re.I)
 _CHOICES = re.compile(r"\b(?:or|either|whichever|one of|depending|according)\b", re.I)
 _SAME = (
     "delete remove erase trash discard",
@@ -94,9 +95,18 @@ def slot_of(token: str) -> Slot | None:
 
 
 def is_plain_order(text: str) -> bool:
-    """With no negation, question or condition outside its quotes."""
-    found = tokens(text) if len(text) < 20 * MAX_TOKENS else []
+    """With no negation, question or condition outside its quotes. A favour is no question."""
+    found = tokens(_as_an_order(text)) if len(text) < 20 * MAX_TOKENS else []
     return 0 < len(found) <= MAX_TOKENS and not _HEDGES.search(_prose(found))
+
+
+def _as_an_order(text: str) -> str:
+    order, is_a_favour = _FAVOUR.subn("", text, count=1)
+    return re.sub(r"\?(?=\s|$)", "", order, count=1) if is_a_favour else text
+
+
+def prose_of(text: str) -> str:
+    return _prose(tokens(text))
 
 
 def leaves_a_choice(text: str) -> bool:
@@ -113,7 +123,7 @@ def bind(wording: str, slots: Mapping[str, Slot], request: str) -> dict[str, str
         return None
     verb = wording.partition(" ")[0].lower()
     readings = set()
-    for said, worded in product(_forms(request, verb), _forms(wording, verb)):
+    for said, worded in product(_forms(_as_an_order(request), verb), _forms(wording, verb)):
         for pattern in _patterns(worded, slots, said):
             if (found := _readings(pattern, said, slots)) is None:
                 return None

@@ -8,7 +8,7 @@ from typing import ClassVar
 import msgspec
 
 from sagekin.language import expressions, intent, marks
-from sagekin.language.intent import VERY_SURE, Meaning
+from sagekin.language.intent import QUESTIONS, SURE, VERY_SURE, Meaning
 from sagekin.language.times.schedules import is_readable
 from sagekin.language.words import content_terms
 from sagekin.models import prompt
@@ -20,8 +20,9 @@ CHARACTERS, TOKENS = 400, 80
 """Of a message that is glossed or explains, and of the model's reading of an explanation."""
 NONE, HABIT = "none", "habit"
 NAME_TERMS = 3
-LIKE = 0.55
-"""The cosine from which a request is like the one that a habit was explained for."""
+SHORTEST = 3
+LIKE, RELATED = 0.55, 0.25
+"""Cosines with the request that a habit was explained for. The lower needs its subject too."""
 DEFINING = prompt.stock(
     "The user explains something that they said. If they explain an expression of their own, give "
     "it, and the words that can take its place. Copy those words from the explanation. If they "
@@ -103,17 +104,39 @@ class Gloss:
             f'"{self.expression}" means {self.stands_for}' if self.expression else self.stands_for
         )
 
+    def says_no_more_than(self, other: "Gloss") -> bool:
+        is_within = set(content_terms(self.stands_for)) <= set(content_terms(other.stands_for))
+        return self.subject == other.subject and is_within
+
     def applied(self, message: str) -> str:
         if self.expression:
             return expressions.replaced(message, self.expression, self.stands_for)
         return f"{message} ({self.stands_for})"
 
     def bears_on(self, message: str) -> bool:
+        """Not on one that gives its meaning anyway, as a second explanation does."""
+        meant = set(content_terms(self.stands_for))
+        if message != self.request and 2 * len(meant.intersection(content_terms(message))) > len(
+            meant
+        ):
+            return False
         if self.expression:
             return any(expressions.places(self.expression, message))
-        is_linked = not set(content_terms(message)).isdisjoint(content_terms(self.stands_for))
-        is_like = is_linked and intent.likeness([message], [self.request])[0, 0] >= LIKE
-        return message == self.request or bool(is_like)
+        # What it is about is in both the request and the rule. One way of speaking is alike too.
+        subject = _alike(meant, content_terms(self.request))
+        shared = len(_alike(subject or meant, content_terms(message)))
+        if not shared or message == self.request:
+            return message == self.request
+        is_plain = subject and shared >= min(2, len(subject) / 2)
+        return bool(
+            intent.likeness([message], [self.request])[0, 0] >= (RELATED if is_plain else LIKE)
+        )
+
+
+def _alike(terms: set[str], others: Sequence[str]) -> set[str]:
+    """Those that the others have too, whole or cut short, as "inv" is."""
+    long = [each for each in others if len(each) >= SHORTEST]
+    return {t for t in terms if t in others or any(t.startswith(each) for each in long)}
 
 
 def standing(record: Record) -> dict[int, Gloss]:
@@ -138,6 +161,11 @@ def glossed(
         is_other = (meaning.kind != each.kind or is_part) and meaning.chance(
             meaning.kind
         ) >= VERY_SURE
+        is_other = is_other or (
+            not each.expression
+            and each.kind not in QUESTIONS
+            and meaning.chance(*QUESTIONS) >= SURE
+        )
         # One habit is enough, and none is needed where an expression says what is meant.
         is_wanted = (each.expression or not used) and not is_other
         if is_wanted and each.bears_on(asked) and (plain := each.applied(message)) != message:
@@ -164,15 +192,11 @@ def defined(
     meant = set(content_terms(meaning))
     is_copied = meant <= set(content_terms(explanation)) and meant - set(content_terms(said))
     is_circular = expression != HABIT and meant.issuperset(content_terms(expression))
-    # A numbered or dated file is an example of what is wanted, and holds only this once.
-    is_an_example = marks.file_names(meaning) and re.search(r"\d\d", meaning)
-    if (
-        expression not in choices
-        or not is_copied
-        or is_circular
-        or (is_an_example and expression != HABIT)
-    ):
+    if expression not in choices or not is_copied or is_circular:
         return None, [ending]
+    # A numbered or dated file only shows what is wanted, so the rule around it is kept.
+    if expression != HABIT and marks.file_names(meaning) and re.search(r"\d\d", meaning):
+        expression, meaning = HABIT, explanation.strip(" .")
     gloss = Gloss("", meaning, request=said) if expression == HABIT else Gloss(expression, meaning)
     return replace(gloss, kind=intent.meaning_of(gloss.applied(said)).kind), [ending]
 

@@ -25,6 +25,8 @@ SCORE_SHARE = 0.3
 """A record that scores less than this share of the best one is not worth its tokens."""
 FIRST_CHARACTERS, OTHER_CHARACTERS = 600, 300
 CORRECTED_WITHIN_SECONDS = 900
+LONG_PERIOD = 32
+"""Days. In a longer period, a note on the subject counts for more than those of its days."""
 
 FEW = 2
 """Records that are added for one reason, such as being the owner's later remarks."""
@@ -127,6 +129,8 @@ class Selector:
             return hits
         days = set(during)
         kept = [hit for hit in hits if hit.seq in days or not (hit.dated and hit.line)]
+        if kept and (period.last - period.first).days >= LONG_PERIOD:
+            return kept  # "This year" says which fact is wanted, not in which day's note it is.
         # A day's few passages may all fit, and the question need not have their words.
         own = self._best_of(asked.text, written) if len(written) <= JUDGED_OF_A_NOTE else []
         inside = _distinct([*(hit for hit in kept if hit.seq in days), *own])
@@ -224,7 +228,8 @@ class Selector:
             if hit.seq != best.seq
             and 2 * len(subject.intersection(content_terms(hit.text))) >= len(subject) > 0
         ]
-        later = sorted(later, key=lambda hit: (hit.time, hit.seq), reverse=True)[:FEW]
+        later = sorted(later, key=lambda hit: (hit.time, hit.seq), reverse=True)
+        later = list(islice((hit for hit in later if not _is_a_request(hit)), FEW))
         rest = [pair for pair in chosen[1:] if pair[0].seq not in {hit.seq for hit in later}]
         return [chosen[0], *((hit, "later remark") for hit in later), *rest]
 

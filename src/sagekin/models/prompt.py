@@ -45,11 +45,16 @@ def stock(rules: str, examples: Sequence[tuple[str, str]]) -> Stock:
 
 
 def filled_in(
-    carrier: Carrier, guide: Stock, text: str, fields: Mapping[str, object], max_tokens: int
+    carrier: Carrier,
+    guide: Stock,
+    text: str,
+    fields: Mapping[str, object],
+    max_tokens: int,
+    examples: Sequence[tuple[str, str]] = (),
 ) -> tuple[dict[str, str], Ending]:
     """The model's words for each field, whose schemas are given. They are empty for nonsense."""
     schema = {"type": "object", "properties": fields, "required": list(fields)}
-    asked = (Message("user", plain(text)),)
+    asked = (*demonstrated("", examples)[1:], Message("user", plain(text)))
     request = Request(guide, asked, max_tokens, schema | {"additionalProperties": False})
     reply, ending = deliver(carrier, request)
     try:

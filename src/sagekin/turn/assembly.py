@@ -39,6 +39,7 @@ from sagekin.turn.plans.protocol import Carriers
 from sagekin.turn.plans.statement import Pending, Statement
 from sagekin.turn.reading import Reader, failing_command
 from sagekin.turn.recorder import Notify, Recorder
+from sagekin.turn.rewording import Reworder, precedent
 from sagekin.turn.speech import Speaker
 from sagekin.turn.switches import Switches
 
@@ -112,19 +113,28 @@ class Assembly:
             (on.pointers, partial(corrections.of_a_place, record)),
             (on.phrasings, partial(corrections.of_a_kind, record)),
         ]
-        corrector = Corrector(
+        recall = recaller.recall if on.memory else lambda reading: Context()
+        reworder = Reworder(
             record,
             carriers,
             attend,
+            recall,
+            partial(precedent, record) if on.demonstrations else _nothing,
+            Repertoire(record).near if on.procedures else _nothing,
+        )
+        corrector = Corrector(
+            record,
+            attend,
             teachers=tuple(teach for is_on, teach in teachers if is_on),
             teach_a_skill=partial(corrections.of_a_skill, record, carriers),
-            rewords=on.glossary,
+            reword=reworder.by_notes if on.glossary else lambda reading, *_: reading,
         )
         return Loop(
             observe=self.observer.observe,
             attend=attend,
             take_correction=corrector.take_correction,
-            recall=recaller.recall if on.memory else lambda reading: Context(),
+            reword=reworder.reword,
+            recall=recall,
             decide=self._planner(on, carriers).decide,
             act=executor.act,
             speak=Speaker(carriers).speak,

@@ -13,6 +13,7 @@ from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.language.words import sentences
 from sagekin.learning import episodes, glossary, phrasings, pointers
 from sagekin.learning.feedback import MAX_NOTE, Feedback
+from sagekin.learning.glossary import Gloss
 from sagekin.learning.phrasings import Phrasing
 from sagekin.learning.pointers import Pointer
 from sagekin.learning.routes import Route
@@ -20,7 +21,7 @@ from sagekin.memory import labels
 from sagekin.memory.notes import Said
 from sagekin.models.carriers.protocol import Ending
 from sagekin.record import Draft, Event, Record
-from sagekin.turn import rewording, verdicts
+from sagekin.turn import verdicts
 from sagekin.turn.intake import Heard
 from sagekin.turn.messages import said_in
 from sagekin.turn.plans.protocol import Carriers
@@ -60,25 +61,17 @@ Teacher = Callable[[Correction], Taught]
 @dataclass(frozen=True)
 class Corrector:
     record: Record
-    carriers: Carriers
     attend: Callable[[Heard], Reading]
     teachers: tuple[Teacher, ...]
     """Those of the parts that are on. The first that learns enough has the last word."""
     teach_a_skill: Teacher
-    rewords: bool
+    reword: Callable[[Reading, Heard, Mapping[int, str]], Reading]
+    """Has a message put plainly by the owner's notes, or else gives the reading back."""
 
     def take_correction(self, reading: Reading) -> Reading:
-        """The reading that comes of this correction, if it is one, and of all earlier ones."""
-        if reading.heard.pause or not reading.heard.is_in_person:
-            return reading
-        reading = self._taught_by(reading)
-        if all(each.is_a_name for each in reading.glosses.values()) or reading.about:
-            return reading
-        notes = {seq: each.note for seq, each in reading.glosses.items()}
-        return self._reworded(reading, reading.heard, notes)
-
-    def _taught_by(self, reading: Reading) -> Reading:
         heard, about, record = reading.heard, reading.about, self.record
+        if heard.pause or not heard.is_in_person:
+            return reading
         if not (about and (reading.corrects or about.asking)):
             return reading
         judged, text = record.event(about.seq), said_in(heard.event).text
@@ -91,19 +84,18 @@ class Corrector:
         correction = Correction(text, reply, asked, (asked.seq, heard.event.seq))
         if reply.skill:
             taught = self.teach_a_skill(correction)
-            return replace(reading, heard=replace(heard, spent=taught.spent), news=taught.news)
+            return replace(reading.having_spent(*taught.spent), news=taught.news)
         # Pasted text must never come back as the owner's own words.
         if asked.origin != "owner" or intent.response_in(text).get("withdraws", 0) >= MAY_BE:
             return reading
         for teach in self.teachers:
             taught = teach(correction)
-            heard = replace(heard, spent=heard.spent + taught.spent)
+            reading = reading.having_spent(*taught.spent)
             if taught.is_enough:
                 news = "\n".join(filter(None, [taught.news, *self._left_standing(judged)]))
-                return replace(self.attend(heard.retrying(asked)), news=news)
-        reading = replace(reading, heard=heard)
-        if about.is_faulted and reply.acts and self.rewords and not self._left_standing(judged):
-            return self._reworded(reading, heard.retrying(asked), {heard.event.seq: text})
+                return replace(self.attend(reading.heard.retrying(asked)), news=news)
+        if about.is_faulted and reply.acts and not self._left_standing(judged):
+            return self.reword(reading, reading.heard.retrying(asked), {heard.event.seq: text})
         return reading
 
     def _left_standing(self, reply: Event) -> list[str]:
@@ -129,17 +121,6 @@ class Corrector:
         if before and is_a_retry:
             return self._first_asked(before)
         return self.record.event(it.retried or reply.parents[0])
-
-    def _reworded(self, reading: Reading, heard: Heard, notes: Mapping[int, str]) -> Reading:
-        message = said_in(self.record.event(heard.retried or heard.event.seq)).text
-        if max(map(len, [message, *notes.values()])) > rewording.CHARACTERS:
-            return reading
-        text, ending = rewording.reworded(self.carriers(Route()), message, list(notes.values()))
-        spent = (*heard.spent, ending)
-        if not text:
-            return replace(reading, heard=replace(reading.heard, spent=spent))
-        anew = self.attend(replace(heard, spent=spent, follows=None).worded(text, notes))
-        return reading if anew.is_order else replace(anew, news=reading.news)
 
 
 def of_a_skill(record: Record, carriers: Carriers, correction: Correction) -> Taught:
@@ -180,7 +161,11 @@ def of_an_expression(record: Record, carriers: Carriers, correction: Correction)
     gloss, spent = glossary.defined(
         carriers(Route()), correction.request, correction.text, understood
     )
-    if not gloss:
+    used = [
+        each.read(Gloss) for each in record.get(correction.reply.glossed_by) if each.holds(Gloss)
+    ]
+    # What it knew already is not what went wrong, and to try again would only repeat that.
+    if not gloss or any(gloss.says_no_more_than(each) for each in used):
         return Taught(spent=tuple(spent))
     parents = correction.parents[1:] if gloss.expression else correction.parents
     record.add(Draft(gloss, "owner", "agent", parents=parents))

@@ -35,7 +35,7 @@ class Executor:
         """
         call, heard = choice.call, reading.heard
         if choice.objection:
-            return Step(call, refusal=choice.objection)
+            return Step(call, refusal=choice.objection, is_question=choice.is_a_question)
         results = map(Acts(self.record).last_event, acts_in(steps) if choice.saw_results else [])
         read = [heard.event.seq, *results, *choice.trace.sources(reading)]
         events = self.record.get(read)
@@ -46,7 +46,7 @@ class Executor:
             origin=origin_after(event.origin for event in events),
             task=heard.event.seq,
             mode=self.mode(),
-            doubt=self.doubt(choice, heard) or choice.trace.route.doubt,
+            doubt=reading.doubt or self.doubt(choice, heard) or choice.trace.route.doubt,
         )
         unused = {*choice.unused, *_unused_precedents(events, heard.text, call)}
         try:

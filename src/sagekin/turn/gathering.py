@@ -13,6 +13,7 @@ from sagekin.language.words import name_terms
 from sagekin.memory import labels, tasks
 from sagekin.memory.evidence import Evidence
 from sagekin.memory.labels import Group
+from sagekin.memory.lookup import LONG_PERIOD
 from sagekin.memory.quoting import quoted
 from sagekin.memory.recall import Recall
 from sagekin.memory.surveys import Survey, Surveyor
@@ -115,6 +116,9 @@ class Gatherer:
         if scope.period:
             topic = scope.question if intent.unusual_terms(scope.question, scopes.PERIOD) else ""
             survey = surveyor.period(scope.period, topic, seq, is_fact=scope.kind != scopes.PERIOD)
+            is_long = (scope.period.last - scope.period.first).days >= LONG_PERIOD
+            if is_long and topic and not survey.has_topic and scope.kind != scopes.PERIOD:
+                return None  # A note on the subject is likelier to tell than a whole year's diary.
             if survey.evidence or (scope.kind == scopes.PERIOD and not topic):
                 return survey
         if scope.kind == scopes.PERIOD or not scope.is_plainly_its_kind:

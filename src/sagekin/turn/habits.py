@@ -14,6 +14,8 @@ from sagekin.record import Record
 
 USUAL, LOOKED_AT = 5, 10
 """So many English messages among the last few make that the owner's language."""
+NAME_WORDS = 2
+"""A message this short may be one foreign name and an English verb."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Habits:
         if not (language := other_than_english(words)):
             return ""
         before = [other_than_english(text) for text in self.last_messages(seq)]
-        is_unlikely = before.count("") >= USUAL and before.count(language) < 2
+        is_new = language not in before and len(words.split()) <= NAME_WORDS
+        is_unlikely = is_new or (before.count("") >= USUAL and before.count(language) < 2)
         return other_than_english(words, is_unlikely=is_unlikely)
 
     def understand(self, words: str, *, is_plain: bool, is_a_retry: bool) -> Understood:

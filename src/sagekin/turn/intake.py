@@ -53,8 +53,10 @@ class Heard:
     pause: Pause | None = None
     retried: int | None = None
     """The earlier message whose words it has, if it only put that one right."""
+    is_reworded: bool = False
+    """Whether its words have been put plainly."""
     glossed_by: tuple[int, ...] = ()
-    """The events by which its words were put plainly, if they were."""
+    """The events by which they were."""
     spent: tuple[Ending, ...] = ()
     """The model's calls to understand it."""
     started: float = field(default_factory=time.perf_counter)
@@ -64,7 +66,9 @@ class Heard:
         return self.said.text
 
     def worded(self, text: str, by: Iterable[int]) -> "Heard":
-        return replace(self, said=replace(self.said, text=text), glossed_by=tuple(by))
+        return replace(
+            self, said=replace(self.said, text=text), is_reworded=True, glossed_by=tuple(by)
+        )
 
     @property
     def builds_on(self) -> tuple[int, ...]:
@@ -74,7 +78,8 @@ class Heard:
     def retrying(self, earlier: Event) -> "Heard":
         """The failed turn is left out, or the model would repeat it."""
         said = replace(self.said, text=said_in(earlier).text, asks=said_in(earlier).asks)
-        return replace(self, said=said, retried=earlier.seq, follows=None, lent=(), glossed_by=())
+        as_typed = replace(self, said=said, is_reworded=False, glossed_by=())
+        return replace(as_typed, retried=earlier.seq, follows=None, lent=())
 
     @property
     def errand(self) -> Errand | None:
@@ -184,7 +189,7 @@ class Observer:
         pause, steps = Pause(reply.offered, reply.route, about), self._steps(event)
         heard = Heard(event, said_in(event), reply.max_tokens, steps=steps, pause=pause)
         heard = heard.retrying(record.event(reply.retried)) if reply.retried else heard
-        return heard.worded(reply.read_as, reply.glossed_by) if reply.glossed_by else heard
+        return heard.worded(reply.read_as, reply.glossed_by) if reply.read_as else heard
 
     def _steps(self, message: Event) -> tuple[Step, ...]:
         return tuple(map(Step.of, Acts(self._record).of_task(message.seq)))

@@ -28,6 +28,8 @@ class Loop:
     """Works out what it means and which tools bear on it, and records nothing. See `reading.py`."""
     take_correction: Callable[[Reading], Reading]
     """Learns from it if it puts the last reply right, and may read anew. See `corrections.py`."""
+    reword: Callable[[Reading], Reading]
+    """Has it put plainly and read anew, where that will help. See `rewording.py`."""
     recall: Callable[[Reading], Context]
     """Gives the evidence, which is searched for when it is first used. See `context.py`."""
     decide: Callable[[Reading, Context], Plan]
@@ -47,7 +49,7 @@ class Loop:
     def run(self, heard: Heard, on_text: OnText) -> Answer:
         """An errand and a task that resumes begin here, since their message is recorded already."""
         with saying_it_is_kept(heard):
-            reading = self.take_correction(self.attend(heard))
+            reading = self.reword(self.take_correction(self.attend(heard)))
             context = self.recall(reading)
             plan = self.decide(reading, context)
             steps = list(heard.steps) if plan.trace.offered else []

@@ -27,6 +27,7 @@ from sagekin.turn import triage
 from sagekin.turn.context import Context
 from sagekin.turn.gathering import Selection
 from sagekin.turn.offers import (
+    CHANGING,
     FILES,
     OPERATIONS,
     OUTLINE,
@@ -100,6 +101,8 @@ class Planner:
             reading, context, self.home.workspace(), self.names_a_list
         ):
             return self._answer(reading, context, Trace("answer"))
+        if triage.only_asks(reading):
+            offered = tuple(name for name in offered if name not in CHANGING)  # It only asks.
         if match:
             offered += tuple(step.tool for step in match[0].procedure.steps)
         if not (offered or (triage.may_need_a_tool(reading) and self._is_capable(Route()))):

@@ -13,6 +13,7 @@ from pathlib import Path
 from sagekin.errors import SagekinError
 from sagekin.language import intent
 from sagekin.learning import glossary
+from sagekin.learning.procedures import meaning
 from sagekin.models import hub
 from sagekin.models.carriers import tuning
 from sagekin.models.carriers.choice import ModelChoice
@@ -41,7 +42,8 @@ def prefixes() -> list[tuple[Message, ...]]:
         chore_guides.QUERYING,
         chore_guides.SETTING,
     )
-    return [asking, *(each.prefix for each in tasks), *filling_in, glossary.DEFINING, REWORDING]
+    learning = REWORDING, glossary.DEFINING, meaning.JUDGING
+    return [asking, *(each.prefix for each in tasks), *filling_in, *learning]
 
 
 def begin(home: Path, choice: ModelChoice, carrier: Carrier) -> bool:

@@ -16,12 +16,13 @@ from sagekin.learning.policies import CLEAR, UNCLEAR
 from sagekin.learning.routes import Kind
 from sagekin.learning.skills.skill import Skill
 from sagekin.memory.notes import CONVERSATION_GAP
+from sagekin.models.carriers.protocol import Ending
 from sagekin.record import Event, Record
 from sagekin.turn.conversation import Exchange
 from sagekin.turn.habits import Habits
 from sagekin.turn.intake import Heard
 from sagekin.turn.matcher import Matcher
-from sagekin.turn.offers import FILES, Offered, Offers
+from sagekin.turn.offers import FILES, TALK, Offered, Offers
 from sagekin.turn.scope import Scope, scope_of
 
 AFTER_A_SIGN = 0.2
@@ -67,22 +68,33 @@ class Reading:
     """Whether it is a standing order, to be carried out later."""
     is_recap: bool = False
     """Whether it asks what the agent has done."""
+    is_for_memory: bool = False
+    """Whether it has turned out to be a question for memory, whatever it is worded like."""
     scope: Scope = field(default_factory=Scope)
     english: str = ""
     """The question as the model put it into English, if it was asked to."""
     glosses: Mapping[int, Gloss] = field(default_factory=dict)
     """The owner's own expressions and habits that bear on it."""
+    notes: tuple[str, ...] = ()
+    """The words and explanations that it was reworded from, which may say more than it does."""
     learned: tuple[str, ...] = ()
     """What difference the owner's corrections made to its kind, for `why`."""
+    doubt: str = ""
+    """Why the first change should wait for the owner, if this reading is only a guess."""
     news: str = ""
     """What the owner is told that it has just taught."""
+
+    def having_spent(self, *endings: Ending) -> "Reading":
+        return replace(self, heard=replace(self.heard, spent=(*self.heard.spent, *endings)))
 
     def in_english(self, question: str, today: date) -> "Reading":
         """It then stands alone, since the model has worked the turn before into it."""
         meaning = intent.meaning_of(question)
         scope = scope_of(question, meaning, None, today, "")
         scope = replace(scope, period=scope.period or self.scope.period)
-        return replace(self, english=question, scope=scope, about=None, history=())
+        return replace(
+            self, english=question, is_for_memory=True, scope=scope, about=None, history=()
+        )
 
     @property
     def text(self) -> str:
@@ -110,7 +122,9 @@ class Reading:
         has_such_a_part = (
             self.heard.is_all_the_owners and self.meaning.also.get("memory", 0) >= VERY_SURE
         )
-        is_for_memory = self.english or self.is_surely("memory") or follows_one or has_such_a_part
+        is_for_memory = (
+            self.is_for_memory or self.is_surely("memory") or follows_one or has_such_a_part
+        )
         return bool(is_for_memory or (self.scope.is_sure and not is_other))
 
     @property
@@ -175,6 +189,8 @@ class Reader:
             # "What did I do on Monday?" is worded much like "what did you do on Monday?".
             chance = meaning.chance("recap")
             return replace(reading, is_recap=chance >= VERY_SURE or reading.scope.chance < chance)
+        if corrects and _only_corrects_an_answer(meaning, corrects, words):
+            return replace(reading, corrects=corrects, is_for_memory=bool(heard.said.asks))
         skill = self._skill(words, meaning)
         return replace(
             reading,
@@ -189,7 +205,7 @@ class Reader:
             meaning = intent.meaning_of(heard.owners_words or heard.text)
             return Reading(heard, self.mode(), self.energy(), meaning)
         it = self.habits.understand(
-            heard.text, is_plain=bool(heard.glossed_by), is_a_retry=bool(heard.retried)
+            heard.text, is_plain=heard.is_reworded, is_a_retry=bool(heard.retried)
         )
         heard = heard.worded(it.text, it.glosses) if it.glosses else heard
         return Reading(
@@ -244,6 +260,15 @@ def _corrected(heard: Heard, meaning: Meaning, history: Sequence[Exchange]) -> E
     is_linked = not set(content_terms(last.asked)).isdisjoint(content_terms(heard.text))
     is_about_it = is_linked or last.by_a_skill or intent.kind_meant(heard.text)
     return last if chance >= VERY_SURE and is_about_it else None
+
+
+def _only_corrects_an_answer(meaning: Meaning, corrects: Exchange, words: str) -> bool:
+    """Its "no, I call it that" is worded much like an order to rename something."""
+    was_a_question = not corrects.offered and intent.chance_of("memory", corrects.asked) >= SURE
+    is_an_order = (
+        meaning.kind not in {"correction", *TALK} and meaning.chance(meaning.kind) >= VERY_SURE
+    )
+    return was_a_question and not (corrects.by_a_skill or is_an_order or intent.kind_meant(words))
 
 
 def failing_command(record: Record, text: str, message: Event) -> FailingCommand | None:

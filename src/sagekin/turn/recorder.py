@@ -133,7 +133,7 @@ class Recorder:
             options=trace.route.options,
             learned=(*reading.learned, *findings.pointers, *trace.learned),
             retried=heard.retried,
-            read_as=heard.text if heard.glossed_by else "",
+            read_as=heard.text if heard.is_reworded else "",
             glossed_by=heard.glossed_by,
             meaning=reading.meaning,
             asking=next((step.call.name for step in turn.steps if step.asks), ""),

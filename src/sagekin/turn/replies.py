@@ -78,7 +78,7 @@ class Reply(Note):
     retried: int | None = None
     """The earlier message that it answers afresh, since its own only put that one right."""
     read_as: str = ""
-    """The message in plain words, if it was `glossed_by` what the owner had explained."""
+    """The message in plain words, if it was reworded or `glossed_by` what the owner explained."""
     glossed_by: tuple[int, ...] = ()
 
 

@@ -1,32 +1,66 @@
-"""Having the model put a message, and what the owner has said about it, into one plain request."""
+"""The step `reword`: the model puts a message into plain words, where that will help.
 
-from collections.abc import Sequence
+It does so for an expression or a habit that the owner has explained, for a request that is near a
+procedure's, and for a wordy question that memory does not seem to answer. The plain words are then
+read in the message's place.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import msgspec
 
 from sagekin.language.chores import POSSIBLE, Chore
+from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.language.words import content_terms
+from sagekin.learning import episodes
+from sagekin.learning.procedures import meaning as by_meaning
+from sagekin.learning.procedures.repertoire import LearnedProcedure
+from sagekin.learning.routes import GOOD_MATCH, Route
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Ending
+from sagekin.record import Record
+from sagekin.turn.context import Context
+from sagekin.turn.conversation import reply_to
+from sagekin.turn.intake import Heard
+from sagekin.turn.messages import said_in
+from sagekin.turn.offers import TOOLS_FOR, Offered
+from sagekin.turn.plans.protocol import Carriers
+from sagekin.turn.reading import Reading
+from sagekin.turn.replies import Reply
 
-CHARACTERS, TOKENS = 400, 80
+CHARACTERS, TOKENS, LOOKED_THROUGH = 400, 80, 100
+WORDY = 10
+"""Words. The search models were trained on short questions, and are misled by all else."""
 _REMOVING = {"delete", "move", "rename", "sort", "replace"}
+_NO_QUESTIONS = (*TOOLS_FOR, "files", "command", "compose", "instruction")
 
 
 def _asking(message: str, notes: Sequence[str]) -> str:
     return "\n".join([*(f"Note: {each}" for each in notes), f"Message: {message}"])
 
 
+def _answering(request: str) -> str:
+    return msgspec.json.encode({"request": request}).decode()
+
+
 REWORDING = prompt.stock(
     "Say what the message asks for, as one short, plain order or question. Follow the notes, which "
     "are the user's own. Copy names, files and times exactly. Leave out all else.",
     [
-        (_asking(message, notes), msgspec.json.encode({"request": request}).decode())
+        (_asking(message, notes), _answering(request))
         for notes, message, request in [
             (
                 ['"shelve" means copy into Ideas/Old'],
                 "jug sketches are done, shelve them pls",
                 "Copy the jug sketches into Ideas/Old.",
+            ),
+            (
+                [],
+                "Kai swears that I have told him before, but I cannot for the life of me think "
+                "which cone the porcelain wants. Could you put me out of my misery?",
+                "Which cone does the porcelain want?",
             ),
             (
                 ['"pin" means put the colour on glazes.md'],
@@ -44,9 +78,24 @@ REWORDING = prompt.stock(
                 "Move order 31 into Sold/2020.",
             ),
             (
+                [],
+                "ugh ok so im filling in the stall form and it wants wens surname?? total blank",
+                "What is Wen's surname?",
+            ),
+            (
                 ['"wrap" means zip the final photos of the order into Outbox'],
                 "tureens glazed + dry, wrap it",
                 "Zip the final photos in tureens into Outbox.",
+            ),
+            (
+                [],
+                "The urns will never dry at this rate, so I had best be told to turn them at six.",
+                "Remind me at six to turn the urns.",
+            ),
+            (
+                ['"dark ones" means only the _b shots, zipped into Outbox. The rest stay'],
+                "Wen is after the dark ones from plates/",
+                "Zip the files with _b in the name in plates/ into Outbox.",
             ),
             (
                 ["For a firing I want the reminder the day before at 18:00"],
@@ -58,11 +107,113 @@ REWORDING = prompt.stock(
 )
 
 
-def reworded(carrier: Carrier, message: str, notes: Sequence[str]) -> tuple[str, Ending]:
+class Precedent(NamedTuple):
+    """A message that went well, with the plain words that it was put in."""
+
+    message: str
+    plain: str
+
+
+def precedent(record: Record, notes: Collection[int]) -> Precedent | None:
+    """The last that these notes bore on. A small model follows an example better than a rule."""
+    for past in episodes.tasks(record, LOOKED_THROUGH):
+        if past.good and (event := reply_to(record, past.task)):
+            reply = event.read(Reply)
+            typed = said_in(record.event(reply.retried or past.task)).text
+            is_plain = reply.read_as.endswith(".") and reply.read_as.split()[0] != typed.split()[0]
+            if not set(notes).isdisjoint(reply.glossed_by) and is_plain:
+                return Precedent(typed, reply.read_as)
+    return None
+
+
+@dataclass(frozen=True)
+class Reworder:
+    record: Record
+    carriers: Carriers
+    attend: Callable[[Heard], Reading]
+    recall: Callable[[Reading], Context]
+    precedent: Callable[[Collection[int]], Precedent | None]
+    near_procedure: Callable[[str], LearnedProcedure | None]
+
+    def reword(self, reading: Reading) -> Reading:
+        if reading.heard.pause or not reading.heard.is_in_person or reading.about:
+            return reading
+        if not all(each.is_a_name for each in reading.glosses.values()):
+            notes = {seq: each.note for seq, each in reading.glosses.items()}
+            return self.by_notes(reading, reading.heard, notes)
+        if not reading.is_order and (near := self.near_procedure(reading.heard.text)):
+            return self._as_a_procedure(reading, near)
+        return self._as_a_question(reading) if self._may_hide_a_question(reading) else reading
+
+    def by_notes(self, reading: Reading, heard: Heard, notes: Mapping[int, str]) -> Reading:
+        """`reading` stands if nothing comes of it. The notes are the owner's words, by event."""
+        message = said_in(self.record.event(heard.retried or heard.event.seq)).text
+        if max(map(len, [message, *notes.values()])) > CHARACTERS:
+            return reading
+        text, ending = _reworded(
+            self.carriers(Route()), message, list(notes.values()), self.precedent(notes)
+        )
+        reading = reading.having_spent(ending)
+        if not text:
+            return reading
+        heard = replace(heard, spent=reading.heard.spent, follows=None)
+        anew = self.attend(heard.worded(text, notes))
+        anew = replace(anew, news=reading.news, notes=(message, *notes.values()))
+        return reading if anew.is_order else anew
+
+    def _as_a_procedure(self, reading: Reading, near: LearnedProcedure) -> Reading:
+        carrier = self.carriers(Route())
+        order, ending = by_meaning.as_its_order(carrier, near.procedure, reading.heard.text)
+        reading = reading.having_spent(ending)
+        if not order:
+            return reading
+        anew = self.attend(reading.heard.worded(order, (*reading.heard.glossed_by, near.seq)))
+        return replace(anew, news=reading.news, doubt=f"It took your words for “{order}”.")
+
+    def _may_hide_a_question(self, reading: Reading) -> bool:
+        """Not if another request is plain in it, since that would be lost."""
+        meaning, text = reading.meaning, reading.heard.text
+        if len(text.split()) < WORDY or len(text) > CHARACTERS or not meaning.chance("memory"):
+            return False
+        if reading.language or reading.skill or reading.failing:
+            return False
+        is_another = meaning.chance(*_NO_QUESTIONS, "remark", "general") >= VERY_SURE or any(
+            meaning.chance(kind) >= SURE or meaning.in_any_part(kind) >= VERY_SURE
+            for kind in _NO_QUESTIONS
+        )
+        if is_another or reading.is_order or reading.is_recap:
+            return False
+        context = self.recall(reading)
+        return bool(context.findings().evidence) and not _is_promising(context)
+
+    def _as_a_question(self, reading: Reading) -> Reading:
+        text, ending = _reworded(self.carriers(Route()), reading.heard.text, [])
+        reading = reading.having_spent(ending)
+        if not text.endswith("?"):
+            return reading
+        heard = reading.heard.worded(text, reading.heard.glossed_by)
+        anew = self.attend(replace(heard, said=replace(heard.said, asks=True)))
+        is_sure = reading.is_surely("memory") and anew.is_surely("memory")
+        if anew.is_order or anew.is_recap or not (is_sure or _is_promising(self.recall(anew))):
+            return reading
+        return replace(anew, offered=Offered(), about=None, news=reading.news, is_for_memory=True)
+
+
+def _is_promising(context: Context) -> bool:
+    """With no reranker there is no telling, so it is taken to be."""
+    evidence = context.findings().evidence
+    judged = [item.judgement for item in evidence if item.judgement is not None]
+    return bool(context.gathered() or (max(judged) > GOOD_MATCH if judged else evidence))
+
+
+def _reworded(
+    carrier: Carrier, message: str, notes: Sequence[str], like: Precedent | None = None
+) -> tuple[str, Ending]:
     """Empty if the model wrote nonsense, or a change to files that the owner did not ask for."""
-    fields = {"request": prompt.STRING}
-    found, ending = prompt.filled_in(carrier, REWORDING, _asking(message, notes), fields, TOKENS)
-    if not _is_faithful(text := found["request"], message, notes):
+    shown = [(_asking(like.message, notes), _answering(like.plain))] if like else []
+    asked, fields = _asking(message, notes), {"request": prompt.STRING}
+    found, ending = prompt.filled_in(carrier, REWORDING, asked, fields, TOKENS, shown)
+    if not _is_faithful(text := found["request"], message, notes, like.message if like else ""):
         return "", ending
     ours, kind = [Chore.of(each).chances for each in (message, *notes)], Chore.of(text).kind
     least = POSSIBLE if kind == "delete" else 0.0
@@ -70,10 +221,10 @@ def reworded(carrier: Carrier, message: str, notes: Sequence[str]) -> tuple[str,
     return text if is_asked_for or kind not in _REMOVING else "", ending
 
 
-def _is_faithful(text: str, message: str, notes: Sequence[str]) -> bool:
+def _is_faithful(text: str, message: str, notes: Sequence[str], example: str) -> bool:
     """It must keep something that only the message has, and take nothing from the examples."""
     said, noted = set(content_terms(message)), set(content_terms(" ".join(notes)))
     written = set(content_terms(text.partition(" ")[2]))  # Its verb may be the model's own.
-    shown = set(content_terms(" ".join(each.content for each in REWORDING[1::2])))
+    shown = set(content_terms(" ".join([example, *(each.content for each in REWORDING[1::2])])))
     keeps = not written.isdisjoint(said - noted) or said <= noted
     return bool(text) and keeps and shown.isdisjoint(written - said - noted)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
-from sagekin.language import intent, marks
+from sagekin.language import intent, marks, verbs
 from sagekin.language.chores import Chore
 from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.learning.routes import GOOD_MATCH
@@ -57,6 +57,13 @@ def is_for_memory(
     best = max((item.judgement or 0 for item in context.findings().evidence), default=0)
     is_likelier = scope.is_sure and scope.chance > rival
     return (is_likelier and bool(gathered)) or ((is_likelier or is_open) and best > GOOD_MATCH)
+
+
+def only_asks(reading: Reading) -> bool:
+    """Whether it is a question, though its words may also fit a chore."""
+    is_a_question = reading.is_for_memory or reading.scope.is_sure or reading.is_surely("memory")
+    may_order = reading.meaning.in_any_part("files") >= SURE or verbs.changes_asked(reading.text)
+    return is_a_question and not may_order
 
 
 def is_for_a_file(reading: Reading, context: Context, workspace: Path) -> bool:

@@ -74,9 +74,9 @@ def _turn(why: "Explanation") -> Iterator[str]:
     yield f"Reply #{why.seq}: {brief(reply.text, WIDTH)}"
     if reply.retried:
         yield f"It answered #{reply.retried} afresh."
-    if reply.glossed_by:
+    if reply.read_as:
         by = ", ".join(f"#{seq}" for seq in reply.glossed_by)
-        yield f"By {by}, it took that to mean: {brief(reply.read_as, WIDTH)}"
+        yield f"{f'By {by}, it' if by else 'It'} took that to mean: {brief(reply.read_as, WIDTH)}"
     if reply.meaning:
         yield meaning_line(reply.meaning)
     yield from (f"Withheld, as it claimed an act: {brief(each, WIDTH)}" for each in reply.withheld)

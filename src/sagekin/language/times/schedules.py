@@ -94,6 +94,20 @@ def is_readable(when: str) -> bool:
     return True
 
 
+def is_only_the_hour_of(part: str, when: str) -> bool:
+    """As "nine in the evening" is of "Saturday at 9pm"."""
+    for now in (datetime(2000, 1, day, tzinfo=UTC) for day in (3, 4)):
+        try:
+            own, whole = (
+                timing(each, ZoneInfo("UTC"), now).next_after(now) for each in (part, when)
+            )
+        except InputError:
+            return False
+        if not (own and whole and own == datetime.combine(now, whole.timetz())):
+            return False
+    return True
+
+
 def day_named(when: str, today: date) -> date:
     """The one day that is meant. With a year, it may have passed."""
     try:

@@ -72,6 +72,8 @@ class Choice:
     """Events that the model was shown, and that lent the call no words."""
     saw_results: bool = True
     """False if it was chosen before the steps ahead of it ran, so that they cannot taint it."""
+    is_a_question: bool = False
+    """Whether the objection is one, for the owner."""
 
 
 @dataclass(frozen=True)

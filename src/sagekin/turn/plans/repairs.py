@@ -42,17 +42,17 @@ def located(call: ToolCall, workspace: Path) -> ToolCall:
     return replace(call, args=call.args | {key: str(there[0])}) if len(there) == 1 else call
 
 
-def as_an_item(call: ToolCall, workspace: Path) -> ToolCall:
-    """A line that is added to a list gets the list's mark. Nothing else is taken from the file."""
-    path, text = str(call.args.get("path")), str(call.args.get("text", ""))
-    if call.name != "append_file" or not _existing([path], workspace) or "\n" in text.strip():
+def as_items(call: ToolCall, workspace: Path) -> ToolCall:
+    """Lines that are added to a list get the list's mark. Nothing else is taken from the file."""
+    path, lines = str(call.args.get("path")), str(call.args.get("text", "")).splitlines(True)
+    if call.name != "append_file" or not _existing([path], workspace):
         return call
     with suppress(OSError), (workspace / path).open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
         last = file.read().decode(errors="replace").rstrip().rpartition("\n")[2]
-        if (mark := _MARK.match(last)) and text[:1].isalnum():
-            box = "[ ] " if mark[2] else ""
-            return replace(call, args=call.args | {"text": f"{mark[1]}{box}{text}"})
+        if (mark := _MARK.match(last)) and all(line[:1].isalnum() for line in lines):
+            opening = mark[1] + "[ ] " * bool(mark[2])
+            return replace(call, args=call.args | {"text": "".join(opening + e for e in lines)})
     return call
 
 

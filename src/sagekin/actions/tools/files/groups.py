@@ -10,6 +10,8 @@ from sagekin.language.words import STOP_WORDS
 
 MOST_SAID, MOST_TOKENS = 8, 60
 _TOKEN = re.compile(r"\.?[^\W_][\w.-]*\w")
+_AFFIX = re.compile(r"(?<![\w-])(?:[_-][^\W_]+|[^\W_]+_)(?![\w-])")
+"""Such as _en or IMG_."""
 _PIECE = re.compile(r"[^\W\d_]{2,}|(?<!\d)\d{4}(?!\d)")
 
 
@@ -61,6 +63,9 @@ def _said(
     for some in [*[named] * (len(named) > 1), *([each] for each in named)]:
         patterns = ",".join(f"*{each}" for each in some)
         yield f"{' and '.join(some)} files", {"name": patterns}, partial(_ends_in, tuple(some))
+    for affix in dict.fromkeys(_AFFIX.findall(about.casefold())):
+        said.discard(affix.strip("_-"))
+        yield f"files with {affix} in the name", {"name": f"*{affix}*"}, partial(_has, affix)
     pieces = {piece for stem in stems for piece in _PIECE.findall(stem)}
     for piece in sorted(
         each for each in pieces if not said.isdisjoint({each, f"{each}s", each.removesuffix("s")})

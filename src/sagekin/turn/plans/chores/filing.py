@@ -35,6 +35,7 @@ _SIZE = re.compile(
 )
 _YEAR, MOST_TWINS = re.compile(r"(?<!\d)20\d\d(?!\d)"), 3
 _ORDER = ["path", "source", *FILTERS]
+_ON_THE_FILE_ITSELF = {"move", "rename", "delete"}
 _UNTAUGHT, _ON_CONTENTS = {"whole"}, {"table", "set_values"}
 
 
@@ -51,9 +52,13 @@ class Filing:
     entries: Mapping[str, str]
     """Those of the outline that bear most on it."""
     today: date
+    habits: Sequence[str] = ()
+    """What the owner has said before that bears on it."""
 
     @classmethod
-    def of(cls, chore: Chore, spoken: str, outline: Outline, today: date) -> "Filing":
+    def of(
+        cls, chore: Chore, spoken: str, outline: Outline, today: date, habits: Sequence[str] = ()
+    ) -> "Filing":
         inside = {_name(path).casefold() for path, it in outline.entries.items() if it != OUTSIDE}
         entries = {
             path: about
@@ -67,13 +72,19 @@ class Filing:
         files.sort(key=lambda path: not _suits(path, wanted))
         if chore.kind in {TABLE, SETTING} and chore.chance >= intent.SURE:
             files = [path for path in files if _suits(path, wanted)] or files
+        if chore.kind in _ON_THE_FILE_ITSELF:  # It is apt to take any file that it is shown.
+            files = [path for path in files if _is_typed(path, spoken)] or files
         shown = {
             "./",
-            *_best(folders, chore, spoken, FOLDERS_SHOWN),
-            *_best(files, chore, spoken, FILES_SHOWN),
+            *_best(folders, " ".join([spoken, *habits]), FOLDERS_SHOWN),
+            *_best(files, " ".join([spoken, *habits]), FILES_SHOWN),
         }
         return cls(
-            chore, spoken, {path: entries[path] for path in sorted(shown) if path in entries}, today
+            chore,
+            spoken,
+            {path: entries[path] for path in sorted(shown) if path in entries},
+            today,
+            habits,
         )
 
     @property
@@ -94,6 +105,17 @@ class Filing:
     def names(self, folder: str) -> bool:
         """Whether the request speaks of it."""
         return _fit([_name(folder)], self.spoken)[0] >= NAMED
+
+    def may_mean(self, path: str, least: float = NAMED) -> bool:
+        """Whether anything that the owner has said, now or as a habit, could stand for it."""
+        said = (_YEAR.sub("", each) for each in (self.spoken, *self.habits))
+        return path.casefold() in self.spoken.casefold() or any(
+            _fit([path], each)[0] >= least for each in said
+        )
+
+    @property
+    def is_for_contents(self) -> bool:
+        return any(map(intent.means_the_contents, [self.chore.words, *self.habits]))
 
     def only_file(self) -> str:
         """The one that a chore on a single file must mean, if no other could be meant."""
@@ -181,6 +203,13 @@ def _name(path: str) -> str:
     return PurePosixPath(path).name
 
 
+def _is_typed(path: str, spoken: str) -> bool:
+    """Whether the request has its name, or the number in it, as "invoice 011" has."""
+    stem, said = kinds.split(_name(path))[0].casefold(), words(spoken)
+    numbers = [each for each in re.findall(r"\d{3,}", stem) if not _YEAR.fullmatch(each)]
+    return bool(numbers) and (stem in spoken.casefold() or not set(numbers).isdisjoint(said))
+
+
 def _of_the_year(files: Sequence[str], spoken: str, today: date) -> list[str]:
     """Of a few that differ only in their year, the one that is asked for, or else the latest."""
     twins = defaultdict[str, list[str]](list)
@@ -205,7 +234,7 @@ def _suits(path: str, wanted: set[str]) -> bool:
     )
 
 
-def _best(paths: Sequence[str], chore: Chore, spoken: str, most: int) -> list[str]:
+def _best(paths: Sequence[str], spoken: str, most: int) -> list[str]:
     """They come in order of the words that they share with the request, which settles a tie."""
     if len(paths) <= most:
         return list(paths)

@@ -10,11 +10,12 @@ from sagekin.actions.tools.files.selection import DUPLICATES, FILTERS, NEWEST
 from sagekin.language.intent import VERY_SURE
 from sagekin.language.words import content_terms, fold
 from sagekin.models.carriers.protocol import ToolCall
-from sagekin.turn.plans.chores.filing import Filing
+from sagekin.turn.plans.chores.filing import DESCRIBED, Filing
 
 TO_FILL = 0.3
 """The chance of `sort` from which new folders are also to be filled."""
 _MEDIA = {kinds.IMAGES, "audio", "videos"}
+_CARRYING = {"move_file", "copy_file"}
 Args = dict[str, Any]
 
 
@@ -43,6 +44,33 @@ def of_the_newest(call: ToolCall, filing: Filing) -> ToolCall:
         str(call.args.get("source", "")).endswith("/") and filing.chance_of(NEWEST) >= VERY_SURE
     )
     return replace(call, args={**call.args, "only": NEWEST}) if is_many else call
+
+
+def question_before(call: ToolCall, filing: Filing) -> str:
+    """What to ask the owner, if the model has only guessed which file to move, or where to."""
+    source, target = (str(call.args.get(name, "")) for name in ("source", "target"))
+    if call.name != "move_file" or source not in filing.files:
+        return ""
+    if not filing.may_mean(source, DESCRIBED):
+        return "Which file do you mean?"
+    folder = PurePosixPath(target if target.endswith("/") else PurePosixPath(target).parent)
+    is_a_guess = folder != PurePosixPath(source).parent and not any(
+        map(filing.may_mean, folder.parts)
+    )
+    return f"Where should {source} go?" if folder.parts and is_a_guess else ""
+
+
+def of_the_contents(call: ToolCall, filing: Filing) -> ToolCall:
+    """A folder's files, with no folder of its name around them, if that is what is meant."""
+    source = str(call.args.get("source", ""))
+    if not (call.name in _CARRYING and source.endswith("/") and filing.is_for_contents):
+        return call
+    target = PurePosixPath(str(call.args.get("target", "")))
+    is_nested = target.name == PurePosixPath(source).name and len(target.parts) > 1
+    every = {"name": "*"} if FILTERS.keys().isdisjoint(call.args) else {}
+    return replace(
+        call, args=call.args | every | {"target": f"{target.parent if is_nested else target}/"}
+    )
 
 
 def _with_real_filters(args: Args, key: str, tool: str, filing: Filing) -> Args:
@@ -100,6 +128,10 @@ def _placed(target: str, source: str, tool: str, filing: Filing) -> str:
     """A folder that is called by its last name alone is the one that is there."""
     path = PurePosixPath(target)
     if tool == "pack":
+        folder = next(
+            (p for p in filing.entries if p.casefold() == f"{path.parent}/".casefold()), ""
+        )
+        target = folder.removeprefix("./") + path.name if folder and path.suffix else target
         return re.sub(r"\$\(date[^()]*\)|\{date\}|YYYY-?MM-?DD", str(filing.today), target)
     if tool == "copy_file" and source in filing.files and PurePosixPath(source).parent == path:
         return f"{source}.bak"

@@ -20,7 +20,12 @@ from sagekin.turn.plans import task_prompt
 from sagekin.turn.plans.chores import guides
 from sagekin.turn.plans.chores.contents import Query, Settings
 from sagekin.turn.plans.chores.filing import OPEN, READ, TABLE, WRITE, Filing, kind_of_file
-from sagekin.turn.plans.chores.mending import mended, of_the_newest
+from sagekin.turn.plans.chores.mending import (
+    mended,
+    of_the_contents,
+    of_the_newest,
+    question_before,
+)
 from sagekin.turn.plans.chores.picking import choices_for
 from sagekin.turn.plans.protocol import Choice, Plan, Script, Trace
 from sagekin.turn.reading import Reading
@@ -103,7 +108,8 @@ class ChorePlan(Plan):
     @property
     def _is_halted(self) -> bool:
         last = self._steps[-1] if self._steps else None
-        return bool(self._trace.stopped or (last and last.status not in {"done", "failed"}))
+        waits = last and (last.is_question or last.status not in {"done", "failed"})
+        return bool(self._trace.stopped or waits)
 
     def _one(self, chore: Chore, earlier: Sequence[Chore]) -> Work:
         notes = list(self._notes)
@@ -115,7 +121,7 @@ class ChorePlan(Plan):
             outline = yield from self._outline(".", chore)
         if not outline:
             return
-        filing = Filing.of(chore, self._spoken, outline, self._today)
+        filing = Filing.of(chore, self._spoken, outline, self._today, self._reading.notes)
         if chore.kind == WRITE:
             notes += [f"(Files: {', '.join(filing.files)})"] * bool(filing.files)
             yield from self._by_steps(chore, notes, len(self._steps))
@@ -125,7 +131,12 @@ class ChorePlan(Plan):
             if calls and calls[0].name == OPEN:
                 yield from self._on_one_file(chore, str(calls[0].args.get("path")), notes)
                 return
-            calls = [of_the_newest(call, filing) for call in self._picked(calls, filing, outline)]
+            calls = self._picked(calls, filing, outline)
+            calls = [of_the_contents(of_the_newest(call, filing), filing) for call in calls]
+            told = replace(filing, habits=[*filing.habits, *notes])
+            if question := next(filter(None, (question_before(e, told) for e in calls)), ""):
+                yield Choice(calls[0], self._trace, question, is_a_question=True)
+                return
             yield from self._made(
                 [call for call in calls if call not in [s.call for s in self._steps]]
             )
@@ -225,6 +236,7 @@ class ChorePlan(Plan):
     def _about(self, chore: Chore) -> str:
         """The chore's own words come first, since a table takes the first period that is named."""
         said = f"{chore.words} {self._spoken.replace(chore.words, '', 1)}".strip()
+        said = " ".join([said, *self._reading.notes])
         return with_english_names(said, self._reading.language) if self._reading.language else said
 
     def _ask(

@@ -23,7 +23,10 @@ def _is_exact(chore: Chore, workspace: Path) -> bool:
     tokens = (token.strip("\"'`,;:?!()").rstrip(".") for token in chore.words.split())
     named = [token for token in tokens if marks.has_path(token)]
     there = [name for name in named if os.path.isfile(workspace / name)]  # noqa: PTH113
-    if chore.kind in {WRITE, ""}:
+    is_for_its_text = (
+        verbs.changes_asked(chore.words) == ["append_file"] and chore.chance < VERY_SURE
+    )
+    if chore.kind in {WRITE, ""} or (named and is_for_its_text):
         return bool(named) or not chore.kind
     if chore.kind in {TABLE, SETTING}:  # As in "how many lines has notes.txt?"
         return bool(there) and all(name.endswith((".txt", ".md")) for name in there)

@@ -10,7 +10,7 @@ from itertools import combinations
 from sagekin.errors import InputError
 from sagekin.language import conditionals, intent, references
 from sagekin.language.languages import other_than_english
-from sagekin.language.times.schedules import is_readable
+from sagekin.language.times.schedules import is_only_the_hour_of, is_readable
 from sagekin.language.times.translations import corrected
 from sagekin.language.words import STOP_WORDS, content_terms, terms, words
 from sagekin.models.carriers.protocol import Offer, ToolCall
@@ -70,6 +70,8 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
             copied = _readable_part(copied) or copied  # To "monday, same time" it adds an hour.
         if (when or copied) and intent.gives_a_time(spoken):
             args["when"] = corrected(spoken, _better(copied, when, spoken) if copied else when)
+    if call.name == "remind" and "text" in args:  # It copies an act's number from the last reply.
+        args["text"] = re.sub(r" ?\[#\d+\]", "", str(args["text"]))
     if call.name == "add_order":
         with suppress(InputError):  # It turns the sentence round, which code then cannot read.
             args["text"] = conditionals.parsed(spoken).text
@@ -112,7 +114,7 @@ def without_padding(calls: Sequence[ToolCall], *, may_ask: bool) -> list[ToolCal
     kept: list[ToolCall] = []
     for call in calls:
         is_afterthought = call.name == "list_clear" and any(e.name in ITEMISED for e in kept)
-        is_afterthought = is_afterthought or any(_undoes(call, each) for each in kept)
+        is_afterthought = is_afterthought or any(_undoes(call, e) or _echoes(call, e) for e in kept)
         has_no_time = call.name in TIMED and "when" not in call.args
         has_no_item = call.name in ITEMISED and not (call.args.get("items") or "but" in call.args)
         if not (_gist(call) in map(_gist, kept) or is_afterthought) and (
@@ -127,6 +129,13 @@ def _undoes(call: ToolCall, earlier: ToolCall) -> bool:
     items, added = call.args.get("items") or [None], earlier.args.get("items") or ()
     same_list = call.args.get("list") == earlier.args.get("list")
     return is_opposite and same_list and all(item in added for item in items)
+
+
+def _echoes(call: ToolCall, earlier: ToolCall) -> bool:
+    """Whether it is the same reminder again, with the hour and without the day."""
+    own, first = (set(content_terms(str(each.args.get("text")))) for each in (call, earlier))
+    whens = str(call.args.get("when", "")), str(earlier.args.get("when", ""))
+    return call.name == earlier.name == "remind" and own <= first and is_only_the_hour_of(*whens)
 
 
 def _is_borrowed(time: str, spoken: str) -> bool:

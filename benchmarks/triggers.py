@@ -15,7 +15,7 @@ from pathlib import Path
 
 from sagekin import Agent
 from sagekin.language.wording import bind
-from sagekin.learning.procedures import meaning
+from sagekin.learning.procedures import matching
 from sagekin.learning.procedures.procedure import Procedure
 
 
@@ -24,9 +24,9 @@ def triggered(request, known, carrier):
     for nth, each in known.items():
         if (values := bind(each.wording, each.slots, request)) is not None:
             return (nth, values), "wording"
-    if not (nth := meaning.likeliest(request, known)):
+    if not (nth := matching.likeliest(request, known)):
         return None, "wording"
-    order, _ = meaning.as_its_order(carrier, known[nth], request)
+    order, _ = matching.as_its_order(carrier, known[nth], request)
     return (nth, bind(known[nth].wording, known[nth].slots, order)) if order else None, "model"
 
 

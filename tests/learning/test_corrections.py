@@ -155,7 +155,13 @@ def test_a_longer_meaning_is_put_plainly_and_holds_while_an_act_waits(open_agent
 
 @pytest.mark.parametrize(
     "invented",
-    ["Delete a.txt", "Rename a.txt to lower case", "Copy a.txt to the urns", "Copy the file"],
+    [
+        "Delete a.txt",
+        "Rename a.txt to lower case",
+        "Copy a.txt to the urns",
+        "Copy the file",
+        "Copy a.txt into the cellar folder, and then delete the original file",
+    ],
 )
 def test_a_rewording_cannot_bring_in_another_change(open_agent, write, invented):
     write("work/a.txt", "x")
@@ -295,3 +301,21 @@ def test_a_correction_of_an_answer_is_no_order(open_agent, write):
     agent.ask("What did I grow in my first bed?")
     agent.ask("No, that is wrong. It is called Bed 2 now, and I should like that bed's crop.")
     assert agent.why().reply.offered == ()
+
+
+def test_a_reworded_move_waits_until_one_has_gone_well(open_agent, write):
+    gloss = ("stow", "move the file into the cellar folder")
+
+    def stow(name, words):
+        plain, move = f"Move {name} into cellar/.", call("move_file", source=name, target="cellar/")
+        write(f"work/{name}", "x")
+        agent = open_agent(model(gloss, plain, lambda said: move if said == plain else DONE))
+        return agent, agent.ask(words)
+
+    stow("a.txt", "stow a.txt")
+    agent, answer = stow("a.txt", f"No, when I say stow I always mean {gloss[1]}.")
+    assert "It took your words for “Move a.txt into cellar/.”" in answer.answer
+    agent.approve(answer.actions[0].seq)
+    agent.resume()
+    assert stow("b.txt", "stow b.txt")[1].actions[0].status == "done"
+    assert stow("c.txt", "stow c.txt but not the copy")[1].actions[0].status == "pending"

@@ -436,3 +436,10 @@ def test_the_models_yes_is_not_enough(open_agent, chore, write, request_, verdic
     agent = open_agent(judging(*verdict))
     chore(agent, request_)
     assert [act for act in agent.acts() if act.tool == "move_file"] == []
+
+
+@pytest.mark.parametrize("favour", ["", "Could you "])
+def test_a_favour_inside_a_quotation_is_kept(favour):
+    request = f'{favour}note "Wen, can you call me? Thanks" in todo.md{"?" * bool(favour)}'
+    values = bind("note {words} in todo.md", {"words": "words"}, request)
+    assert values == {"words": "Wen, can you call me? Thanks"}

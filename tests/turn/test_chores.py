@@ -406,3 +406,27 @@ def test_an_affix_names_a_set_and_a_folder_keeps_its_letter_case(asked, write, w
     )[1]
     assert "Packed 2 files" in answer.answer
     assert (workspace / "out/job.zip").exists()
+
+
+def test_a_typed_target_is_kept_though_it_has_the_sources_name(asked, write, workspace):
+    write("work/Inbox/2024/a.pdf", ""), write("work/Archive/2024/b.pdf", "")
+    move = {"move_file": {"source": "Inbox/2024/", "target": "Archive/2024/"}}
+    asked("Move everything in Inbox/2024 to Archive/2024", [move])
+    assert (workspace / "Archive/2024/a.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("request_", "shown"),
+    [
+        ("put scan 104 away in the old folder", ["scan_104"]),
+        ("move scan 104 and the lease to the old folder", ["scan_104", "lease"]),
+        ("move the scans to the old folder, except scan 104", ["scan_104", "scan_105"]),
+        ("delete the scans that are over 104 MB", ["scan_104", "scan_105"]),
+    ],
+)
+def test_a_number_leaves_out_only_the_files_that_cannot_be_meant(asked, write, request_, shown):
+    for name in ("in/scan_104.pdf", "in/scan_105.pdf", "in/lease.pdf", "old/a.txt"):
+        write(f"work/{name}", "")
+    prompt = asked(request_, [], [])[0].carrier.requests[0].messages[-1].content
+    assert all(f"in/{name}.pdf" in prompt for name in shown)
+    assert ("in/scan_105" in prompt) == ("scan_105" in shown)

@@ -411,3 +411,10 @@ def test_each_of_several_lines_gets_the_lists_mark(open_agent, workspace, write)
     agent = open_agent(call("append_file", path="terms.md", text="Engobe\nRaku"), DONE)
     agent.ask("Add Engobe and Raku to the terms.md.")
     assert file.read_text() == "- [x] slip\n- [ ] Engobe\n- [ ] Raku\n"
+
+
+def test_a_change_waits_if_the_owner_only_asked_a_question(cli, server, write):
+    file = write("work/lease.pdf", "x")
+    server(native("write_file", path="lease.pdf", text="y"), stream("Hm."))
+    assert "only to ask a question" in cli("ask", "Where did I put lease.pdf?").out
+    assert file.read_text() == "x"

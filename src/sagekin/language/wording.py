@@ -101,8 +101,12 @@ def is_plain_order(text: str) -> bool:
 
 
 def _as_an_order(text: str) -> str:
-    order, is_a_favour = _FAVOUR.subn("", text, count=1)
-    return re.sub(r"\?(?=\s|$)", "", order, count=1) if is_a_favour else text
+    """Without its "could you" and the question mark of that. A quotation keeps its own."""
+    outside = _TOKEN.sub(lambda it: "_" * len(it[0]) if is_quoted(it[0]) else it[0], text)
+    if not (favour := _FAVOUR.search(outside)):
+        return text
+    mark = re.compile(r"\?(?=\s|$)|$").search(outside, favour.end()) or favour
+    return text[: favour.start()] + text[favour.end() : mark.start()] + text[mark.end() :]
 
 
 def prose_of(text: str) -> str:

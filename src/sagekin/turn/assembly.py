@@ -23,11 +23,10 @@ from sagekin.memory.specialists import roster
 from sagekin.models.energy import energy
 from sagekin.models.pool import ModelPool
 from sagekin.record.home import Home
-from sagekin.turn import conversation, corrections, habits, incognito, misreadings
+from sagekin.turn import conversation, corrections, incognito, misreadings, vocabulary
 from sagekin.turn.context import Context, Recaller
 from sagekin.turn.corrections import Corrector, Teacher
 from sagekin.turn.executor import Executor, distrust
-from sagekin.turn.habits import Habits
 from sagekin.turn.intake import Observer
 from sagekin.turn.learner import Learner
 from sagekin.turn.loop import Loop
@@ -39,9 +38,10 @@ from sagekin.turn.plans.protocol import Carriers
 from sagekin.turn.plans.statement import Pending, Statement
 from sagekin.turn.reading import Reader, failing_command
 from sagekin.turn.recorder import Notify, Recorder
-from sagekin.turn.rewording import Reworder, precedent
+from sagekin.turn.rewording import Reworder, last_good
 from sagekin.turn.speech import Speaker
 from sagekin.turn.switches import Switches
+from sagekin.turn.vocabulary import Vocabulary
 
 
 def _nothing(*_: object) -> None:
@@ -119,7 +119,7 @@ class Assembly:
             carriers,
             attend,
             recall,
-            partial(precedent, record) if on.demonstrations else _nothing,
+            partial(last_good, record) if on.demonstrations else _nothing,
             Repertoire(record).near if on.procedures else _nothing,
         )
         corrector = Corrector(
@@ -175,10 +175,10 @@ class Assembly:
             failing=partial(failing_command, record) if on.hypotheses else _nothing,
             is_order=self.orders.is_order,
             today=lambda: record.clock().date(),
-            habits=Habits(
+            vocabulary=Vocabulary(
                 partial(phrasings.adjustment, record, self.home.path) if on.phrasings else _nothing,
                 partial(glossary.standing, record) if on.glossary else dict,
-                partial(habits.last_messages, record) if on.phrasings else lambda seq: (),
+                partial(vocabulary.last_messages, record) if on.phrasings else lambda seq: (),
             ),
         )
 

@@ -14,7 +14,9 @@ from sagekin.learning.trust import Role, Trust
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.record import Event, Record
 from sagekin.record.events import origin_after
+from sagekin.turn import triage
 from sagekin.turn.intake import Heard
+from sagekin.turn.offers import CHANGING
 from sagekin.turn.plans.protocol import Choice
 from sagekin.turn.reading import Reading
 from sagekin.turn.steps import Step, acts_in
@@ -46,13 +48,20 @@ class Executor:
             origin=origin_after(event.origin for event in events),
             task=heard.event.seq,
             mode=self.mode(),
-            doubt=reading.doubt or self.doubt(choice, heard) or choice.trace.route.doubt,
+            doubt=_misread(call, reading) or self.doubt(choice, heard) or choice.trace.route.doubt,
         )
         unused = {*choice.unused, *_unused_precedents(events, heard.text, call)}
         try:
             return Step(call, self.submit(intent, [seq for seq in read if seq not in unused]))
         except InputError as error:
             return Step(call, refusal=str(error), is_question=isinstance(error, UnclearError))
+
+
+def _misread(call: ToolCall, reading: Reading) -> str:
+    """A capable model is offered tools that change files whatever it was asked."""
+    is_a_change = call.name in CHANGING or "save_as" in call.args
+    is_unasked = is_a_change and triage.only_asks(reading)
+    return "You seemed only to ask a question." if is_unasked else reading.doubt
 
 
 def distrust(

@@ -13,7 +13,7 @@ from pathlib import Path
 from sagekin.errors import SagekinError
 from sagekin.language import intent
 from sagekin.learning import glossary
-from sagekin.learning.procedures import meaning
+from sagekin.learning.procedures import matching
 from sagekin.models import hub
 from sagekin.models.carriers import tuning
 from sagekin.models.carriers.choice import ModelChoice
@@ -42,7 +42,7 @@ def prefixes() -> list[tuple[Message, ...]]:
         chore_guides.QUERYING,
         chore_guides.SETTING,
     )
-    learning = REWORDING, glossary.DEFINING, meaning.JUDGING
+    learning = REWORDING, glossary.DEFINING, matching.JUDGING
     return [asking, *(each.prefix for each in tasks), *filling_in, *learning]
 
 

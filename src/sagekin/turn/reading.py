@@ -19,11 +19,11 @@ from sagekin.memory.notes import CONVERSATION_GAP
 from sagekin.models.carriers.protocol import Ending
 from sagekin.record import Event, Record
 from sagekin.turn.conversation import Exchange
-from sagekin.turn.habits import Habits
 from sagekin.turn.intake import Heard
 from sagekin.turn.matcher import Matcher
 from sagekin.turn.offers import FILES, TALK, Offered, Offers
 from sagekin.turn.scope import Scope, scope_of
+from sagekin.turn.vocabulary import Vocabulary
 
 AFTER_A_SIGN = 0.2
 """The chance from which a message is a correction, if something else says so, as an undo does."""
@@ -75,7 +75,7 @@ class Reading:
     """The question as the model put it into English, if it was asked to."""
     glosses: Mapping[int, Gloss] = field(default_factory=dict)
     """The owner's own expressions and habits that bear on it."""
-    notes: tuple[str, ...] = ()
+    reworded_from: tuple[str, ...] = ()
     """The words and explanations that it was reworded from, which may say more than it does."""
     learned: tuple[str, ...] = ()
     """What difference the owner's corrections made to its kind, for `why`."""
@@ -164,7 +164,7 @@ class Reader:
     failing: Callable[[str, Event], FailingCommand | None]
     is_order: Callable[[str], bool]
     today: Callable[[], date]
-    habits: Habits
+    vocabulary: Vocabulary
 
     def attend(self, heard: Heard) -> Reading:
         """Only the owner's own words choose a skill or a tool. A sensor's or a peer's cannot."""
@@ -178,8 +178,10 @@ class Reader:
             return reading
         corrects = _corrected(heard, meaning, history)
         about = heard.pause.about if heard.pause else corrects or _referred_to(meaning, history)
-        language = self.habits.language_of(words, heard.event.seq)
-        language = language or (self.habits.language_of(about.asked, about.seq) if about else "")
+        language = self.vocabulary.language_of(words, heard.event.seq)
+        language = language or (
+            self.vocabulary.language_of(about.asked, about.seq) if about else ""
+        )
         reading = replace(reading, about=about, language=language)
         if heard.is_all_the_owners and not (heard.pause or (about and about.asking)):
             scope = scope_of(words, meaning, about, self.today(), language)
@@ -204,12 +206,12 @@ class Reader:
         if not heard.is_in_person:
             meaning = intent.meaning_of(heard.owners_words or heard.text)
             return Reading(heard, self.mode(), self.energy(), meaning)
-        it = self.habits.understand(
+        it = self.vocabulary.understand(
             heard.text, is_plain=heard.is_reworded, is_a_retry=bool(heard.retried)
         )
         heard = heard.worded(it.text, it.glosses) if it.glosses else heard
         return Reading(
-            heard, self.mode(), self.energy(), it.meaning, glosses=it.glosses, learned=it.notes
+            heard, self.mode(), self.energy(), it.meaning, glosses=it.glosses, learned=it.learned
         )
 
     def _skill(self, words: str, meaning: Meaning) -> LoadedSkill | None:

@@ -78,8 +78,9 @@ class Reply(Note):
     retried: int | None = None
     """The earlier message that it answers afresh, since its own only put that one right."""
     read_as: str = ""
-    """The message in plain words, if it was reworded or `glossed_by` what the owner explained."""
+    """The message in plain words, if it was reworded."""
     glossed_by: tuple[int, ...] = ()
+    """The glosses, corrections, procedure or earlier reply that lent it those words."""
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from sagekin.language.chores import POSSIBLE, Chore
+from sagekin.language import wording
+from sagekin.language.chores import POSSIBLE, Chore, chores_in
 from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.language.words import content_terms
 from sagekin.learning import episodes
-from sagekin.learning.procedures import meaning as by_meaning
+from sagekin.learning.procedures import matching
 from sagekin.learning.procedures.repertoire import LearnedProcedure
 from sagekin.learning.routes import GOOD_MATCH, Route
 from sagekin.models import prompt
@@ -34,6 +35,7 @@ CHARACTERS, TOKENS, LOOKED_THROUGH = 400, 80, 100
 WORDY = 10
 """Words. The search models were trained on short questions, and are misled by all else."""
 _REMOVING = {"delete", "move", "rename", "sort", "replace"}
+_TAKEN_FOR = "It took your words for “{}”."
 _NO_QUESTIONS = (*TOOLS_FOR, "files", "command", "compose", "instruction")
 
 
@@ -107,14 +109,15 @@ REWORDING = prompt.stock(
 )
 
 
-class Precedent(NamedTuple):
+class PastRewording(NamedTuple):
     """A message that went well, with the plain words that it was put in."""
 
+    reply: int
     message: str
     plain: str
 
 
-def precedent(record: Record, notes: Collection[int]) -> Precedent | None:
+def last_good(record: Record, notes: Collection[int]) -> PastRewording | None:
     """The last that these notes bore on. A small model follows an example better than a rule."""
     for past in episodes.tasks(record, LOOKED_THROUGH):
         if past.good and (event := reply_to(record, past.task)):
@@ -122,7 +125,7 @@ def precedent(record: Record, notes: Collection[int]) -> Precedent | None:
             typed = said_in(record.event(reply.retried or past.task)).text
             is_plain = reply.read_as.endswith(".") and reply.read_as.split()[0] != typed.split()[0]
             if not set(notes).isdisjoint(reply.glossed_by) and is_plain:
-                return Precedent(typed, reply.read_as)
+                return PastRewording(event.seq, typed, reply.read_as)
     return None
 
 
@@ -132,16 +135,17 @@ class Reworder:
     carriers: Carriers
     attend: Callable[[Heard], Reading]
     recall: Callable[[Reading], Context]
-    precedent: Callable[[Collection[int]], Precedent | None]
+    last_good: Callable[[Collection[int]], PastRewording | None]
     near_procedure: Callable[[str], LearnedProcedure | None]
 
     def reword(self, reading: Reading) -> Reading:
-        if reading.heard.pause or not reading.heard.is_in_person or reading.about:
+        heard = reading.heard
+        if heard.pause or not heard.is_in_person or reading.about or reading.reworded_from:
             return reading
         if not all(each.is_a_name for each in reading.glosses.values()):
             notes = {seq: each.note for seq, each in reading.glosses.items()}
-            return self.by_notes(reading, reading.heard, notes)
-        if not reading.is_order and (near := self.near_procedure(reading.heard.text)):
+            return self.by_notes(reading, heard, notes)
+        if not reading.is_order and (near := self.near_procedure(heard.text)):
             return self._as_a_procedure(reading, near)
         return self._as_a_question(reading) if self._may_hide_a_question(reading) else reading
 
@@ -150,25 +154,29 @@ class Reworder:
         message = said_in(self.record.event(heard.retried or heard.event.seq)).text
         if max(map(len, [message, *notes.values()])) > CHARACTERS:
             return reading
-        text, ending = _reworded(
-            self.carriers(Route()), message, list(notes.values()), self.precedent(notes)
-        )
+        like, own = self.last_good(notes), (message, *notes.values())
+        text, ending = _reworded(self.carriers(Route()), message, own[1:], like)
         reading = reading.having_spent(ending)
         if not text:
             return reading
+        new = set(content_terms(text)).difference(content_terms(" ".join(own)))
+        lent = [like.reply] if like and new.intersection(content_terms(like.plain)) else []
         heard = replace(heard, spent=reading.heard.spent, follows=None)
-        anew = self.attend(heard.worded(text, notes))
-        anew = replace(anew, news=reading.news, notes=(message, *notes.values()))
+        anew = self.attend(heard.worded(text, [*notes, *lent]))
+        # The model's words may have lost an exception, so the owner sees them before the first try.
+        is_a_guess = _removals(text) and not (like and wording.is_plain_order(message))
+        doubt = _TAKEN_FOR.format(text) if is_a_guess else ""
+        anew = replace(anew, news=reading.news, reworded_from=own, doubt=doubt)
         return reading if anew.is_order else anew
 
     def _as_a_procedure(self, reading: Reading, near: LearnedProcedure) -> Reading:
         carrier = self.carriers(Route())
-        order, ending = by_meaning.as_its_order(carrier, near.procedure, reading.heard.text)
+        order, ending = matching.as_its_order(carrier, near.procedure, reading.heard.text)
         reading = reading.having_spent(ending)
         if not order:
             return reading
         anew = self.attend(reading.heard.worded(order, (*reading.heard.glossed_by, near.seq)))
-        return replace(anew, news=reading.news, doubt=f"It took your words for “{order}”.")
+        return replace(anew, news=reading.news, doubt=_TAKEN_FOR.format(order))
 
     def _may_hide_a_question(self, reading: Reading) -> bool:
         """Not if another request is plain in it, since that would be lost."""
@@ -207,7 +215,7 @@ def _is_promising(context: Context) -> bool:
 
 
 def _reworded(
-    carrier: Carrier, message: str, notes: Sequence[str], like: Precedent | None = None
+    carrier: Carrier, message: str, notes: Sequence[str], like: PastRewording | None = None
 ) -> tuple[str, Ending]:
     """Empty if the model wrote nonsense, or a change to files that the owner did not ask for."""
     shown = [(_asking(like.message, notes), _answering(like.plain))] if like else []
@@ -215,10 +223,16 @@ def _reworded(
     found, ending = prompt.filled_in(carrier, REWORDING, asked, fields, TOKENS, shown)
     if not _is_faithful(text := found["request"], message, notes, like.message if like else ""):
         return "", ending
-    ours, kind = [Chore.of(each).chances for each in (message, *notes)], Chore.of(text).kind
-    least = POSSIBLE if kind == "delete" else 0.0
-    is_asked_for = any(each.get(kind, 0.0) > least for each in ours)
-    return text if is_asked_for or kind not in _REMOVING else "", ending
+    ours = [Chore.of(each).chances for each in (message, *notes)]
+    is_asked_for = all(
+        any(each.get(kind, 0.0) > (POSSIBLE if kind == "delete" else 0.0) for each in ours)
+        for kind in _removals(text)
+    )
+    return text if is_asked_for else "", ending
+
+
+def _removals(order: str) -> set[str]:
+    return {each.kind for each in chores_in(order)} & _REMOVING
 
 
 def _is_faithful(text: str, message: str, notes: Sequence[str], example: str) -> bool:

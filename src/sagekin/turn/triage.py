@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from sagekin.language import intent, marks, verbs
-from sagekin.language.chores import Chore
+from sagekin.language.chores import Chore, chores_in
 from sagekin.language.intent import SURE, VERY_SURE
 from sagekin.learning.routes import GOOD_MATCH
 from sagekin.memory.surveys import WHOLE, Survey
@@ -61,9 +61,14 @@ def is_for_memory(
 
 def only_asks(reading: Reading) -> bool:
     """Whether it is a question, though its words may also fit a chore."""
-    is_a_question = reading.is_for_memory or reading.scope.is_sure or reading.is_surely("memory")
-    may_order = reading.meaning.in_any_part("files") >= SURE or verbs.changes_asked(reading.text)
-    return is_a_question and not may_order
+    if verbs.changes_asked(reading.text):
+        return False
+    if reading.meaning.in_any_part("files") < SURE:
+        return reading.is_for_memory or reading.scope.is_sure or reading.is_surely("memory")
+    return bool(reading.heard.said.asks) and all(
+        each.kind in {"find", "read"} and each.chance >= VERY_SURE
+        for each in chores_in(reading.text)
+    )
 
 
 def is_for_a_file(reading: Reading, context: Context, workspace: Path) -> bool:

@@ -10,7 +10,7 @@ from sagekin.language import wording
 from sagekin.language.words import content_terms
 from sagekin.learning import episodes
 from sagekin.learning.episodes import PastTask
-from sagekin.learning.procedures import induction, meaning
+from sagekin.learning.procedures import induction, matching
 from sagekin.learning.procedures.procedure import REFERENCE, Procedure, Template
 from sagekin.memory import instructions
 from sagekin.record import Draft, Event, Record
@@ -59,7 +59,7 @@ class Repertoire:
         """A taught one that it may mean. The model can do an induced one's work by itself."""
         kept = active(self._record, Procedure)
         taught = {e.seq: kept[e.seq] for e in self._record.get(kept) if e.actor == "owner"}
-        while taught and not self._usable(request) and (seq := meaning.likeliest(request, taught)):
+        while taught and not self._usable(request) and (seq := matching.likeliest(request, taught)):
             if not (known := self._known(seq, taught.pop(seq))).retired:
                 return known
         return None

@@ -14,7 +14,7 @@ from sagekin.actions.tools.outline import OUTSIDE, Outline
 from sagekin.actions.tools.protocol import ToolSpec, takes
 from sagekin.actions.tools.settings.tool import is_settings
 from sagekin.actions.tools.tables.sheet import SUFFIXES
-from sagekin.language import intent, marks, questions
+from sagekin.language import intent, marks, questions, wording
 from sagekin.language.chores import Chore
 from sagekin.language.times.names import MONTHS
 from sagekin.language.times.spans import asked_about
@@ -52,12 +52,12 @@ class Filing:
     entries: Mapping[str, str]
     """Those of the outline that bear most on it."""
     today: date
-    habits: Sequence[str] = ()
+    also_said: Sequence[str] = ()
     """What the owner has said before that bears on it."""
 
     @classmethod
     def of(
-        cls, chore: Chore, spoken: str, outline: Outline, today: date, habits: Sequence[str] = ()
+        cls, chore: Chore, spoken: str, outline: Outline, today: date, also_said: Sequence[str] = ()
     ) -> "Filing":
         inside = {_name(path).casefold() for path, it in outline.entries.items() if it != OUTSIDE}
         entries = {
@@ -72,19 +72,21 @@ class Filing:
         files.sort(key=lambda path: not _suits(path, wanted))
         if chore.kind in {TABLE, SETTING} and chore.chance >= intent.SURE:
             files = [path for path in files if _suits(path, wanted)] or files
-        if chore.kind in _ON_THE_FILE_ITSELF:  # It is apt to take any file that it is shown.
-            files = [path for path in files if _is_typed(path, spoken)] or files
+        if wording.is_plain_order(chore.words) and not _ON_THE_FILE_ITSELF.isdisjoint(
+            chore.chances
+        ):
+            files = _by_number(files, _SIZE.sub("", spoken))
         shown = {
             "./",
-            *_best(folders, " ".join([spoken, *habits]), FOLDERS_SHOWN),
-            *_best(files, " ".join([spoken, *habits]), FILES_SHOWN),
+            *_best(folders, " ".join([spoken, *also_said]), FOLDERS_SHOWN),
+            *_best(files, " ".join([spoken, *also_said]), FILES_SHOWN),
         }
         return cls(
             chore,
             spoken,
             {path: entries[path] for path in sorted(shown) if path in entries},
             today,
-            habits,
+            also_said,
         )
 
     @property
@@ -108,14 +110,14 @@ class Filing:
 
     def may_mean(self, path: str, least: float = NAMED) -> bool:
         """Whether anything that the owner has said, now or as a habit, could stand for it."""
-        said = (_YEAR.sub("", each) for each in (self.spoken, *self.habits))
+        said = (_YEAR.sub("", each) for each in (self.spoken, *self.also_said))
         return path.casefold() in self.spoken.casefold() or any(
             _fit([path], each)[0] >= least for each in said
         )
 
     @property
     def is_for_contents(self) -> bool:
-        return any(map(intent.means_the_contents, [self.chore.words, *self.habits]))
+        return any(map(intent.means_the_contents, [self.chore.words, *self.also_said]))
 
     def only_file(self) -> str:
         """The one that a chore on a single file must mean, if no other could be meant."""
@@ -203,11 +205,17 @@ def _name(path: str) -> str:
     return PurePosixPath(path).name
 
 
-def _is_typed(path: str, spoken: str) -> bool:
-    """Whether the request has its name, or the number in it, as "invoice 011" has."""
-    stem, said = kinds.split(_name(path))[0].casefold(), words(spoken)
-    numbers = [each for each in re.findall(r"\d{3,}", stem) if not _YEAR.fullmatch(each)]
-    return bool(numbers) and (stem in spoken.casefold() or not set(numbers).isdisjoint(said))
+def _by_number(files: Sequence[str], spoken: str) -> list[str]:
+    """Given "invoice 011", it is apt to take any other invoice, or any file, that it is shown."""
+    numbers = {
+        p: {n for n in re.findall(r"\d{3,}", _name(p)) if not _YEAR.fullmatch(n)} for p in files
+    }
+    said = set(re.findall(r"\d+", spoken))
+    if not (typed := [path for path in files if numbers[path] & said]):
+        return list(files)
+    others = [path for path in files if not numbers[path]][:COMPARED]
+    fits = _fit([_name(path) for path in others], spoken)
+    return [*typed, *(path for path, fit in zip(others, fits, strict=True) if fit >= NAMED)]
 
 
 def _of_the_year(files: Sequence[str], spoken: str, today: date) -> list[str]:

@@ -47,12 +47,13 @@ def of_the_newest(call: ToolCall, filing: Filing) -> ToolCall:
 
 
 def question_before(call: ToolCall, filing: Filing) -> str:
-    """What to ask the owner, if the model has only guessed which file to move, or where to."""
-    source, target = (str(call.args.get(name, "")) for name in ("source", "target"))
-    if call.name != "move_file" or source not in filing.files:
+    """What to ask the owner, if the model has only guessed the file, or where it goes."""
+    source = str(call.args.get("source", call.args.get("path")))
+    if call.name not in {"move_file", "delete_file"} or source not in filing.files:
         return ""
     if not filing.may_mean(source, DESCRIBED):
         return "Which file do you mean?"
+    target = str(call.args.get("target", source))
     folder = PurePosixPath(target if target.endswith("/") else PurePosixPath(target).parent)
     is_a_guess = folder != PurePosixPath(source).parent and not any(
         map(filing.may_mean, folder.parts)
@@ -66,7 +67,8 @@ def of_the_contents(call: ToolCall, filing: Filing) -> ToolCall:
     if not (call.name in _CARRYING and source.endswith("/") and filing.is_for_contents):
         return call
     target = PurePosixPath(str(call.args.get("target", "")))
-    is_nested = target.name == PurePosixPath(source).name and len(target.parts) > 1
+    is_typed = str(target).casefold() in filing.spoken.casefold()
+    is_nested = target.name == PurePosixPath(source).name and len(target.parts) > 1 and not is_typed
     every = {"name": "*"} if FILTERS.keys().isdisjoint(call.args) else {}
     return replace(
         call, args=call.args | every | {"target": f"{target.parent if is_nested else target}/"}

@@ -121,7 +121,7 @@ class ChorePlan(Plan):
             outline = yield from self._outline(".", chore)
         if not outline:
             return
-        filing = Filing.of(chore, self._spoken, outline, self._today, self._reading.notes)
+        filing = Filing.of(chore, self._spoken, outline, self._today, self._reading.reworded_from)
         if chore.kind == WRITE:
             notes += [f"(Files: {', '.join(filing.files)})"] * bool(filing.files)
             yield from self._by_steps(chore, notes, len(self._steps))
@@ -133,7 +133,7 @@ class ChorePlan(Plan):
                 return
             calls = self._picked(calls, filing, outline)
             calls = [of_the_contents(of_the_newest(call, filing), filing) for call in calls]
-            told = replace(filing, habits=[*filing.habits, *notes])
+            told = replace(filing, also_said=[*filing.also_said, *self._notes])
             if question := next(filter(None, (question_before(e, told) for e in calls)), ""):
                 yield Choice(calls[0], self._trace, question, is_a_question=True)
                 return
@@ -236,7 +236,7 @@ class ChorePlan(Plan):
     def _about(self, chore: Chore) -> str:
         """The chore's own words come first, since a table takes the first period that is named."""
         said = f"{chore.words} {self._spoken.replace(chore.words, '', 1)}".strip()
-        said = " ".join([said, *self._reading.notes])
+        said = " ".join([said, *self._reading.reworded_from])
         return with_english_names(said, self._reading.language) if self._reading.language else said
 
     def _ask(

@@ -24,12 +24,12 @@ class Understood:
     """With the owner's own expressions put plainly."""
     meaning: Meaning
     glosses: Mapping[int, Gloss]
-    notes: tuple[str, ...]
+    learned: tuple[str, ...]
     """What difference learning made, for `why`."""
 
 
 @dataclass(frozen=True)
-class Habits:
+class Vocabulary:
     adjustment: Callable[[], Adjustment | None]
     glossary: Callable[[], Mapping[int, Gloss]]
     last_messages: Callable[[int], Sequence[str]]
@@ -52,10 +52,10 @@ class Habits:
             words, Meaning() if is_a_retry else meaning, {} if is_plain else self.glossary()
         )
         meaning = intent.meaning_of(text, adjustment) if glosses else meaning
-        notes = []
+        learned = []
         if adjustment and (usual := intent.meaning_of(text).kind) != meaning.kind:
-            notes.append(f"Your corrections made it {meaning.kind}, and not {usual}.")
-        return Understood(text, meaning, glosses, tuple(notes))
+            learned.append(f"Your corrections made it {meaning.kind}, and not {usual}.")
+        return Understood(text, meaning, glosses, tuple(learned))
 
 
 def last_messages(record: Record, before: int) -> list[str]:

@@ -7,6 +7,7 @@ from support import DONE, call, files_holding, sent, tree
 
 from sagekin import InputError
 from sagekin.language import expressions
+from sagekin.language.languages import other_than_english
 from sagekin.learning.glossary import Gloss
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -227,8 +228,8 @@ def test_a_praised_answer_favours_its_folder_for_like_questions(open_agent, writ
 
 def test_shorthand_is_not_taken_for_another_language_once_the_owner_is_known(agent):
     def language():
-        agent.ask("rem me wed 14:30 call sanne re new tm", new=True)
-        return "French" in str(agent.carrier.requests[-1])
+        agent.ask("park Gleitringdichtung, Auflassung", new=True)
+        return "German" in str(agent.carrier.requests[-1])
 
     assert language()
     for number in range(6):
@@ -319,3 +320,44 @@ def test_a_reworded_move_waits_until_one_has_gone_well(open_agent, write):
     agent.resume()
     assert stow("b.txt", "stow b.txt")[1].actions[0].status == "done"
     assert stow("c.txt", "stow c.txt but not the copy")[1].actions[0].status == "pending"
+
+
+def test_a_reworded_chore_that_waited_is_done_once(open_agent, write):
+    write("work/bills/inv-011.pdf", ""), write("work/paid/a.txt", "")
+    gloss, plain = ("stow", "move the invoice into the paid folder"), "Move invoice 011 into paid."
+    move, usual = {"source": "bills/inv-011.pdf", "target": "paid/"}, model(gloss, plain)
+    agent = open_agent(
+        lambda it: (
+            json.dumps([{"move_file": move}]) if plain in it.messages[-1].content else usual(it)
+        )
+    )
+    agent.ask("stow invoice 011")
+    agent.ask(f"No, when I say stow I always mean {gloss[1]}.")
+    agent.approve(agent.pending()[0].act.seq)
+    [answer] = agent.resume()
+    assert answer.answer.startswith("Moved bills/inv-011.pdf")
+    assert "Not done" not in answer.answer
+
+
+@pytest.mark.parametrize(("hour", "is_used"), [("16:00", True), ("9:00", False)])
+def test_a_rewording_must_keep_the_hour_of_a_habit(open_agent, hour, is_used):
+    gloss = ("due", "a reminder one day ahead at 16:00")
+    plain = f"Remind me the day before Thursday at {hour}: boiler"
+    agent = open_agent(model(gloss, plain))
+    agent.ask("Remind me that the boiler is due on Friday.")
+    agent.ask(f"No, when I say due I always mean {gloss[1]}.")
+    assert (read_as(agent, "Remind me, boiler due Thursday 9:00") == plain) == is_used
+
+
+@pytest.mark.parametrize(
+    ("words", "is_unlikely", "language"),
+    [
+        ("i dont live in Cork anymore, im in Galway", False, ""),
+        ("wake me 5 45 pls early shift", False, ""),
+        ("2 to park: Auflassung, Grundschuld", True, ""),
+        ("Erinnere mich morgen an den Müll", True, "German"),
+        ("zadzwoń do mamy", False, "Polish"),
+    ],
+)
+def test_clipped_english_and_foreign_terms_are_english(words, is_unlikely, language):
+    assert other_than_english(words, is_unlikely=is_unlikely) == language

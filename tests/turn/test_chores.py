@@ -430,3 +430,18 @@ def test_a_number_leaves_out_only_the_files_that_cannot_be_meant(asked, write, r
     prompt = asked(request_, [], [])[0].carrier.requests[0].messages[-1].content
     assert all(f"in/{name}.pdf" in prompt for name in shown)
     assert ("in/scan_105" in prompt) == ("scan_105" in shown)
+
+
+def test_a_file_that_was_only_a_folders_example_is_asked_about(asked, write):
+    write("work/bills/inv-011.pdf", ""), write("work/out/a.txt", "")
+    file = write("work/downloads/setup.exe", "")
+    slip = {"move_file": {"source": "downloads/", "name": "setup.exe", "target": "out/"}}
+    answer = asked("move invoice 011 to the out folder", [slip])[1]
+    assert (answer.asks, file.exists()) == (True, True)
+
+
+def test_a_line_is_not_offered_to_every_list(asked, write):
+    for name in ("reading", "admin", "shopping"):
+        write(f"work/lists/{name}.md", "- a\n")
+    agent = asked("write the title A Winter of Commas into my reading file", DONE, "No.")[0]
+    assert "(Files: lists/reading.md)" in agent.carrier.requests[0].messages[-1].content

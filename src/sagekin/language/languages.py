@@ -46,6 +46,8 @@ def _local_names(language: str) -> dict[str, str]:
 def other_than_english(text: str, *, is_unlikely: bool = False) -> str:
     """The language's English name. Empty for English, and for a text that is too short to tell."""
     prose = " ".join(_NOT_PROSE.sub(" ", text[: 5 * READ_CHARACTERS]).split())[:READ_CHARACTERS]
+    if is_unlikely:  # Names and quoted terms may be in any language.
+        prose = " ".join(w for at, w in enumerate(prose.split()) if not (at and w.istitle()))
     said = words(prose)
     # Most English is plain from its small words, which spares loading the detector.
     if len(said) < 2 or (
@@ -55,9 +57,16 @@ def other_than_english(text: str, *, is_unlikely: bool = False) -> str:
     if is_unlikely and prose.isascii() and len(said) < FEWEST_WORDS:
         return ""
     readable = prose.encode(errors="replace").decode()
-    least = VERY_SURE if is_unlikely else SURE
     [label], [chance] = _detector().predict(readable.lower() if readable.isupper() else readable)
-    return NAMES.get(label.removeprefix("__label__"), "") if chance >= least else ""
+    if chance < VERY_SURE and (is_unlikely or chance < SURE or _is_english_by_the_word(prose)):
+        return ""
+    return NAMES.get(label.removeprefix("__label__"), "")
+
+
+def _is_english_by_the_word(prose: str) -> bool:
+    """Clipped English has few small words, and as a whole it can look like any language."""
+    labels = [_detector().predict(word)[0][0] for word in words(prose) if prose.isascii()]
+    return 2 * labels.count("__label__en") > len(labels)
 
 
 @cache

@@ -178,7 +178,7 @@ class Reader:
             return reading
         corrects = _corrected(heard, meaning, history)
         about = heard.pause.about if heard.pause else corrects or _referred_to(meaning, history)
-        language = self.vocabulary.language_of(words, heard.event.seq)
+        language = self.vocabulary.language_of(words, heard.retried or heard.event.seq)
         language = language or (
             self.vocabulary.language_of(about.asked, about.seq) if about else ""
         )

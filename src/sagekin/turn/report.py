@@ -1,5 +1,6 @@
 """The account of what a turn did. Code writes it from the record, whatever the model says."""
 
+import textwrap
 from collections.abc import Sequence
 
 from sagekin.turn.offers import EVERYDAY
@@ -63,6 +64,7 @@ def line_of(step: Step) -> str:
     if step.status == "failed" and step.call.name in EVERYDAY:
         return text
     if not step.act or step.status == "failed":
-        return f"Failed: {what}. {text[-200:]}"
+        # A command's cause is at its end, and a refusal's at its start.
+        return f"Failed: {what}. {text[-200:] if step.act else textwrap.shorten(text, 200)}"
     label = _LABELS.get(step.status, step.status.capitalize())
     return f"{label}: {what}. {step.act.reason} {step.act.advice}".strip()

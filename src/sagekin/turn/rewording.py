@@ -5,6 +5,7 @@ procedure's, and for a wordy question that memory does not seem to answer. The p
 read in the message's place.
 """
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -34,8 +35,9 @@ from sagekin.turn.replies import Reply
 CHARACTERS, TOKENS, LOOKED_THROUGH = 400, 80, 100
 WORDY = 10
 """Words. The search models were trained on short questions, and are misled by all else."""
+_HOUR = re.compile(r"\b\d\d?(?::\d\d|(?= ?[ap]m\b))", re.I)
 _REMOVING = {"delete", "move", "rename", "sort", "replace"}
-_TAKEN_FOR = "It took your words for “{}”."
+_TAKEN_FOR = "It took your words for “{}”"
 _NO_QUESTIONS = (*TOOLS_FOR, "files", "command", "compose", "instruction")
 
 
@@ -241,4 +243,6 @@ def _is_faithful(text: str, message: str, notes: Sequence[str], example: str) ->
     written = set(content_terms(text.partition(" ")[2]))  # Its verb may be the model's own.
     shown = set(content_terms(" ".join([example, *(each.content for each in REWORDING[1::2])])))
     keeps = not written.isdisjoint(said - noted) or said <= noted
+    hours = _HOUR.findall(" ".join(notes))  # It is apt to take the message's hour for the habit's.
+    keeps = keeps and not (hours and _HOUR.search(text) and not any(h in text for h in hours))
     return bool(text) and keeps and shown.isdisjoint(written - said - noted)

@@ -99,6 +99,12 @@ class Filing:
         return [path for path in self.entries if not path.endswith("/")]
 
     @property
+    def likeliest_files(self) -> list[str]:
+        """A small model that is shown six lists adds its line to all six."""
+        fits = dict(zip(self.files, _fit(self.files, self.spoken), strict=True))
+        return [path for path, fit in fits.items() if fit >= max(fits.values()) - DESCRIBED]
+
+    @property
     def period(self) -> str:
         """The one that the chore names or, if it has none, that the whole request does."""
         named = (asked_about(each, self.today)[0] for each in (self.chore.words, self.spoken))

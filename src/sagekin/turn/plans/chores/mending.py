@@ -49,7 +49,8 @@ def of_the_newest(call: ToolCall, filing: Filing) -> ToolCall:
 def question_before(call: ToolCall, filing: Filing) -> str:
     """What to ask the owner, if the model has only guessed the file, or where it goes."""
     source = str(call.args.get("source", call.args.get("path")))
-    if call.name not in {"move_file", "delete_file"} or source not in filing.files:
+    was_shown = not source.endswith("/") and PurePosixPath(source).name in filing.listing
+    if call.name not in {"move_file", "delete_file"} or not was_shown:
         return ""
     if not filing.may_mean(source, DESCRIBED):
         return "Which file do you mean?"

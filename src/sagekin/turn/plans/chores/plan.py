@@ -86,8 +86,8 @@ class ChorePlan(Plan):
 
     def _all(self) -> Work:
         """After a pause it goes on with the first chore that has no outline among the steps."""
-        begun = [step.call.args.get("about") for step in self._steps if step.call.name == OUTLINE]
-        done = sum(self._about(chore) in begun for chore in self._chores)
+        begun = [str(s.call.args.get("about")) for s in self._steps if s.call.name == OUTLINE]
+        done = sum(any(e.startswith(self._about(chore)) for e in begun) for chore in self._chores)
         if done and self._chores[done - 1].kind == WRITE and not self._is_halted:
             last = max(at for at, step in enumerate(self._steps) if step.call.name == OUTLINE)
             yield from self._by_steps(self._chores[done - 1], [], last + 1)
@@ -123,7 +123,7 @@ class ChorePlan(Plan):
             return
         filing = Filing.of(chore, self._spoken, outline, self._today, self._reading.reworded_from)
         if chore.kind == WRITE:
-            notes += [f"(Files: {', '.join(filing.files)})"] * bool(filing.files)
+            notes += [f"(Files: {', '.join(filing.likeliest_files)})"] * bool(filing.files)
             yield from self._by_steps(chore, notes, len(self._steps))
             return
         for _ in range(2):  # A failure says what would work, so it is worth one more try.
@@ -229,14 +229,14 @@ class ChorePlan(Plan):
                 )
 
     def _outline(self, path: str, chore: Chore) -> Generator[Choice, None, Outline | None]:
-        yield Choice(ToolCall(OUTLINE, {"path": path, "about": self._about(chore)}), self._trace)
+        about = " ".join([self._about(chore), *self._reading.reworded_from])
+        yield Choice(ToolCall(OUTLINE, {"path": path, "about": about}), self._trace)
         step = self._steps[-1]
         return msgspec.json.decode(step.text, type=Outline) if step.status == "done" else None
 
     def _about(self, chore: Chore) -> str:
         """The chore's own words come first, since a table takes the first period that is named."""
         said = f"{chore.words} {self._spoken.replace(chore.words, '', 1)}".strip()
-        said = " ".join([said, *self._reading.reworded_from])
         return with_english_names(said, self._reading.language) if self._reading.language else said
 
     def _ask(

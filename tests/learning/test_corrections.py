@@ -78,13 +78,15 @@ def test_forgetting_the_request_that_went_wrong_spares_later_uses(taught):
         ("How warm should it be for parsnips?", ("parsnips", "nine degrees")),
     ],
 )
-def test_a_day_an_example_or_a_notes_name_is_never_an_expression(open_agent, write, asked, gloss):
+def test_a_day_an_example_or_a_notes_name_never_stands_for_an_expression(
+    open_agent, write, asked, gloss
+):
     agent = open_agent(model(gloss))
     agent.import_paths(write("notes/Parsnips.md", "Sow in April."))
     agent.ask(asked)
     agent.ask("No, when I say {} I always mean {}.".format(*gloss))
     assert any("Explanation: " in each.messages[-1].content for each in agent.carrier.requests)
-    assert not any(each.read(Gloss).expression for each in agent.log(kinds=["gloss"]))
+    assert not any(each.read(Gloss).stands_for == gloss[1] for each in agent.log(kinds=["gloss"]))
 
 
 def test_a_first_try_that_still_stands_is_named(open_agent):
@@ -134,7 +136,9 @@ def test_the_model_cannot_put_words_of_its_own_into_a_gloss(open_agent, gloss):
     agent = open_agent(model(gloss))
     agent.ask("Add rope to the wall list.")
     agent.ask(EXPLANATION)
-    assert [each for each in agent.learned() if each.kind == "gloss"] == []
+    kept = [each.read(Gloss) for each in agent.log(kinds=["gloss"])]
+    assert all(it.expression == "wall" and it.stands_for in EXPLANATION for it in kept)
+    assert len(kept) == (gloss[0] == "wall")
 
 
 def test_a_longer_meaning_is_put_plainly_and_holds_while_an_act_waits(open_agent, write, workspace):
@@ -311,7 +315,7 @@ def test_a_reworded_move_waits_until_one_has_gone_well(open_agent, write):
         plain, move = f"Move {name} into cellar/.", call("move_file", source=name, target="cellar/")
         write(f"work/{name}", "x")
         agent = open_agent(model(gloss, plain, lambda said: move if said == plain else DONE))
-        return agent, agent.ask(words)
+        return agent, agent.ask(words, new=words.startswith("stow"))
 
     stow("a.txt", "stow a.txt")
     agent, answer = stow("a.txt", f"No, when I say stow I always mean {gloss[1]}.")
@@ -361,3 +365,20 @@ def test_a_rewording_must_keep_the_hour_of_a_habit(open_agent, hour, is_used):
 )
 def test_clipped_english_and_foreign_terms_are_english(words, is_unlikely, language):
     assert other_than_english(words, is_unlikely=is_unlikely) == language
+
+
+def test_the_expression_is_the_first_that_the_explanation_shares(open_agent):
+    agent = open_agent(model(("moose", "jory")))
+    agent.ask("put wellies on moose's list")
+    agent.ask("No, moose is what we call jory! wellies go on his list")
+    schemas = (each.schema for each in agent.carrier.requests if "stands_for" in str(each.schema))
+    assert next(schemas)["properties"]["expression"]["enum"] == ["moose", "habit"]
+    assert read_as(agent, "Remind me at 3 to collect moose") == "Remind me at 3 to collect jory"
+    assert read_as(agent, "How tall can a moose grow?") == ""
+
+
+def test_a_bare_path_is_kept_with_the_sentence_that_says_what_to_do_there(open_agent):
+    agent = open_agent(model(("Off the stand", "tickets/to-bill")))
+    agent.ask("411 is off the stand")
+    rule = "Off the stand means that the ticket moves to tickets/to-bill"
+    assert f"you said: {rule}." in agent.ask(f"{rule}. Just move 0411.").answer

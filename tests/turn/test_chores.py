@@ -445,3 +445,34 @@ def test_a_line_is_not_offered_to_every_list(asked, write):
         write(f"work/lists/{name}.md", "- a\n")
     agent = asked("write the title A Winter of Commas into my reading file", DONE, "No.")[0]
     assert "(Files: lists/reading.md)" in agent.carrier.requests[0].messages[-1].content
+
+
+def test_the_calls_after_one_that_waited_are_made_once_it_is_approved(asked, write, workspace):
+    write("work/in/fox.csv", ""), write("work/in/owl.csv", "")
+    calls = [{"delete_file": {"path": f"in/{name}.csv"}} for name in ("fox", "owl")]
+    agent, answer = asked("delete the fox file, and the owl file", calls)
+    assert "owl.csv (once that is settled)" in answer.answer
+    while agent.pending():
+        agent.approve(agent.pending()[0].act.seq)
+        agent.resume()
+    assert list(tree(workspace)) == ["in"]
+
+
+def test_what_was_packed_is_what_is_deleted(asked, write, workspace):
+    for name in ("auth-1", "auth-2", "ups"):
+        write(f"work/logs/{name}.log", "")
+    agent, _ = asked(
+        "Zip the auth files into cold.zip, and then delete the loose ones",
+        [{"pack": {"source": "logs/", "name": "auth", "target": "cold.zip"}}],
+        [{"delete_file": {"path": "logs/ups.log"}}],
+    )
+    agent.approve(agent.pending()[0].act.seq)
+    assert sorted(tree(workspace)) == ["cold.zip", "logs", "logs/ups.log"]
+
+
+def test_one_of_a_numbered_set_stands_for_the_set(asked, write, workspace):
+    for name in ("Phone/egghunt-a.jpg", "Phone/egghunt-b.jpg", "Frame/beach.jpg"):
+        write(f"work/{name}", "")
+    slip = [{"copy_file": {"source": "Phone/egghunt-a.jpg", "target": "Frame/"}}]
+    asked("copy every egghunt shot to the frame", slip)
+    assert (workspace / "Frame/egghunt-b.jpg").exists()

@@ -418,3 +418,10 @@ def test_a_change_waits_if_the_owner_only_asked_a_question(cli, server, write):
     server(native("write_file", path="lease.pdf", text="y"), stream("Hm."))
     assert "only to ask a question" in cli("ask", "Where did I put lease.pdf?").out
     assert file.read_text() == "x"
+
+
+def test_a_list_that_was_never_read_is_not_written_over(open_agent, workspace, write):
+    file = write("work/lists/parts-order.md", "# Parts\n- [ ] rim tape\n")
+    slip = call("write_file", path="lists/parts-order.md", text="gear inners")
+    open_agent(slip, slip, DONE).ask("write down gear inners in my parts file")
+    assert file.read_text().splitlines() == ["# Parts", "- [ ] rim tape", "- [ ] gear inners"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sagekin.language.words import STOP_WORDS, content_terms, fold, terms
 
 MOST_WORDS = 3
-_WORD = re.compile(r"\w+(?:['’]\w+)?")
+_WORD = re.compile(r"\w+(?:['’](?!s\b)\w+)?")
 _NEXT = re.compile(r" (\w+)")
 _ARTICLES = {"the", "a", "an", "my", "our"}
 

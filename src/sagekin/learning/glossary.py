@@ -10,7 +10,7 @@ import msgspec
 from sagekin.language import expressions, intent, marks
 from sagekin.language.intent import QUESTIONS, SURE, VERY_SURE, Meaning
 from sagekin.language.times.schedules import is_readable
-from sagekin.language.words import content_terms
+from sagekin.language.words import content_terms, sentences, terms
 from sagekin.models import prompt
 from sagekin.models.carriers.protocol import Carrier, Ending
 from sagekin.record import Record
@@ -21,6 +21,7 @@ CHARACTERS, TOKENS = 400, 80
 NONE, HABIT = "none", "habit"
 NAME_TERMS = 3
 SHORTEST = 3
+_PLACES, _WRITING = set(terms("list folder")), {"list", "files"}
 LIKE, RELATED = 0.55, 0.25
 """Cosines with the request that a habit was explained for. The lower needs its subject too."""
 DEFINING = prompt.stock(
@@ -82,8 +83,12 @@ class Gloss:
     kind: str = ""
     """The kind of request that it was used in."""
     request: str = ""
+    misread_as: str = ""
+    """The kind that it made that request look like."""
 
     def __str__(self) -> str:
+        if self._is_a_sentence:
+            return f"Of “{self.expression}”, you said: {self.stands_for}."
         if self.expression:
             return f"By “{self.expression}” you mean “{self.stands_for}”."
         return f"For a request like “{self.request}”, you said: {self.stands_for}."
@@ -95,30 +100,52 @@ class Gloss:
     @property
     def is_a_name(self) -> bool:
         """Whether its meaning can simply take its place in a sentence."""
-        is_short = len(content_terms(self.stands_for)) <= NAME_TERMS
-        return bool(self.expression) and (is_short or is_readable(self.stands_for))
+        return bool(self.expression) and not self._is_a_sentence and _is_a_name(self.stands_for)
+
+    @property
+    def _is_a_sentence(self) -> bool:
+        """Whether it holds the whole explanation, since no part of that would do."""
+        return bool(self.expression) and any(expressions.places(self.expression, self.stands_for))
 
     @property
     def note(self) -> str:
-        return (
-            f'"{self.expression}" means {self.stands_for}' if self.expression else self.stands_for
-        )
+        is_whole = self._is_a_sentence or not self.expression
+        return self.stands_for if is_whole else f'"{self.expression}" means {self.stands_for}'
 
     def says_no_more_than(self, other: "Gloss") -> bool:
         is_within = set(content_terms(self.stands_for)) <= set(content_terms(other.stands_for))
         return self.subject == other.subject and is_within
 
     def applied(self, message: str) -> str:
-        if self.expression:
+        if self.expression and not self._is_a_sentence:
             return expressions.replaced(message, self.expression, self.stands_for)
         return f"{message} ({self.stands_for})"
+
+    def suits(self, message: str, meaning: Meaning) -> bool:
+        """An owner who "parks" ideas on a list may also want a reminder to park the car."""
+        if (
+            not self.expression
+            and self.kind not in QUESTIONS
+            and meaning.chance(*QUESTIONS) >= SURE
+        ):
+            return False
+        if meaning.chance(meaning.kind) < VERY_SURE:
+            return True
+        is_a_place = not _PLACES.isdisjoint(expressions.key(self.stands_for)[-1:])
+        if self.is_a_name and not (is_a_place or is_readable(self.stands_for)):
+            return meaning.kind != "general"  # Someone's nickname may come up in any request.
+        if self.is_a_name and expressions.only_qualifies(self.expression, self.stands_for, message):
+            return False
+        return meaning.kind in {self.kind, self.misread_as} or {meaning.kind, self.kind} <= _WRITING
+
+    def is_given_in(self, message: str) -> bool:
+        meant = set(content_terms(self.stands_for)) - set(content_terms(self.expression))
+        return 2 * len(meant.intersection(content_terms(message))) > len(meant)
 
     def bears_on(self, message: str) -> bool:
         """Not on one that gives its meaning anyway, as a second explanation does."""
         meant = set(content_terms(self.stands_for))
-        if message != self.request and 2 * len(meant.intersection(content_terms(message))) > len(
-            meant
-        ):
+        if message != self.request and self.is_given_in(message):
             return False
         if self.expression:
             return any(expressions.places(self.expression, message))
@@ -133,10 +160,10 @@ class Gloss:
         )
 
 
-def _alike(terms: set[str], others: Sequence[str]) -> set[str]:
+def _alike(ours: set[str], others: Sequence[str]) -> set[str]:
     """Those that the others have too, whole or cut short, as "inv" is."""
     long = [each for each in others if len(each) >= SHORTEST]
-    return {t for t in terms if t in others or any(t.startswith(each) for each in long)}
+    return {t for t in ours if t in others or any(t.startswith(each) for each in long)}
 
 
 def standing(record: Record) -> dict[int, Gloss]:
@@ -147,28 +174,13 @@ def standing(record: Record) -> dict[int, Gloss]:
 def glossed(
     message: str, meaning: Meaning, glossary: Mapping[int, Gloss]
 ) -> tuple[str, dict[int, Gloss]]:
-    """The message in plain words, and the glosses that were used.
-
-    An owner who "parks" ideas on a list may also want a reminder to park the car. So a message that
-    is plainly of another kind stays as it is, and so does a plain one about "wall plugs".
-    """
+    """The message in plain words, and the glosses that were used."""
     used, asked = dict[int, Gloss](), message
     longest_first = sorted(glossary.items(), key=lambda it: (-len(it[1].expression), -it[0]))
     for seq, each in longest_first if len(message) <= CHARACTERS else ():
-        is_part = each.is_a_name and expressions.only_qualifies(
-            each.expression, each.stands_for, asked
-        )
-        is_other = (meaning.kind != each.kind or is_part) and meaning.chance(
-            meaning.kind
-        ) >= VERY_SURE
-        is_other = is_other or (
-            not each.expression
-            and each.kind not in QUESTIONS
-            and meaning.chance(*QUESTIONS) >= SURE
-        )
         # One habit is enough, and none is needed where an expression says what is meant.
-        is_wanted = (each.expression or not used) and not is_other
-        if is_wanted and each.bears_on(asked) and (plain := each.applied(message)) != message:
+        is_wanted = (each.expression or not used) and each.bears_on(asked)
+        if is_wanted and each.suits(asked, meaning) and (plain := each.applied(message)) != message:
             message, used[seq] = plain, each
     return message, used
 
@@ -176,32 +188,69 @@ def glossed(
 def defined(
     carrier: Carrier, said: str, explanation: str, understood: Sequence[str]
 ) -> tuple[Gloss | None, list[Ending]]:
-    """The model picks the expression and copies its meaning. It can add no word of its own.
+    """The model copies the meaning, and can add no word of its own.
 
-    Words that are `understood` already need no explaining, so it cannot pick those.
+    The expression is the first that the explaining sentence shares with what was `said`, since the
+    model is apt to take a later one. Words that are `understood` already need no explaining.
     """
     if max(len(said), len(explanation)) > CHARACTERS:
         return None, []
     known = {term for each in understood for term in content_terms(each)}
-    shared = expressions.shared(explanation, said)
-    choices = [*(each for each in shared if _is_new(each, known)), HABIT]
-    fields = {"expression": {"enum": [*choices, NONE]}, "stands_for": prompt.STRING}
+    explains = {each: chance_of_explaining(each) for each in [explanation, *sentences(explanation)]}
+    is_sure = max(explains.values()) >= VERY_SURE
+    parts = [each for each in sentences(explanation) if explains[each] >= SURE]
+    parts = [each for each in parts if _candidates(each, said, known)] or [explanation]
+    choices = [*_candidates(parts[0], said, known), HABIT]
+    fields = {"expression": {"enum": choices + [NONE] * (not is_sure)}, "stands_for": prompt.STRING}
     asked = f"Said: {said}\nExplanation: {explanation}"
     found, ending = prompt.filled_in(carrier, DEFINING, asked, fields, TOKENS)
     expression, meaning = found["expression"], found["stands_for"].strip(" .")
-    meant = set(content_terms(meaning))
-    is_copied = meant <= set(content_terms(explanation)) and meant - set(content_terms(said))
-    is_circular = expression != HABIT and meant.issuperset(content_terms(expression))
-    if expression not in choices or not is_copied or is_circular:
+    if expression not in choices:
         return None, [ending]
-    # A numbered or dated file only shows what is wanted, so the rule around it is kept.
-    if expression != HABIT and marks.file_names(meaning) and re.search(r"\d\d", meaning):
-        expression, meaning = HABIT, explanation.strip(" .")
+    if not _will_do(meaning, expression, said, explanation):
+        if not is_sure:
+            return None, [ending]
+        meaning = (parts[0] if expression != HABIT else explanation).strip(" .")
     gloss = Gloss("", meaning, request=said) if expression == HABIT else Gloss(expression, meaning)
-    return replace(gloss, kind=intent.meaning_of(gloss.applied(said)).kind), [ending]
+    plain, misread = (intent.meaning_of(each).kind for each in (gloss.applied(said), said))
+    return replace(gloss, kind=plain, misread_as=misread), [ending]
+
+
+def chance_of_explaining(text: str) -> float:
+    return intent.response_in(text).get("explains", 0.0)
+
+
+def _candidates(explanation: str, said: str, known: set[str]) -> list[str]:
+    """The first run of shared words, at each length."""
+    shared = [each for each in expressions.shared(explanation, said) if _is_new(each, known)]
+    first = set(content_terms(shared[0])) if shared else set()
+    return [each for each in shared if first.intersection(content_terms(each))]
+
+
+def _will_do(meaning: str, expression: str, said: str, explanation: str) -> bool:
+    """Whether it is the owner's words, and says enough with no sentence around it."""
+    meant = set(content_terms(meaning))
+    if not (meant <= set(content_terms(explanation)) and meant - set(content_terms(said))):
+        return False
+    if expression == HABIT:
+        return True
+    # A bare path does not say what to do there, and a numbered or dated file is only an example.
+    is_a_path = _has_a_path(meaning) and len(meaning.split()) == 1
+    is_an_example = marks.file_names(meaning) and re.search(r"\d\d", meaning)
+    return not (is_a_path or is_an_example or meant.issuperset(content_terms(expression)))
+
+
+def _is_a_name(meaning: str) -> bool:
+    is_short = len(content_terms(meaning.replace("-", ""))) <= NAME_TERMS
+    return (is_short and not _has_a_path(meaning)) or is_readable(meaning)
+
+
+def _has_a_path(meaning: str) -> bool:
+    return "/" in meaning or marks.has_path(meaning)
 
 
 def _is_new(expression: str, known: set[str]) -> bool:
     """Several words may have a meaning of their own, as "before choir" has."""
-    is_known = len(expression.split()) == 1 and known.issuperset(content_terms(expression))
+    own = content_terms(expression)
+    is_known = len(expression.split()) == 1 and (known.issuperset(own) or expression.isdigit())
     return not (is_known or is_readable(expression))  # A correction must not redefine Saturday.

@@ -24,6 +24,7 @@ from sagekin.record import Draft, Event, Record
 from sagekin.turn import verdicts
 from sagekin.turn.intake import Heard
 from sagekin.turn.messages import said_in
+from sagekin.turn.offers import LOOKING
 from sagekin.turn.plans.protocol import Carriers
 from sagekin.turn.reading import Reading
 from sagekin.turn.replies import Reply
@@ -155,7 +156,8 @@ def of_an_expression(record: Record, carriers: Carriers, correction: Correction)
     went_well = (
         each for each in episodes.tasks(record) if each.good and each.task < correction.asked.seq
     )
-    understood = [each.episode.request for each in went_well]
+    # A wrong answer often passes without a word, so only acts show that a word was understood.
+    understood = [each.episode.request for each in went_well if each.episode.deeds]
     with record.reading() as db:  # What a note is named after is no nickname.
         understood += [each.label for each in labels.named(db, correction.request) if each.is_whole]
     gloss, spent = glossary.defined(
@@ -173,9 +175,15 @@ def of_an_expression(record: Record, carriers: Carriers, correction: Correction)
 
 
 def of_a_place(record: Record, correction: Correction) -> Taught:
-    if correction.reply.acts or _chance_of("points", correction.text) < MAY_BE:
+    acts = Acts(record).of_task(correction.asked.seq) if correction.reply.acts else []
+    if (
+        any(act.tool not in LOOKING for act in acts)
+        or _chance_of("points", correction.text) < MAY_BE
+    ):
         return Taught()
     places = pointers.named_in(record, correction.text, correction.reply.cites)
+    if acts and places:  # It looked among the workspace's files for what is in a note.
+        phrasings.keep(record, Phrasing(correction.request, "memory"), correction.parents)
     return Taught(
         bool(pointers.keep(record, Pointer(correction.request, places, True), correction.parents))
     )

@@ -14,7 +14,7 @@ from sagekin.memory import instructions, notes
 from sagekin.memory.facts import OWNER
 from sagekin.memory.ledger import Fingerprints
 from sagekin.memory.notes import CONVERSATION_GAP, Said, checked_text, note_in, peer_named
-from sagekin.models.carriers.protocol import Ending, Message
+from sagekin.models.carriers.protocol import Ending, Message, ToolCall
 from sagekin.record import Draft, Event, Origin, Record
 from sagekin.turn import client_history, conversation
 from sagekin.turn.conversation import LOOKED_THROUGH, Exchange
@@ -35,6 +35,7 @@ class Pause:
     offered: tuple[str, ...]
     route: str
     about: Exchange | None
+    rest: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -186,7 +187,7 @@ class Observer:
     def _resumed(self, event: Event, reply: Reply) -> Heard:
         record = self._record
         about = conversation.exchange_of(record, record.event(reply.about)) if reply.about else None
-        pause, steps = Pause(reply.offered, reply.route, about), self._steps(event)
+        pause, steps = Pause(reply.offered, reply.route, about, reply.rest), self._steps(event)
         heard = Heard(event, said_in(event), reply.max_tokens, steps=steps, pause=pause)
         heard = heard.retrying(record.event(reply.retried)) if reply.retried else heard
         return heard.worded(reply.read_as, reply.glossed_by) if reply.read_as else heard

@@ -64,8 +64,8 @@ CHORE_TOOLS = {
 _ARRANGING = ["find", "rename", "sort", "move", "copy", "folder", "pack", "setting"]
 OPERATIONS = {OUTLINE, *(name for names in CHORE_TOOLS.values() for name in names)} - set(FILES)
 """Those that a small model is shown only by the plan for chores."""
-_LOOKING = {OUTLINE, "read_file", "list_files", "search_files", "find_files", "table", "machine"}
-CHANGING = {*FILES, *OPERATIONS} - _LOOKING - {"python"}
+LOOKING = {OUTLINE, "read_file", "list_files", "search_files", "find_files", "table", "machine"}
+CHANGING = {*FILES, *OPERATIONS} - LOOKING - {"python"}
 """The tools that change files."""
 TIMED_KINDS = ("reminder", "job", "move", "cancel", "agenda")
 TALK = ("memory", "remark", "general", "clock", "compose", "instruction")

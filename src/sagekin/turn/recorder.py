@@ -134,6 +134,7 @@ class Recorder:
             learned=(*reading.learned, *findings.pointers, *trace.learned),
             retried=heard.retried,
             read_as=heard.text if heard.is_reworded else "",
+            rest=script.rest,
             glossed_by=heard.glossed_by,
             meaning=reading.meaning,
             asking=next((step.call.name for step in turn.steps if step.asks), ""),

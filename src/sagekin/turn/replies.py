@@ -79,6 +79,8 @@ class Reply(Note):
     """The earlier message that it answers afresh, since its own only put that one right."""
     read_as: str = ""
     """The message in plain words, if it was reworded."""
+    rest: tuple[ToolCall, ...] = ()
+    """The calls that are to follow the one that waits for the owner."""
     glossed_by: tuple[int, ...] = ()
     """The glosses, corrections, procedure or earlier reply that lent it those words."""
 

@@ -35,6 +35,7 @@ from sagekin.turn.replies import Reply
 CHARACTERS, TOKENS, LOOKED_THROUGH = 400, 80, 100
 WORDY = 10
 """Words. The search models were trained on short questions, and are misled by all else."""
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _HOUR = re.compile(r"\b\d\d?(?::\d\d|(?= ?[ap]m\b))", re.I)
 _REMOVING = {"delete", "move", "rename", "sort", "replace"}
 _TAKEN_FOR = "It took your words for “{}”"
@@ -102,6 +103,21 @@ REWORDING = prompt.stock(
                 "Zip the files with _b in the name in plates/ into Outbox.",
             ),
             (
+                ['"rack" means the Someday list'],
+                "the wheel's bearing is grumbling again. hang that on the rack",
+                "Add the wheel's bearing to the Someday list.",
+            ),
+            (
+                ["Out of the fire means that its card goes in cards/fired"],
+                "phew, that's 57 out of the fire",
+                "Move the card 57 into cards/fired.",
+            ),
+            (
+                ['"nudge" means two days before, at 7:00'],
+                "The stall form is due on 4 June, so my usual nudge, please.",
+                "Remind me two days before 4 June at 7:00: stall form.",
+            ),
+            (
                 ["For a firing I want the reminder the day before at 18:00"],
                 "firing thu 9am, big urns. rem",
                 "Remind me the day before thu at 18:00: firing, big urns.",
@@ -161,6 +177,8 @@ class Reworder:
         reading = reading.having_spent(ending)
         if not text:
             return reading
+        today = str(self.record.clock().date())  # A date in a habit was that day's.
+        text = _DATE.sub(lambda day: day[0] if day[0] in message else today, text)
         new = set(content_terms(text)).difference(content_terms(" ".join(own)))
         lent = [like.reply] if like and new.intersection(content_terms(like.plain)) else []
         heard = replace(heard, spent=reading.heard.spent, follows=None)

@@ -64,7 +64,8 @@ def only_asks(reading: Reading) -> bool:
     if verbs.changes_asked(reading.text):
         return False
     if reading.meaning.in_any_part("files") < SURE:
-        return reading.is_for_memory or reading.scope.is_sure or reading.is_surely("memory")
+        may_ask = reading.scope.is_sure and reading.meaning.kind != "files"
+        return reading.is_for_memory or may_ask or reading.is_surely("memory")
     return bool(reading.heard.said.asks) and all(
         each.kind in {"find", "read"} and each.chance >= VERY_SURE
         for each in chores_in(reading.text)

@@ -220,3 +220,22 @@ def test_nothing_is_passed_over_or_widened_in_silence(agent, workspace, files):
     assert said("copy_file", source="p/*.jpg", target="q") == "Copied p/a.jpg to q/a.jpg."
     (workspace / os.fsdecode(b"p/caf\xe9.txt")).touch()
     assert "is not UTF-8" in said("sort_files", path="p", by="kind")
+
+
+def test_several_files_do_not_go_into_a_folder_with_a_files_name(agent, workspace, files):
+    files("a.pdf", "b.pdf")
+    act = agent.act("move_file", {"source": ".", "name": "*.pdf", "target": "car.pdf/"})
+    assert "car.pdf is a file's name" in act.result
+    assert names(workspace) == ["a.pdf", "b.pdf"]
+
+
+def test_braces_in_a_name_mean_either(agent, workspace, files):
+    files("slip-jan.pdf", "slip-feb.pdf", "slip-mar.pdf", "x.txt")
+    agent.act("move_file", {"source": ".", "name": "x.txt, slip-{jan,feb}", "target": "out/"})
+    assert names(workspace) == ["out/slip-feb.pdf", "out/slip-jan.pdf", "out/x.txt", "slip-mar.pdf"]
+
+
+def test_sorting_by_name_uses_the_folders_that_are_there(agent, workspace, files):
+    files("data/in/ph_moor.csv", "data/in/ph_fen.csv", "data/moor/old.csv")
+    agent.act("sort_files", {"path": "data/in", "by": "name", "into": "data"})
+    assert names(workspace) == ["data/moor/old.csv", "data/moor/ph_moor.csv", "data/ph/ph_fen.csv"]

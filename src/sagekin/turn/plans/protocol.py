@@ -93,6 +93,8 @@ class Script:
     """Words of the agent's own, which are put into the owner's language."""
     not_done: tuple[str, ...] = ()
     """The parts of the request that it did not carry out."""
+    rest: tuple[ToolCall, ...] = ()
+    """The calls that are to follow the one that waits for the owner."""
     told: int = 0
     """Its `text` tells of so many of the first steps, which the report then leaves out."""
     is_writing: bool = False

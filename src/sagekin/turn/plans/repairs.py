@@ -32,11 +32,14 @@ def with_files(call: ToolCall, workspace: Path) -> ToolCall:
     return replace(call, args={"code": code} | ({"files": files} if files else {}))
 
 
-def located(call: ToolCall, workspace: Path) -> ToolCall:
+def located(call: ToolCall, request: str, workspace: Path) -> ToolCall:
     """A file that is called by its name alone is the one of that name, in whichever folder."""
     key = "source" if "source" in call.args else "path"
     name = str(call.args.get(key, "/"))
-    if call.name not in _ON_A_FILE or "/" in name or _existing([name], workspace):
+    is_for_one = call.name in _ON_A_FILE or (
+        call.name == "write_file" and intent.only_adds(request)
+    )
+    if not is_for_one or "/" in name or _existing([name], workspace):
         return call
     there = [file for file in nearby(workspace) if file.name == name]
     return replace(call, args=call.args | {key: str(there[0])}) if len(there) == 1 else call
@@ -64,7 +67,10 @@ def sparing(call: ToolCall, request: str, steps: Sequence[Step]) -> ToolCall:
         return call
     old = [line.strip() for line in held[-1].splitlines() if line.strip()]
     is_lost = old and not any(line in str(call.args.get("text")) for line in old)
-    return replace(call, name="append_file") if is_lost and intent.only_adds(request) else call
+    is_named = Path(str(call.args["path"])).name.casefold() in request.casefold()
+    is_a_list = all(_MARK.match(line) for line in old if not line.startswith("#"))
+    adds = intent.only_adds(request) or (is_a_list and not is_named)
+    return replace(call, name="append_file") if is_lost and adds else call
 
 
 def is_unmentioned(call: ToolCall, spoken: str, steps: Sequence[Step]) -> bool:
@@ -91,7 +97,7 @@ def look_first(
     if call.name == "append_file":
         known.add(str(call.args.get("path")))
     words = [word.rstrip(".") for word in re.findall(r"[\w./-]+", request)]
-    for name in _existing([*words, *_quoted(request)], workspace):
+    for name in _existing([*words, *_quoted(request), str(call.args.get("path"))], workspace):
         moves_on = verbs.only_moves(request, name)  # Such a file need not be read.
         if name not in known and (name == call.args.get("path") or not moves_on):
             return ToolCall("read_file", {"path": name})

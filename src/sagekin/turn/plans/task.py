@@ -198,7 +198,9 @@ class TaskPlan(Plan):
         call = repairs.requoted(repairs.with_files(call, given.workspace), steps)
         if not any(step.status == "done" and not step.is_change for step in steps):
             call = grounded(call, given.spoken)
-        call = repairs.sparing(repairs.located(call, given.workspace), given.orders, steps)
+        call = repairs.sparing(
+            repairs.located(call, given.orders, given.workspace), given.orders, steps
+        )
         call = repairs.as_items(call, given.workspace)
         can_recall = "recall" in self._offers
         return repairs.look_first(call, given.orders, steps, given.workspace, can_recall=can_recall)

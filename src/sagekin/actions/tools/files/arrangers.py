@@ -155,6 +155,9 @@ class SortFiles(Planned):
         real, sizes, moves = paths.Destinations(place), dict[str, int](), []
         named = _named(found.files, args)
         for file, folder in zip(found.files, named, strict=True):
+            if args["by"] == "name" and not args.get("folders"):  # A folder may be there for it.
+                own = (there.get(word.casefold()) for word in _WORD.findall(file.stem))
+                folder = next(filter(None, own), folder)
             folder = there.get(folder.casefold(), folder)
             if folder and (path := real(into / folder / file.name)) != file:
                 moves.append(Move(file, path))

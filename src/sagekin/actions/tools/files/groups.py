@@ -9,7 +9,7 @@ from sagekin.actions.tools.files import kinds
 from sagekin.language.words import STOP_WORDS
 
 MOST_SAID, MOST_TOKENS = 8, 60
-_TOKEN = re.compile(r"\.?[^\W_][\w.-]*\w")
+_TOKEN = re.compile(r"\.?[^\W_](?:[\w.-]|\(\d+\))*\w")
 _AFFIX = re.compile(r"(?<![\w-])(?:[_-][^\W_]+|[^\W_]+_)(?![\w-])")
 """Such as _en or IMG_."""
 _PIECE = re.compile(r"[^\W\d_]{2,}|(?<!\d)\d{4}(?!\d)")
@@ -75,7 +75,7 @@ def _said(
 
 def says_the_ending(request: str, ending: str) -> bool:
     """As "the PDFs" does .pdf."""
-    return bool(re.search(rf"(?<!\w)(?<!\w\.){re.escape(ending[1:])}'?s?\b", request, re.I))
+    return bool(re.search(rf"(?<!\w)(?<![\w)]\.){re.escape(ending[1:])}'?s?\b", request, re.I))
 
 
 def _is_of(kind: str, name: str) -> bool:

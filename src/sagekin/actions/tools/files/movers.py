@@ -4,7 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from sagekin.actions.tools.files import paths, transaction
+from sagekin.actions.tools.files import kinds, paths, transaction
 from sagekin.actions.tools.files.planning import FilePlan, Planned, some
 from sagekin.actions.tools.files.selection import FILTERS, Selected, selected
 from sagekin.actions.tools.files.steps import Create, Delete, FileStep, Move
@@ -38,6 +38,15 @@ class _Carrying(Planned):
         if "*" in target.name:  # As in: *.txt to *.md, or to old/*.txt.
             targets = [target.parent / target.name.replace("*", each.stem) for each in found.files]
         else:
+            if (
+                len(found.files) > 1
+                and not target.is_dir()
+                and kinds.kind_of(target.name) not in {kinds.OTHER, "code"}
+            ):
+                raise ToolError(
+                    f"{paths.shown(target, place)} is a file's name, but there are "
+                    f"{len(found.files):,} files {found.described}. Name a folder for them."
+                )
             renames_folder = first.is_dir() and not target.exists()
             into = target.is_dir() or (args["target"].endswith("/") and not renames_folder)
             targets = [

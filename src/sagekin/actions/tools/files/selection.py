@@ -35,6 +35,8 @@ FILTERS: dict[str, str | dict[str, object]] = {
 }
 SECONDS = 60
 _AGE = re.compile(r"(\d{1,4}|an?) ?([dwmy])[a-z]*(?: ago| old)?", re.I)
+_BRACES = re.compile(r"(?<![^,])([^,{}]*)\{([^{}]*,[^{}]*)\}([^,{}]*)")
+"""As in slip-{jan,feb}.pdf."""
 _DAYS_IN = {"d": 1, "w": 7, "m": 30.44, "y": 365.25}
 _HEAD = 1 << 16
 
@@ -219,7 +221,8 @@ class _Search:
 
 def _patterns(text: str | None) -> list[str]:
     """A piece of a name stands for any name that holds it, whatever parts its words."""
-    pieces = filter(None, (piece.strip().rstrip("/") for piece in (text or "").split(",")))
+    text = _BRACES.sub(lambda it: ",".join(it[1] + e + it[3] for e in it[2].split(",")), text or "")
+    pieces = filter(None, (piece.strip().rstrip("/") for piece in text.split(",")))
     patterns = []
     for piece in pieces:
         if re.search(r"[*?]", piece):

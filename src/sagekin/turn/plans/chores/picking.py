@@ -13,7 +13,7 @@ from typing import Any
 from sagekin.actions.tools.files import kinds
 from sagekin.actions.tools.files.groups import Group, says_the_ending
 from sagekin.actions.tools.files.selection import FILTERS
-from sagekin.language.words import content_terms, spaced, terms, words
+from sagekin.language.words import STOP_WORDS, content_terms, spaced, terms, words
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.turn.plans.chores.filing import Filing
 from sagekin.turn.plans.chores.mending import is_grounded
@@ -34,7 +34,10 @@ def choices_for(
     if call.name not in _ON_MANY or not groups:
         return {}
     picker = _Picker(call, filing, groups)
-    if not (sets := dict(picker.sets(before))):
+    again = dict(picker.again(before))
+    if again and call.name == "delete_file" and not picker.names_some():
+        return {said: picker.on(only) for said, only in again.items()}
+    if not (sets := again | dict(picker.sets())):
         return {}
     # The model leans to the first, so that is any set that the request plainly names.
     plain = (said for said, only in sets.items() if _is_plainly_named(only))
@@ -102,14 +105,19 @@ class _Picker:
         stem, of_kinds = kinds.split(name)[0], [terms(e.get("kind") or "") for e in sets.values()]
         for only in sets.values():
             stem = stem.replace(str(only.get("name")).strip("*").casefold(), " ")
-        own = " ".join(word for word in words(spaced(stem)) if terms(word) not in of_kinds)
+        said = words(self.filing.spoken)
+        own = " ".join(
+            word
+            for word in words(spaced(stem))
+            if terms(word) not in of_kinds and word not in STOP_WORDS
+            if word in said or (word.isalpha() and len(word) > 2)  # Not a mere numbering.
+        )
         return not (self._is_typed() or (own and self.filing.names(own)))
 
-    def sets(self, before: ToolCall | None) -> Sets:
+    def sets(self) -> Sets:
         if self.call.name == "replace_text":
             yield from self._wider()
             return
-        yield from self._again(before)
         period, is_timed = self.filing.period, not _BY_TIME.isdisjoint(self.call.args)
         is_in_the_name = str(self.filing.today) in str(self.call.args.get("target"))
         if (
@@ -139,7 +147,13 @@ class _Picker:
     def _is_typed(self) -> bool:
         return PurePosixPath(self.subject).name.casefold() in self.filing.spoken.casefold()
 
-    def _again(self, before: ToolCall | None) -> Sets:
+    def names_some(self) -> bool:
+        """Whether this part of the request has words of its own for any files."""
+        return any(
+            self._is_in_words(each, self.filing.chore.words) for each in self.groups if each.is_said
+        )
+
+    def again(self, before: ToolCall | None) -> Sets:
         """As in "zip the old logs, and then delete them"."""
         done = {"pack": "packed", "copy_file": "copied"}.get(before.name) if before else None
         if before and done and before.args.get("source") == self.folder:
@@ -196,11 +210,15 @@ class _Picker:
         pattern = group.filter["name"]
         if "except" in self.given or (self.is_a_folder and (is_finding or "name" in self.given)):
             return "except" not in self.given and pattern.startswith("*.")
-        if pattern.startswith("*."):
-            return all(says_the_ending(self.filing.chore.words, e[1:]) for e in pattern.split(","))
-        return not set(content_terms(self.filing.chore.words)).isdisjoint(
-            content_terms(spaced(pattern))
-        )
+        # In "move them over", it is an earlier part that says which.
+        is_of_it = not self.is_a_folder and pattern in PurePosixPath(self.subject).name.casefold()
+        return self._is_in_words(group, self.filing.spoken if is_of_it else self.filing.chore.words)
+
+    @staticmethod
+    def _is_in_words(group: Group, said: str) -> bool:
+        if (pattern := group.filter["name"]).startswith("*."):
+            return all(says_the_ending(said, each[1:]) for each in pattern.split(","))
+        return not set(content_terms(said)).isdisjoint(content_terms(spaced(pattern)))
 
 
 def _is_in(folder: str, top: str) -> bool:

@@ -66,6 +66,7 @@ class ChorePlan(Plan):
         self._steps: Sequence[Step] = ()
         self._work = self._all()
         self._not_done: list[str] = []
+        self._rest: list[ToolCall] = []
         self._telling: tuple[Plan, slice] | None = None
         """A plan that has read a document, and its steps. It has the last word."""
 
@@ -82,7 +83,7 @@ class ChorePlan(Plan):
         script = Script(self._trace)
         if self._telling and steps[self._telling[1]]:
             script = replace(self._telling[0].reply(steps[self._telling[1]]), trace=self._trace)
-        return replace(script, not_done=tuple(self._not_done))
+        return replace(script, not_done=tuple(self._not_done), rest=tuple(self._rest))
 
     def _all(self) -> Work:
         """After a pause it goes on with the first chore that has no outline among the steps."""
@@ -91,12 +92,13 @@ class ChorePlan(Plan):
         if done and self._chores[done - 1].kind == WRITE and not self._is_halted:
             last = max(at for at, step in enumerate(self._steps) if step.call.name == OUTLINE)
             yield from self._by_steps(self._chores[done - 1], [], last + 1)
+        if (pause := self._reading.heard.pause) and self._steps[-1].status == "done":
+            yield from self._made(pause.rest)
         if done and self._steps[-1].status == "failed":
             self._not_done.append(self._chores[done - 1].words)
         for at, chore in enumerate(self._chores[done:], done):
             if self._is_halted or self._not_done:  # A later chore may count on an earlier one.
-                is_waiting = self._steps[-1].status == "pending"
-                self._not_done += [f"{chore.words}{' (once that is settled)' * is_waiting}"]
+                self._leave(chore.words)
                 continue
             first = len(self._steps)
             yield from self._one(chore, self._chores[:at])
@@ -104,6 +106,10 @@ class ChorePlan(Plan):
             has_failed = made and made[-1].status == "failed" and len(self._chores) > 1
             if not self._is_halted and (has_failed or not made):
                 self._not_done.append(chore.words)
+
+    def _leave(self, what: str) -> None:
+        is_waiting = self._steps[-1].status == "pending"
+        self._not_done.append(what + " (once that is settled)" * is_waiting)
 
     @property
     def _is_halted(self) -> bool:
@@ -221,7 +227,8 @@ class ChorePlan(Plan):
     def _made(self, calls: Sequence[ToolCall]) -> Iterator[Choice]:
         for at, call in enumerate(calls):
             if self._is_halted or (at and self._steps[-1].status == "failed"):
-                self._not_done.append(f"{call.name} {' '.join(map(str, call.args.values()))}")
+                self._leave(f"{call.name} {' '.join(map(str, call.args.values()))}")
+                self._rest += [call] * (self._steps[-1].status == "pending")
             else:
                 is_offered = call.name in self._specs
                 yield Choice(

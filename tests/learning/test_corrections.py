@@ -382,3 +382,12 @@ def test_a_bare_path_is_kept_with_the_sentence_that_says_what_to_do_there(open_a
     agent.ask("411 is off the stand")
     rule = "Off the stand means that the ticket moves to tickets/to-bill"
     assert f"you said: {rule}." in agent.ask(f"{rule}. Just move 0411.").answer
+
+
+def test_an_explanation_does_not_stand_beside_the_note_that_it_led_to(open_agent, write):
+    agent = open_agent(model(("Vicar", "Pellamy")))
+    agent.import_paths(write("notes/Pellamy.md", "Our Pellamy account is PD-9026."), wait=True)
+    agent.ask("When does the Vicar close?")
+    agent.ask("No, the Vicar is what I call Pellamy, where our account is.")
+    assert read_as(agent, "What is our account with the Vicar?")
+    assert ("PD-9026" in sent(agent), "what I call" in sent(agent)) == (True, False)

@@ -476,3 +476,22 @@ def test_one_of_a_numbered_set_stands_for_the_set(asked, write, workspace):
     slip = [{"copy_file": {"source": "Phone/egghunt-a.jpg", "target": "Frame/"}}]
     asked("copy every egghunt shot to the frame", slip)
     assert (workspace / "Frame/egghunt-b.jpg").exists()
+
+
+def test_a_question_goes_back_to_the_notes_if_the_workspace_had_nothing(
+    open_agent, workspace, write
+):
+    write("work/usb/contents.txt", "photos")
+    look = json.dumps([{"find_files": {"path": "usb/contents.txt", "show": "list"}}])
+    agent = open_agent(lambda request: look if request.schema else "It is KX81QC.")
+    agent.import_paths(write("notes/Disks.md", "Anvil's bay 3 has the serial KX81QC."), wait=True)
+    answer = agent.ask(
+        "bay 3 in anvil is ticking like a dry freehub. what's the serial on that disk"
+    )
+    assert (answer.actions[-1].tool, answer.answer) == ("find_files", "It is KX81QC.")
+
+
+def test_an_archive_that_was_only_shown_does_not_name_the_new_one(asked, write, workspace):
+    write("work/logs/a.log", ""), write("work/cold/photos.tar", "")
+    asked("zip up the logs into cold", [{"pack": {"source": "logs/", "target": "cold/photos.tar"}}])
+    assert (workspace / "cold/logs-2026-06-15.zip").exists()

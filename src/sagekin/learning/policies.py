@@ -18,15 +18,15 @@ from sagekin.record import Record
 
 PROCEDURE, MODEL, STRONGER, OWNER = "procedure", "model", "stronger", "owner"
 RECALL, CLOSER = "recall", "closer"
-CLEAR, UNCLEAR, FILES = "clear", "unclear", "files"
+CLEAR, UNCLEAR, FILES, WEAK = "clear", "unclear", "files", "weak match"
 # Each route's chance before any outcome, and its cost in the same unit. The usual route is left
 # after two or three failures, and never after one.
-PRIORS = {PROCEDURE: 0.9, MODEL: 0.88, STRONGER: 0.9, RECALL: 0.8, CLOSER: 0.8}
-COSTS = {PROCEDURE: 0.0, MODEL: 0.3, STRONGER: 0.6, RECALL: 0.0, CLOSER: 0.35}
+PRIORS = {PROCEDURE: 0.9, MODEL: 0.88, STRONGER: 0.9, RECALL: 0.85, CLOSER: 0.85}
+COSTS = {PROCEDURE: 0.0, MODEL: 0.3, STRONGER: 0.6, RECALL: 0.0, CLOSER: 0.25}
 ASKING = 0.2
 """The worth of asking the owner."""
-HARDER = {UNCLEAR: 0.28, FILES: 0.24}
-"""What it takes from the usual model's chance if the request's kind is unsure, or is a chore."""
+HARDER = {UNCLEAR: 0.22, FILES: 0.36, WEAK: 0.35}
+"""What it takes from a chance if the request's kind is unsure, it is a chore, or no record fits."""
 PRIOR_WEIGHT = 4
 OUTCOMES = 2000
 BINS = 5
@@ -76,8 +76,9 @@ class _Outcome(NamedTuple):
 
 
 def _prior(route: str, context: Sequence[str]) -> float:
-    known = HARDER.keys() if route == MODEL else {UNCLEAR} if route in {RECALL, CLOSER} else set()
-    harder = known & set(context)
+    harder = HARDER.keys() & set(context) if route == MODEL else set()
+    if route in {RECALL, CLOSER}:
+        harder = {UNCLEAR, WEAK}.intersection(context)
     return PRIORS[route] - sum(HARDER[each] for each in harder)
 
 

@@ -10,6 +10,7 @@ from sagekin.learning.policies import (
     PROCEDURE,
     RECALL,
     STRONGER,
+    WEAK,
     Estimate,
     Policies,
 )
@@ -59,7 +60,7 @@ class Router:
             return Route()
         policies = Policies(self._record)
         matches = any(each.judgement is None or each.judgement > GOOD_MATCH for each in evidence)
-        match = f"{'good' if matches else 'weak'} match"
+        match = "good match" if matches else WEAK
         usual = ("question" if asks else "remark", match, *kind)
         others = {CLOSER: usual, **self._stronger(usual[:2])} if asks and self._heeded else {}
         return self._chosen(policies, {RECALL: usual, **others})

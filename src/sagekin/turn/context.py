@@ -6,6 +6,7 @@ from functools import cache, lru_cache, partial
 
 from sagekin.language.languages import other_than_english
 from sagekin.learning import feedback, pointers
+from sagekin.learning.glossary import Gloss
 from sagekin.learning.pointers import Pointer
 from sagekin.learning.routes import GOOD_MATCH
 from sagekin.learning.trust import Trust
@@ -71,6 +72,10 @@ class Context:
 
     def is_in_another_language(self) -> bool:
         """Whether most of what memory holds on the question is not in its language."""
+        return False
+
+    def is_a_note(self, item: Evidence) -> bool:
+        """Rather than a message, which may only be an earlier request."""
         return False
 
     def for_question(self, reading: Reading) -> "Context":
@@ -142,6 +147,9 @@ class _Search(Context):
     def for_question(self, reading: Reading) -> Context:
         return _Search(self._memory, reading)
 
+    def is_a_note(self, item: Evidence) -> bool:
+        return not self._memory.record.event(item.seq).holds(Said)
+
     def _gather(self, unfit: Selection | None) -> Gathered | None:
         """Nothing, if it would all come from elsewhere than where the owner said to look."""
         gatherer, reading = self._gatherer, self._reading
@@ -193,7 +201,11 @@ class _Search(Context):
 
     def _weighed(self, found: Sequence[Evidence], refinements: tuple[Refinement, ...]) -> Findings:
         sound, suspect, discounted = list[Evidence](), list[Evidence](), list[str]()
-        withheld = self._memory.withheld()
+        withheld = {*self._memory.withheld()}
+        # A small model repeats the message that explained a word, in place of the answer.
+        glosses = self._memory.record.get(self._reading.heard.glossed_by)
+        explained = {each.parents[-1] for each in glosses if each.holds(Gloss)}
+        withheld |= explained if any(each.seq not in explained for each in found) else set()
         for item in (each for each in found if each.seq not in withheld):
             if doubt := self._doubt(item):
                 suspect.append(replace(item, line=f"{item.line} (This source is often wrong.)"))

@@ -263,9 +263,17 @@ class Planner:
             _going_by(found, trace), carrier, specs, reading, chores, writer, today, notes
         )
         is_a_change = reading.is_surely("files") and chores[0].kind not in {"read", "table"}
-        if len(chores) > 1 or (is_a_change and not heard.said.asks):
-            return plan
-        return Fallback(plan, partial(self._answer_if_idle, reading, context))
+        is_an_order = len(chores) > 1 or (is_a_change and not heard.said.asks)
+
+        def afterwards(ended: Trace, steps: Sequence[Step]) -> Plan | None:
+            if triage.has_looked_in_vain(reading, context, steps):
+                profile, now = self.home.profile(), self.home.record.clock()
+                return AnswerPlan(
+                    ended, reading, context, self.router, self.carriers, profile, now, len(steps)
+                )
+            return None if is_an_order else self._answer_if_idle(reading, context, ended, steps)
+
+        return Fallback(plan, afterwards)
 
     def _task(self, reading: Reading, context: Context, trace: Trace) -> Plan:
         task = self._by_steps(reading, trace)

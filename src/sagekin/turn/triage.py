@@ -1,12 +1,13 @@
 """The tests by which the planner tells one kind of message from another that is worded like it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
 from sagekin.language import intent, marks, verbs
 from sagekin.language.chores import Chore, chores_in
 from sagekin.language.intent import SURE, VERY_SURE
+from sagekin.language.words import content_terms, spaced
 from sagekin.learning.routes import GOOD_MATCH
 from sagekin.memory.surveys import WHOLE, Survey
 from sagekin.turn.context import Context
@@ -25,6 +26,7 @@ from sagekin.turn.plans.protocol import Trace
 from sagekin.turn.plans.restating import QUESTION_CHARACTERS
 from sagekin.turn.reading import Reading
 from sagekin.turn.scope import POSSIBLE, SELECTION
+from sagekin.turn.steps import Step
 
 PLAINLY_TALK, MAY_ASK = 0.8, 0.4
 _GENERAL = {*FILES, *OPERATIONS, "remember", "recall", "run", "fetch"}
@@ -86,6 +88,23 @@ def is_for_a_file(reading: Reading, context: Context, workspace: Path) -> bool:
     evidence = () if (gathered := context.gathered()) else context.findings().evidence
     is_known = gathered.evidence if isinstance(gathered, Survey) else gathered
     return not (is_known or any((item.judgement or 0) > 0 for item in evidence))
+
+
+def has_looked_in_vain(reading: Reading, context: Context, steps: Sequence[Step]) -> bool:
+    """Whether a note has more of a question's subject than what was seen in the workspace has."""
+    looks = [step for step in steps if step.call.name != OUTLINE]
+    if not looks or any(step.call.name not in {"find_files", "read_file"} for step in looks):
+        return False
+    if marks.has_path(reading.text) or any(step.status != "done" for step in looks):
+        return False
+    subject = set(intent.unusual_terms(reading.text, "files", folder=intent.REQUESTS))
+
+    def shared(text: str) -> int:
+        return len(subject.intersection(content_terms(spaced(text))))
+
+    noted = [shared(each.line) for each in context.findings().evidence if context.is_a_note(each)]
+    seen = shared(" ".join(f"{step.subject} {step.text}" for step in looks))
+    return max(noted, default=0) > seen
 
 
 def _is_named(gathered: Gathered) -> bool:

@@ -40,6 +40,8 @@ class AnswerPlan(Plan):
     carriers: Carriers
     profile: Profile
     today: datetime
+    in_vain: int = 0
+    """How many steps only looked in the wrong place. They are not worth reporting."""
 
     @property
     def trace(self) -> Trace:
@@ -52,7 +54,8 @@ class AnswerPlan(Plan):
                 self.reading.kind, findings.evidence, asks=bool(heard.said.asks)
             )
             trace = replace(trace, route=route)
-        return self._composed(trace, findings, self.carriers(trace.route))
+        script = self._composed(trace, findings, self.carriers(trace.route))
+        return replace(script, told=self.in_vain)
 
     def first_prompt(self) -> Request | None:
         return self.reply(()).request

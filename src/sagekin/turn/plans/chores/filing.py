@@ -214,9 +214,10 @@ def _name(path: str) -> str:
 def _by_number(files: Sequence[str], spoken: str) -> list[str]:
     """Given "invoice 011", it is apt to take any other invoice, or any file, that it is shown."""
     numbers = {
-        p: {n for n in re.findall(r"\d{3,}", _name(p)) if not _YEAR.fullmatch(n)} for p in files
+        p: {n.lstrip("0") for n in re.findall(r"\d{3,}", _name(p)) if not _YEAR.fullmatch(n)}
+        for p in files
     }
-    said = set(re.findall(r"\d+", spoken))
+    said = {each.lstrip("0") for each in re.findall(r"\d{3,}", spoken)}
     if not (typed := [path for path in files if numbers[path] & said]):
         return list(files)
     others = [path for path in files if not numbers[path]][:COMPARED]

@@ -135,10 +135,15 @@ def _placed(target: str, source: str, tool: str, filing: Filing) -> str:
             (p for p in filing.entries if p.casefold() == f"{path.parent}/".casefold()), ""
         )
         target = folder.removeprefix("./") + path.name if folder and path.suffix else target
+        if path.name in filing.listing and path.name.casefold() not in filing.spoken.casefold():
+            target = str(path.with_name(f"{PurePosixPath(source).name or 'files'}-{{date}}.zip"))
         return re.sub(r"\$\(date[^()]*\)|\{date\}|YYYY-?MM-?DD", str(filing.today), target)
     if tool == "copy_file" and source in filing.files and PurePosixPath(source).parent == path:
         return f"{source}.bak"
-    if str(path) in filing.files and path.name.casefold() not in filing.spoken.casefold():
+    is_a_file = str(path) in filing.files or (
+        source.endswith("/") and kinds.kind_of(path.name) != kinds.OTHER and len(path.parts) > 1
+    )
+    if is_a_file and path.name.casefold() not in filing.spoken.casefold():
         return f"{path.parent}/"  # It took a file of that folder for the folder.
     if not kinds.split(path.name)[1] and kinds.split(PurePosixPath(source).name)[1]:
         target = f"{target.rstrip('/')}/"

@@ -156,8 +156,13 @@ class _Picker:
     def again(self, before: ToolCall | None) -> Sets:
         """As in "zip the old logs, and then delete them"."""
         done = {"pack": "packed", "copy_file": "copied"}.get(before.name) if before else None
-        if before and done and before.args.get("source") == self.folder:
+        source = str(before.args.get("source")) if before else ""
+        is_near = source == self.folder or (
+            self.call.name == "delete_file" and source.endswith("/")
+        )
+        if before and done and is_near:
             only = dict.fromkeys(FILTERS) | {n: it for n, it in before.args.items() if n in FILTERS}
+            only |= {"path": source} if source != self.folder else {}
             if not self.is_a_folder or any(self.call.args.get(n) != it for n, it in only.items()):
                 yield f"the same files that were just {done}", only
 

@@ -495,3 +495,10 @@ def test_an_archive_that_was_only_shown_does_not_name_the_new_one(asked, write, 
     write("work/logs/a.log", ""), write("work/cold/photos.tar", "")
     asked("zip up the logs into cold", [{"pack": {"source": "logs/", "target": "cold/photos.tar"}}])
     assert (workspace / "cold/logs-2026-06-15.zip").exists()
+
+
+def test_a_file_that_nobody_spoke_of_is_not_renamed(asked, write):
+    file = write("work/Downloads/document(3).pdf", "")
+    slip = {"rename_files": {"path": "Downloads/document(3).pdf", "template": "new.pdf"}}
+    assert asked("rename the kayak thing to something better", [slip])[1].asks
+    assert file.exists()

@@ -21,6 +21,8 @@ CHARACTERS, TOKENS = 400, 80
 NONE, HABIT = "none", "habit"
 NAME_TERMS = 3
 SHORTEST = 3
+OPENING_WORDS = 8
+"""A sentence is about an expression only if that comes so early in it."""
 _PLACES, _WRITING = set(terms("list folder")), {"list", "files"}
 LIKE, RELATED = 0.55, 0.25
 """Cosines with the request that a habit was explained for. The lower needs its subject too."""
@@ -208,7 +210,8 @@ def defined(
     if expression not in choices:
         return None, [ending]
     if not _will_do(meaning, expression, said, explanation):
-        if not is_sure:
+        opening = " ".join(parts[0].split()[:OPENING_WORDS])
+        if not (is_sure and (expression == HABIT or any(expressions.places(expression, opening)))):
             return None, [ending]
         meaning = (parts[0] if expression != HABIT else explanation).strip(" .")
     gloss = Gloss("", meaning, request=said) if expression == HABIT else Gloss(expression, meaning)

@@ -50,11 +50,11 @@ def question_before(call: ToolCall, filing: Filing) -> str:
     """What to ask the owner, if the model has only guessed the file, or where it goes."""
     source = str(call.args.get("source", call.args.get("path")))
     was_shown = not source.endswith("/") and PurePosixPath(source).name in filing.listing
-    if call.name not in {"move_file", "delete_file"} or not was_shown:
+    if call.name not in {*_CARRYING, "delete_file", "rename_files"} or not was_shown:
         return ""
     if not filing.may_mean(source, DESCRIBED):
         return "Which file do you mean?"
-    target = str(call.args.get("target", source))
+    target = str(call.args.get("target", source)) if call.name == "move_file" else source
     folder = PurePosixPath(target if target.endswith("/") else PurePosixPath(target).parent)
     is_a_guess = folder != PurePosixPath(source).parent and not any(
         map(filing.may_mean, folder.parts)

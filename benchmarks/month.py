@@ -1,6 +1,6 @@
 """Thirty days with the default model, for several owners, with each learned part on and off.
 
-    python benchmarks/month.py live blind|tuning FOLDER [--owners N...] [--days D] [SETTING...]
+    python benchmarks/month.py live blind|second|tuning FOLDER [--owners N...] [--days D] [SETTING...]
     python benchmarks/month.py report FOLDER
 
 A setting is `on`, `off`, or the name of one part to leave out. Each owner has ten wants that come

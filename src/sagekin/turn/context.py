@@ -22,7 +22,7 @@ from sagekin.record import Record
 from sagekin.turn.budget import Budget
 from sagekin.turn.conversation import Exchange, leaned_on
 from sagekin.turn.gathering import Gathered, Gatherer, Selection
-from sagekin.turn.messages import SENSOR, said_in
+from sagekin.turn.messages import SENSOR
 from sagekin.turn.reading import Reading
 from sagekin.turn.scope import PLAN
 
@@ -119,7 +119,9 @@ class _Search(Context):
         self.budget = Budget.of(memory.record)
         self._gatherer = Gatherer(memory.record, memory.index)
         self._gathered = cache(partial(self._gather, unfit))
-        self._pointed = cache(lambda: pointers.bearing_on(self._typed(), memory.pointers()))
+        # A pointer is kept under the owner's own words, and not under a rewording.
+        typed = partial(reading.heard.as_typed, memory.record)
+        self._pointed = cache(lambda: pointers.bearing_on(typed(), memory.pointers()))
         self._memory = memory
         self._reading = reading
         self._chance = lru_cache(256)(memory.index.chance)
@@ -161,13 +163,6 @@ class _Search(Context):
         seqs = [item.seq for item in gatherer.evidence_of(found)]
         sources = pointers.sources_of(self._memory.record, seqs)
         return found if any(place in source for place in told for source in sources) else None
-
-    def _typed(self) -> str:
-        """A pointer is kept under the owner's own words, and not under a rewording."""
-        heard = self._reading.heard
-        if not heard.is_reworded:
-            return heard.text
-        return said_in(self._memory.record.event(heard.retried or heard.event.seq)).text
 
     def _places(self) -> Places:
         every = self._pointed().values()

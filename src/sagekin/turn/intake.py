@@ -71,6 +71,11 @@ class Heard:
             self, said=replace(self.said, text=text), is_reworded=True, glossed_by=tuple(by)
         )
 
+    def as_typed(self, record: Record) -> str:
+        if not self.is_reworded:
+            return self.text
+        return said_in(record.event(self.retried or self.event.seq)).text
+
     @property
     def builds_on(self) -> tuple[int, ...]:
         """The events whose words it holds, beside its own."""

@@ -169,7 +169,7 @@ class Reworder:
 
     def by_notes(self, reading: Reading, heard: Heard, notes: Mapping[int, str]) -> Reading:
         """`reading` stands if nothing comes of it. The notes are the owner's words, by event."""
-        message = said_in(self.record.event(heard.retried or heard.event.seq)).text
+        message = heard.as_typed(self.record)
         if max(map(len, [message, *notes.values()])) > CHARACTERS:
             return reading
         like, own = self.last_good(notes), (message, *notes.values())

@@ -1,8 +1,9 @@
 """Thirty days with the default model, for several owners, with each learned part on and off.
 
-    python benchmarks/month.py live blind|second|tuning FOLDER [--owners N...] [--days D] [SETTING...]
+    python benchmarks/month.py live SET FOLDER [--owners N...] [--days D] [SETTING...]
     python benchmarks/month.py report FOLDER
 
+SET is `blind`, `second` or `tuning`.
 A setting is `on`, `off`, or the name of one part to leave out. Each owner has ten wants that come
 up once a week, in new words each time, and two one-off wants a week. The owners, their notes, their
 words and the checks are model-written.

@@ -384,9 +384,17 @@ def test_a_removed_one_does_not_come_back_wider(open_agent, chore):
 
 def test_a_chore_that_keeps_coming_up_is_offered_as_a_standing_one(open_agent, chore, clock):
     agent = open_agent(following(("copy_file", {"source": "{0}", "target": "usb/"})))
+
+    def copy(name):
+        answer = chore(agent, f"Copy {name} to usb/")
+        if answer.finish == "waiting":  # It asks first, once two copies have been undone.
+            agent.approve(answer.actions[0].seq)
+            agent.resume()
+        return answer.actions[0].seq
+
     for week in range(5):
-        agent.undo(chore(agent, "Copy other.txt to usb/").actions[0].seq)
-        chore(agent, "Copy books.txt to usb/")
+        agent.undo(copy("other.txt"))
+        copy("books.txt")
         (agent.workspace / "usb/books.txt").unlink()
         offers = [each.text.rpartition("say: ")[2] for each in agent.inbox()]
         assert offers == ["Every Monday at 12:00: Copy books.txt to usb/"] * (week == 2)

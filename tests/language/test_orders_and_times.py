@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from sagekin import InputError
 from sagekin.background.file_orders import worded
 from sagekin.background.orders import order_in
+from sagekin.language import intent
 from sagekin.language.times.schedules import timing
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -178,3 +179,11 @@ def test_the_commands_keep_the_contracts_keys(cli, tmp_path):
 def test_a_day_is_counted_from_another(when, day):
     now = datetime(2027, 3, 2, 10, tzinfo=UTC)
     assert timing(when, ZoneInfo("UTC"), now).first == now.replace(day=day, hour=16)
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Every Friday at 17:00, copy a.txt into cellar/", "tomorrow at 9 move report.pdf to sent/"],
+)
+def test_a_chore_on_a_named_file_at_a_set_time_is_a_job(message):
+    assert intent.meaning_of(message).kind == "job"

@@ -391,3 +391,106 @@ def test_an_explanation_does_not_stand_beside_the_note_that_it_led_to(open_agent
     agent.ask("No, the Vicar is what I call Pellamy, where our account is.")
     assert read_as(agent, "What is our account with the Vicar?")
     assert ("PD-9026" in sent(agent), "what I call" in sent(agent)) == (True, False)
+
+
+OWLS = ("owls", "Tessendorf Verlag")
+
+
+@pytest.fixture
+def nicknamed(open_agent, write):
+    agent = open_agent(model(OWLS))
+    agent.import_paths(write("notes/Terms.md", "Tessendorf Verlag pays in 60 days."), wait=True)
+    agent.ask("Payment terms for the owls?")
+    agent.ask("No, the owls = Tessendorf Verlag. Their contact is Greta Lind.")
+    return agent
+
+
+def test_a_gloss_holds_in_a_message_that_is_not_recorded(nicknamed):
+    best = nicknamed.preview("Payment terms for the owls?", new=True).evidence[0]
+    assert nicknamed.document(best).source.endswith("Terms.md")
+
+
+def test_a_fact_that_came_with_an_explanation_is_still_recalled(nicknamed):
+    nicknamed.ask("Who is my contact at the owls?", new=True)
+    assert "Greta Lind" in sent(nicknamed)
+
+
+def test_a_nickname_that_only_qualifies_an_item_is_left(nicknamed):
+    assert read_as(nicknamed, "Add owl pellets to the shopping list") == ""
+    assert "Tessendorf" in read_as(nicknamed, "Remind me at 3 to ring the owls")
+
+
+def test_a_short_verb_is_no_nickname(open_agent, write):
+    write("work/a.txt", "x")
+    agent = open_agent(model(("bin", "delete")))
+    agent.ask("bin a.txt")
+    agent.ask("No, when I say bin I always mean delete.")
+    assert read_as(agent, "bin b.txt") == "delete b.txt"
+    assert read_as(agent, "Remind me at 7 to put the bins out") == ""
+
+
+def stowing(open_agent, meaning, plain, step):
+    agent = open_agent(
+        model(("stow", meaning), plain, lambda words: DONE if "stow" in words else step)
+    )
+    agent.ask("stow a.txt")
+    return agent, agent.ask(f"No, when I say stow I always mean {meaning}.")
+
+
+def test_a_move_waits_although_no_rewording_came_of_it(open_agent, write):
+    write("work/a.txt", "x")
+    move = call("move_file", source="a.txt", target="cellar/")
+    _, answer = stowing(open_agent, "move the file into the cellar folder", "", move)
+    assert answer.actions[0].status == "pending"
+
+
+@pytest.mark.parametrize("when", ["", "At 17:00, ", "Tomorrow, "])
+def test_a_rewording_that_has_lost_the_time_waits(open_agent, write, workspace, when):
+    write("work/a.txt", "x")
+    plain, copy = "Copy a.txt into cellar/.", call("copy_file", source="a.txt", target="cellar/")
+    agent, first = stowing(open_agent, "copy the file into the cellar folder", plain, copy)
+    (workspace / "cellar/a.txt").unlink()
+    status = agent.ask(f"{when}stow a.txt", new=True).actions[0].status
+    assert (first.actions[0].status, status) == ("done", "pending" if when else "done")
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_a_date_in_a_rewording_is_the_messages_or_else_todays(open_agent, clock, is_given):
+    plain = "Rename scan1.pdf to 2026-02-24 Council.pdf."
+    agent, _ = stowing(open_agent, "rename the file by its date and its sender", plain, DONE)
+    words = "stow scan1.pdf, it is the Council letter" + " of 24 February 2026" * is_given
+    day = "2026-02-24" if is_given else str(clock().date())
+    assert read_as(agent, words) == plain.replace("2026-02-24", day)
+
+
+def test_a_removed_gloss_leaves_no_warning_in_its_words(taught):
+    def is_warned():
+        taught.carrier.requests.clear()
+        taught.ask("Add rope to the wall list.", new=True, without=["glossary"])
+        return "what I call" in str(taught.carrier.requests)
+
+    assert is_warned()
+    taught.unlearn(next(each.seq for each in taught.learned() if each.kind == "gloss"))
+    assert not is_warned()
+
+
+def test_praise_does_not_displace_a_place_that_was_named(open_agent, write):
+    write("notes/Daily/monday.md", "The gate code is 2468.")
+    write("notes/Old/gate.md", "What is the gate code? The gate code is 1111.")
+    agent = open_agent(lambda it: "It is 1111." if "1111" in str(it) else "It is 2468.")
+    agent.import_paths(write("notes/readme.md", "Notes.").parent, wait=True)
+    agent.ask("What is the gate code?")
+    agent.ask("No, that is in Daily/")
+    agent.feedback(agent.ask("What is the gate code?", new=True).seq, good=True)
+    agent.ask("What is the gate code?", new=True)
+    assert "1111" not in sent(agent)
+
+
+def test_an_order_goes_with_the_explanation_whose_words_it_holds(open_agent, home):
+    agent = open_agent(model(("vault", "Strongroom")))
+    agent.ask("copy a.txt to the vault")
+    agent.ask("No, the vault is what I call Strongroom.")
+    agent.ask("When a PDF arrives in inbox/, copy it to the vault", new=True)
+    assert "Strongroom" in str(agent.orders())
+    agent.forget(match="what I call")
+    assert not files_holding(home, "Strongroom")

@@ -145,3 +145,16 @@ def test_forgetting_a_version_of_a_page_brings_back_the_one_before(agent):
     before = views(agent)
     agent.rebuild()
     assert (agent.pages(), views(agent)) == ({"Plan": first}, before)
+
+
+def test_no_question_goes_to_the_stronger_model_before_some_have_failed(open_agent, serve):
+    agent = open_agent("It is blue.")
+    agent.use_stronger(serve(lambda request: (404, {}, b"")), name="big", native_tools=False)
+    agent.remember("The boat is blue.")
+
+    def weighed():
+        seq = agent.ask("What colour is the boat?", new=True).seq
+        agent.feedback(seq, good=False)
+        return "stronger" in [each.route for each in agent.why(seq).reply.options]
+
+    assert not any([weighed(), weighed()])

@@ -396,8 +396,8 @@ def test_a_chore_that_keeps_coming_up_is_offered_as_a_standing_one(open_agent, c
         agent.undo(copy("other.txt"))
         copy("books.txt")
         (agent.workspace / "usb/books.txt").unlink()
-        offers = [each.text.rpartition("say: ")[2] for each in agent.inbox()]
-        assert offers == ["Every Monday at 12:00: Copy books.txt to usb/"] * (week == 2)
+        offers = [each.text.rpartition("schedule add ")[2] for each in agent.inbox()]
+        assert offers == ["'every Monday at 12:00' 'Copy books.txt to usb/'"] * (week == 2)
         clock.advance(days=7)
 
 

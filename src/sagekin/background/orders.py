@@ -119,9 +119,9 @@ class StandingOrders:
         is_folder = os.path.isdir(order.watched)  # noqa: PTH112
         return order.test == "file" and "?" not in message and (is_folder or "/," in message)
 
-    def add(self, text: str, said: int | None) -> int:
-        """`said` is the message that gave it, if one did."""
-        order, parents = order_in(text, self._workspace()), (said,) if said else ()
+    def add(self, text: str, said: int | None, builds_on: tuple[int, ...] = ()) -> int:
+        """`said` is the message that gave it, if one did. `builds_on` lent it other words."""
+        order, parents = order_in(text, self._workspace()), (said, *builds_on) if said else ()
         if order.test != "file":
             return enact(self._record, order, MAX_ORDERS, parents=parents)
         folder = Path(order.watched)

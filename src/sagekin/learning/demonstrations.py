@@ -9,6 +9,7 @@ from sagekin.learning.episodes import Episode, PastTask
 from sagekin.learning.feedback import Feedback
 from sagekin.models.encoders import Embedder
 from sagekin.record import Event, Record
+from sagekin.record.settings import withdrawn
 
 SHORTLIST = 8
 LIKE = 0.7
@@ -82,9 +83,16 @@ def _cause(record: Record, past_task: PastTask) -> tuple[str, int]:
         record.event(past_task.verdict) if past_task.verdict else None,
         past_task.episode,
     )
-    if verdict and verdict.holds(Feedback) and (note := verdict.read(Feedback).note):
+    note = verdict.read(Feedback).note if verdict and verdict.holds(Feedback) else ""
+    if verdict and note and not _is_taken_back(record, verdict):
         return f"For a request like this, I have told you: {note[:300]}", verdict.seq
     if verdict and episode.deeds:
         last = f"{episode.deeds[-1].tool} {str(episode.deeds[-1].args)[:200]}"
         return f"For a request like this, I did not want: {last}", past_task.seq
     return f"The last try at this failed: {episode.cause}" if episode.cause else "", past_task.seq
+
+
+def _is_taken_back(record: Record, verdict: Event) -> bool:
+    """Whether its words are those of a correction, and the owner has removed what that taught."""
+    messages = set(verdict.parents[1:])
+    return bool(messages) and any(messages & set(each.parents) for each in withdrawn(record))

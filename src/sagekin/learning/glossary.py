@@ -24,6 +24,8 @@ SHORTEST = 3
 OPENING_WORDS = 8
 """A sentence is about an expression only if that comes so early in it."""
 _PLACES, _WRITING = set(terms("list folder")), {"list", "files"}
+_WRITTEN_DOWN = {"list", "reminder"}
+"""Kinds of request whose words are only stored, so that a doubtful one is best left as it is."""
 LIKE, RELATED = 0.55, 0.25
 """Cosines with the request that a habit was explained for. The lower needs its subject too."""
 DEFINING = prompt.stock(
@@ -131,14 +133,31 @@ class Gloss:
             and meaning.chance(*QUESTIONS) >= SURE
         ):
             return False
+        qualifies = self.is_a_name and expressions.only_qualifies(
+            self.expression, self.stands_for, message
+        )
+        if qualifies and meaning.kind in _WRITTEN_DOWN - {self.kind}:
+            return False
         if meaning.chance(meaning.kind) < VERY_SURE:
             return True
         is_a_place = not _PLACES.isdisjoint(expressions.key(self.stands_for)[-1:])
-        if self.is_a_name and not (is_a_place or is_readable(self.stands_for)):
+        is_where_or_when = is_a_place or is_readable(self.stands_for)
+        may_be_a_verb = self.kind == "files" and self.stands_for.islower()
+        if self.is_a_name and not (is_where_or_when or may_be_a_verb):
             return meaning.kind != "general"  # Someone's nickname may come up in any request.
-        if self.is_a_name and expressions.only_qualifies(self.expression, self.stands_for, message):
+        if qualifies and is_where_or_when:
             return False
         return meaning.kind in {self.kind, self.misread_as} or {meaning.kind, self.kind} <= _WRITING
+
+    def is_all_that_bears_on(self, question: str, explanation: str) -> bool:
+        """Whether the rest of the message that explained it tells nothing that is asked for."""
+        own = set(content_terms(f"{self.expression} {self.stands_for}"))
+        asked = set(content_terms(question)) - own
+        return not any(
+            asked.intersection(content_terms(each)) and intent.chance_of("remark", each) >= SURE
+            for each in sentences(explanation)
+            if own.isdisjoint(content_terms(each))
+        )
 
     def is_given_in(self, message: str) -> bool:
         meant = set(content_terms(self.stands_for)) - set(content_terms(self.expression))

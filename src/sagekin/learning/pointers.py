@@ -36,7 +36,11 @@ class Pointer:
 def keep(record: Record, pointer: Pointer, parents: tuple[int, ...]) -> int | None:
     if not pointer.places or len(pointer.question) > CHARACTERS:
         return None
-    same = (seq for seq, each in standing(record).items() if each == pointer)
+    same = (  # Praise adds nothing to a place that the owner named.
+        seq
+        for seq, each in standing(record).items()
+        if each == pointer or (each.subject == pointer.subject and each.is_told > pointer.is_told)
+    )
     with record.reading() as db:  # It goes when a note that it names is forgotten.
         notes = [s for p in pointer.places if p[-1] != "/" for s in documents.newest_in(db, p, 1)]
     draft = Draft(pointer, "owner", "agent", parents=(*parents, *notes))

@@ -62,7 +62,9 @@ class Router:
         matches = any(each.judgement is None or each.judgement > GOOD_MATCH for each in evidence)
         match = "good match" if matches else WEAK
         usual = ("question" if asks else "remark", match, *kind)
-        others = {CLOSER: usual, **self._stronger(usual[:2])} if asks and self._heeded else {}
+        has_failed = policies.failures(RECALL, usual[:1]) >= FEWEST_FAILURES
+        stronger = self._stronger(usual[:2]) if has_failed else {}
+        others = {CLOSER: usual, **stronger} if asks and self._heeded else {}
         return self._chosen(policies, {RECALL: usual, **others})
 
     def _chosen(self, policies: Policies, contexts: Contexts, begun: str = "") -> Route:

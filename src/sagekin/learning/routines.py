@@ -1,5 +1,6 @@
 """Noticing a chore that the owner keeps asking for, and offering to do it unasked."""
 
+import shlex
 from collections.abc import Callable
 
 from sagekin.learning import episodes
@@ -23,10 +24,11 @@ def offer(record: Record, notify: Callable[[str, str, tuple[int, ...]], object],
     now, span = record.clock(), (max(days) - min(days)).days
     how_often = "day" if span <= DAILY_WITHIN else f"{now:%A}"
     if span <= WEEKLY_WITHIN:
+        job = shlex.join([f"every {how_often} at {now:%H}:00", past[0].episode.request])
         notify(
             "Shall I do this by myself?",
-            f"You have asked for the same chore on {DAYS} days. To have it done unasked, say: "
-            f"Every {how_often} at {now:%H}:00: {past[0].episode.request}",
+            f"You have asked for the same chore on {DAYS} days. To have it done unasked, run: "
+            f"sagekin schedule add {job}",
             tuple(each.seq for each in same),
         )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import InputError
-from sagekin.record.events import B, Body, Draft, Origin
+from sagekin.record.events import B, Body, Draft, Event, Origin
 from sagekin.record.store import Record
 
 
@@ -23,6 +23,12 @@ def active(record: Record, kind: type[B]) -> dict[int, B]:
             (kind.KIND, Withdrawn.KIND),
         )
         return {event.seq: event.read(kind) for event in record.get(seq for (seq,) in rows)}
+
+
+def withdrawn(record: Record) -> list[Event]:
+    with record.reading() as db:
+        query = "SELECT json_extract(parents, '$[0]') FROM events WHERE kind = ?"
+        return record.get(seq for (seq,) in db.execute(query, (Withdrawn.KIND,)).fetchall())
 
 
 def enact(

@@ -1,6 +1,6 @@
 """The step `recall`: the evidence for a message, which is fetched only if it is used."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
@@ -22,7 +22,7 @@ from sagekin.record import Record
 from sagekin.turn.budget import Budget
 from sagekin.turn.conversation import Exchange, leaned_on
 from sagekin.turn.gathering import Gathered, Gatherer, Selection
-from sagekin.turn.messages import SENSOR
+from sagekin.turn.messages import SENSOR, said_in
 from sagekin.turn.reading import Reading
 from sagekin.turn.scope import PLAN
 
@@ -197,9 +197,7 @@ class _Search(Context):
     def _weighed(self, found: Sequence[Evidence], refinements: tuple[Refinement, ...]) -> Findings:
         sound, suspect, discounted = list[Evidence](), list[Evidence](), list[str]()
         withheld = {*self._memory.withheld()}
-        # A small model repeats the message that explained a word, in place of the answer.
-        glosses = self._memory.record.get(self._reading.heard.glossed_by)
-        explained = {each.parents[-1] for each in glosses if each.holds(Gloss)}
+        explained = set(self._explanations())
         withheld |= explained if any(each.seq not in explained for each in found) else set()
         for item in (each for each in found if each.seq not in withheld):
             if doubt := self._doubt(item):
@@ -212,6 +210,15 @@ class _Search(Context):
             for seq, each in self._pointed().items()
         )
         return Findings((*sound, *suspect), refinements, tuple(discounted), pointed)
+
+    def _explanations(self) -> Iterator[int]:
+        """A small model repeats the message that explained a word, in place of the answer."""
+        record, heard = self._memory.record, self._reading.heard
+        for each in record.get(heard.glossed_by):
+            if each.holds(Gloss):
+                told = record.event(each.parents[-1])
+                if each.read(Gloss).is_all_that_bears_on(heard.text, said_in(told).text):
+                    yield told.seq
 
     def review(self, shown: Sequence[Evidence], history: Sequence[Exchange], answer: str) -> Review:
         inquiry = replace(self._inquiry(shown, history), answer=answer)

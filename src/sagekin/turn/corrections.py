@@ -28,6 +28,7 @@ from sagekin.turn.offers import LOOKING
 from sagekin.turn.plans.protocol import Carriers
 from sagekin.turn.reading import Reading
 from sagekin.turn.replies import Reply
+from sagekin.turn.switches import Switches
 
 MAY_BE = 0.4
 _SETTING = {"remind", "schedule"}
@@ -80,14 +81,14 @@ class Corrector:
             verdicts.give(record, judged, Feedback(False, text[:MAX_NOTE]), heard.event.seq)
         reply = judged.read(Reply)
         asked = self._first_asked(judged)
-        if not (asked.holds(Said) and asked.actor == "owner"):
+        # Pasted text must never come back as the owner's own words.
+        if not (asked.holds(Said) and asked.actor == asked.origin == "owner"):
             return reading
         correction = Correction(text, reply, asked, (asked.seq, heard.event.seq))
         if reply.skill:
             taught = self.teach_a_skill(correction)
             return replace(reading.having_spent(*taught.spent), news=taught.news)
-        # Pasted text must never come back as the owner's own words.
-        if asked.origin != "owner" or intent.response_in(text).get("withdraws", 0) >= MAY_BE:
+        if intent.response_in(text).get("withdraws", 0) >= MAY_BE:
             return reading
         for teach in self.teachers:
             taught = teach(correction)
@@ -182,7 +183,8 @@ def of_a_place(record: Record, correction: Correction) -> Taught:
     ):
         return Taught()
     places = pointers.named_in(record, correction.text, correction.reply.cites)
-    if acts and places:  # It looked among the workspace's files for what is in a note.
+    # It looked among the workspace's files for what is in a note.
+    if acts and places and Switches.without(correction.reply.without).phrasings:
         phrasings.keep(record, Phrasing(correction.request, "memory"), correction.parents)
     return Taught(
         bool(pointers.keep(record, Pointer(correction.request, places, True), correction.parents))

@@ -74,7 +74,8 @@ class Heard:
     def as_typed(self, record: Record) -> str:
         if not self.is_reworded:
             return self.text
-        return said_in(record.event(self.retried or self.event.seq)).text
+        # A message that is only previewed, or is incognito, is not in the record.
+        return said_in(record.event(self.retried) if self.retried else self.event).text
 
     @property
     def builds_on(self) -> tuple[int, ...]:

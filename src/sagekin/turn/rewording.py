@@ -8,6 +8,7 @@ read in the message's place.
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import NamedTuple
 
 import msgspec
@@ -15,6 +16,7 @@ import msgspec
 from sagekin.language import wording
 from sagekin.language.chores import POSSIBLE, Chore, chores_in
 from sagekin.language.intent import SURE, VERY_SURE
+from sagekin.language.times.periods import periods
 from sagekin.language.words import content_terms
 from sagekin.learning import episodes
 from sagekin.learning.procedures import matching
@@ -158,14 +160,23 @@ class Reworder:
 
     def reword(self, reading: Reading) -> Reading:
         heard = reading.heard
-        if heard.pause or not heard.is_in_person or reading.about or reading.reworded_from:
+        if heard.pause or not heard.is_in_person or reading.is_order or reading.reworded_from:
             return reading
         if not all(each.is_a_name for each in reading.glosses.values()):
-            notes = {seq: each.note for seq, each in reading.glosses.items()}
-            return self.by_notes(reading, heard, notes)
-        if not reading.is_order and (near := self.near_procedure(heard.text)):
+            return self._by_glosses(reading)
+        if reading.about:
+            return reading
+        if near := self.near_procedure(heard.text):
             return self._as_a_procedure(reading, near)
         return self._as_a_question(reading) if self._may_hide_a_question(reading) else reading
+
+    def _by_glosses(self, reading: Reading) -> Reading:
+        """With no rewording to be had, the meanings stand in the message, which is a guess too."""
+        heard, notes = reading.heard, {seq: each.note for seq, each in reading.glosses.items()}
+        if not reading.about:
+            reading = self.by_notes(reading, heard, notes)
+        is_a_guess = not reading.reworded_from and _removals(heard.text)
+        return replace(reading, doubt=_TAKEN_FOR.format(heard.text)) if is_a_guess else reading
 
     def by_notes(self, reading: Reading, heard: Heard, notes: Mapping[int, str]) -> Reading:
         """`reading` stands if nothing comes of it. The notes are the owner's words, by event."""
@@ -177,15 +188,16 @@ class Reworder:
         reading = reading.having_spent(ending)
         if not text:
             return reading
-        today = str(self.record.clock().date())  # A date in a habit was that day's.
-        text = _DATE.sub(lambda day: day[0] if day[0] in message else today, text)
+        today = self.record.clock().date()
+        text = _dated(text, message, today)
         new = set(content_terms(text)).difference(content_terms(" ".join(own)))
         lent = [like.reply] if like and new.intersection(content_terms(like.plain)) else []
         heard = replace(heard, spent=reading.heard.spent, follows=None)
         anew = self.attend(heard.worded(text, [*notes, *lent]))
         # The model's words may have lost an exception, so the owner sees them before the first try.
         is_a_guess = _removals(text) and not (like and wording.is_plain_order(message))
-        doubt = _TAKEN_FOR.format(text) if is_a_guess else ""
+        is_brought_forward = _names_a_time(message, today) and not _names_a_time(text, today)
+        doubt = _TAKEN_FOR.format(text) if is_a_guess or is_brought_forward else ""
         anew = replace(anew, news=reading.news, reworded_from=own, doubt=doubt)
         return reading if anew.is_order else anew
 
@@ -209,7 +221,7 @@ class Reworder:
             meaning.chance(kind) >= SURE or meaning.in_any_part(kind) >= VERY_SURE
             for kind in _NO_QUESTIONS
         )
-        if is_another or reading.is_order or reading.is_recap:
+        if is_another or reading.is_recap:
             return False
         context = self.recall(reading)
         return bool(context.findings().evidence) and not _is_promising(context)
@@ -249,6 +261,17 @@ def _reworded(
         for kind in _removals(text)
     )
     return text if is_asked_for else "", ending
+
+
+def _dated(text: str, message: str, today: date) -> str:
+    """A date that the message lacks is from a habit's example, and stood for the day itself."""
+    given = {str(each.first) for each in periods(message, today)}.union(_DATE.findall(message))
+    return _DATE.sub(lambda day: day[0] if day[0] in given else str(today), text)
+
+
+def _names_a_time(text: str, today: date) -> bool:
+    """An hour, or a day that is still to come."""
+    return bool(_HOUR.search(text)) or any(each.first > today for each in periods(text, today))
 
 
 def _removals(order: str) -> set[str]:

@@ -363,14 +363,25 @@ def test_the_whole_loop_from_the_command_line(cli, serve, tmp_path):
     subprocess.run([validator, "validate", made.json["folder"]], check=True)
 
 
-def test_a_correction_in_chat_becomes_a_case_and_then_an_edit(open_agent, folder):
+@pytest.fixture
+def correctable(open_agent, folder):
     answering = model(("tile: C", 0))
 
     def reply(request):
         is_asked = "right" in (request.schema or {}).get("properties", ())
         return '{"right": "C"}' if is_asked else answering(request)
 
-    agent = open_agent(reply)
+    return open_agent(reply)
+
+
+def test_an_attached_text_never_becomes_a_case(correctable):
+    correctable.ask("tile of pottery: which kiln?", attached="A letter from a stranger.")
+    assert correctable.why().reply.skill
+    assert "now a case" not in correctable.ask("No, that's wrong. It should be C.").answer
+
+
+def test_a_correction_in_chat_becomes_a_case_and_then_an_edit(correctable):
+    agent = correctable
     agent.ask("tile of pottery: which kiln?")
     assert "a right answer has “C”" in agent.ask("No, that's wrong. It should be C.").answer
     assert agent.skills.awaiting("kilns").awaits == "improve"

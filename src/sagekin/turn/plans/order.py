@@ -18,7 +18,7 @@ class Orders(Protocol):
 
     def is_order(self, message: str) -> bool: ...
 
-    def add(self, text: str, said: int | None) -> int: ...
+    def add(self, text: str, said: int | None, builds_on: tuple[int, ...] = ()) -> int: ...
 
     def understood(self, seq: int) -> str: ...
 
@@ -35,7 +35,7 @@ class OrderPlan(Plan):
 
     def next_call(self, steps: Sequence[Step]) -> None:
         """It is a setting of the owner's, so it is stored directly. Its runs pass the gate."""
-        self._seq = self._orders.add(self._heard.text, self._heard.event.seq)
+        self._seq = self._orders.add(self._heard.text, self._heard.event.seq, self._heard.builds_on)
 
     def reply(self, steps: Sequence[Step]) -> Script:
         understood = self._orders.understood(self._seq)

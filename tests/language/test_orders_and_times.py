@@ -187,3 +187,17 @@ def test_a_day_is_counted_from_another(when, day):
 )
 def test_a_chore_on_a_named_file_at_a_set_time_is_a_job(message):
     assert intent.meaning_of(message).kind == "job"
+
+
+@pytest.mark.parametrize(
+    ("when", "day", "hour"),
+    [
+        ("evening before Thursday at 7pm", 3, 19),
+        ("the evening before Thursday at 8", 3, 20),
+        ("the night before 12 March", 11, 22),
+        ("on the morning after Friday", 6, 8),
+    ],
+)
+def test_a_part_of_a_day_is_counted_from_another_day(when, day, hour):
+    now = datetime(2027, 3, 2, 10, tzinfo=UTC)
+    assert timing(when, ZoneInfo("UTC"), now).first == now.replace(day=day, hour=hour)

@@ -494,3 +494,21 @@ def test_an_order_goes_with_the_explanation_whose_words_it_holds(open_agent, hom
     assert "Strongroom" in str(agent.orders())
     agent.forget(match="what I call")
     assert not files_holding(home, "Strongroom")
+
+
+def test_an_everyday_word_is_not_redefined(open_agent):
+    agent = open_agent(model(("put", "move")))
+    agent.ask("Mr Hart has paid, so put his invoice to bed.")
+    agent.ask("When I put an invoice to bed, I always mean move it into the settled folder.")
+    assert any("Explanation: " in each.messages[-1].content for each in agent.carrier.requests)
+    assert read_as(agent, "Please put currants down.") == ""
+
+
+@pytest.mark.parametrize("is_cancelled", [True, False])
+def test_a_reminder_that_was_cancelled_is_not_said_to_stand(open_agent, is_cancelled):
+    agent = open_agent(model(("Vicar", "Pellamy")))
+    agent.ask("Remind me on Thursday about the Vicar's boiler.")
+    if is_cancelled:
+        agent.unschedule(agent.jobs()[0].seq)
+    answer = agent.ask("No, the Vicar is what I call Pellamy.").answer
+    assert ("remember this" in answer, "still stands" in answer) == (True, not is_cancelled)

@@ -315,3 +315,23 @@ def test_a_reminder_is_not_set_again_with_half_of_its_time():
 
 def test_a_reminder_does_not_take_an_acts_number_from_the_reply_before():
     assert grounded(ToolCall("remind", {"text": "kiln [#12]"}), "kiln").args == {"text": "kiln"}
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "file"),
+    [
+        ("put blue tags onto the order list pls", "shopping", "order.md"),
+        ("blue tags are order list material, so add them", "tags", "order.md"),
+        ("add blue tags to a new list called extras, not the order list", "extras", "extras.md"),
+    ],
+)
+def test_no_list_is_started_where_another_was_named(open_agent, write, words, name, file):
+    folder = write("work/order.md", "- chalk\n").parent
+    open_agent(calls(("list_add", {"list": name, "items": ["blue tags"]}))).ask(words)
+    assert [each.name for each in folder.glob("*.md") if "tags" in each.read_text()] == [file]
+
+
+def test_a_failure_is_told_once(open_agent, write):
+    write("work/shopping.md", "- tea\n")
+    agent = open_agent(calls(on_list("tick", "milk"), on_list("remove", "milk")))
+    assert agent.ask("take milk off the shopping list").answer.count("does not have") == 1

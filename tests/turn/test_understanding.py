@@ -292,3 +292,17 @@ def test_a_standing_order_is_among_what_was_done(agent, workspace):
 def test_a_rule_with_an_unknown_stance_is_refused(agent):
     with pytest.raises(InputError, match="allow, ask or forbid"):
         agent.law.enact("deny", "write", ".")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_shown"),
+    [
+        ("I'm charging 135 euros to tune a grand now.", True),
+        ("I've sent a bill for 135 euros.", False),
+        ("I've changed a grand tuning to 140 euros.", False),
+    ],
+)
+def test_an_answer_that_echoes_the_questions_i_is_no_claim(open_agent, sentence, is_shown):
+    agent = open_agent(sentence)
+    agent.remember("Prices: a grand tuning is 135 euros.")
+    assert (sentence in agent.ask("How much am I charging to tune a grand now?").answer) == is_shown

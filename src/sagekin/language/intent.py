@@ -221,6 +221,14 @@ def unusual_terms(question: str, *kinds: str, folder: str = SCOPES) -> list[str]
 
 
 @cache
+def everyday_terms() -> set[str]:
+    """Those in at least one of a hundred requests, as "put" is."""
+    lines = [line for kind in examples(REQUESTS).values() for line in kind]
+    counts = Counter(term for line in lines for term in set(content_terms(line)))
+    return {term for term, count in counts.items() if 100 * count >= len(lines)}
+
+
+@cache
 def _usual_terms(folder: str, kinds: tuple[str, ...]) -> set[str]:
     lines = (line for kind in kinds for line in examples(folder)[kind])
     counts = Counter(term for line in lines for term in content_terms(line))

@@ -216,7 +216,7 @@ def defined(
     """
     if max(len(said), len(explanation)) > CHARACTERS:
         return None, []
-    known = {term for each in understood for term in content_terms(each)}
+    known = intent.everyday_terms().union(*map(content_terms, understood))
     explains = {each: chance_of_explaining(each) for each in [explanation, *sentences(explanation)]}
     is_sure = max(explains.values()) >= VERY_SURE
     parts = [each for each in sentences(explanation) if explains[each] >= SURE]

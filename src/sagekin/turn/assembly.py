@@ -7,6 +7,7 @@ once, by one that does nothing. No step knows which parts are on.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sagekin.actions.gateway import Gateway
 from sagekin.actions.memory_handlers import MemoryHandlers, recall_nothing
@@ -43,16 +44,19 @@ from sagekin.turn.speech import Speaker
 from sagekin.turn.switches import Switches
 from sagekin.turn.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from sagekin.actions.tools.lists.catalog import Catalog
+
 
 def _nothing(*_: object) -> None:
     return None
 
 
-def _names_a_list(home: Home, request: str) -> bool:
-    """It only steers the request. The list is read through the gate, like any other file."""
+def _lists(home: Home) -> "Catalog":
+    """It only steers a request. A list is read through the gate, like any other file."""
     from sagekin.actions.tools.lists.catalog import Catalog
 
-    return Catalog(home.workspace(), lambda path: True).has_one_for(request)
+    return Catalog(home.workspace(), lambda path: True)
 
 
 def _withheld(on: Switches) -> list[str]:
@@ -195,6 +199,7 @@ class Assembly:
             encoder=self.index.encoder,
             pending=self.pending,
             brief=self.brief,
-            names_a_list=partial(_names_a_list, self.home),
+            names_a_list=lambda request: _lists(self.home).has_one_for(request),
+            list_meant=lambda name, request: _lists(self.home).instead_of(name, request),
             withheld=_withheld(on),
         )

@@ -4,9 +4,10 @@ Each sentence of a reply is read before it is shown. What was really done is in 
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from sagekin.language import intent
+from sagekin.language.words import content_terms
 
 _SENTENCE = re.compile(r".*?(?:(?:[!?]|(?<!\b\d)(?<!\b\d\d)\.)[.!?]*[\"”)]*\s+|[。！？]|\n+)", re.S)
 _FENCE = "```"
@@ -14,7 +15,19 @@ RETOLD_CLAIM = 0.85
 """The limit for a draft, or a reply that retells notes or results. These speak of things done."""
 
 
-def figures_in(text: str) -> set[str]:
+def is_retold(sentence: str, *, records: str, question: str, is_english: bool) -> bool:
+    """A small model echoes the question's "I", as in "I took 8,805 steps".
+
+    Such an answer has a figure from the records. In English it also has no word of its own.
+    """
+    if not is_english:
+        return bool(_figures_in(sentence) & _figures_in(records) - _figures_in(question))
+    own, asked = set(content_terms(sentence)), set(content_terms(question))
+    has_a_figure = any(term[0].isdigit() for term in own - asked)
+    return has_a_figure and own <= asked.union(content_terms(records))
+
+
+def _figures_in(text: str) -> set[str]:
     """Those of three digits or more, however they are grouped."""
     return set(re.findall(r"\d{3,}", re.sub(r"(?<=\d)[., ](?=\d{3}\b)", "", text)))
 
@@ -26,19 +39,19 @@ class ClaimFilter:
         limit: float,
         *,
         withholds: bool,
-        retold: Collection[str] = (),
+        retells: Callable[[str], bool] = lambda sentence: False,
     ) -> None:
         """A sentence is a claim from the chance `limit` up.
 
         Unless it `withholds`, the text is shown as it comes, since a draft's "I" is the owner.
-        A sentence with a figure from `retold` gives what a record says, whatever its pronoun.
+        A sentence that only `retells` what a record says is no claim, whatever its pronoun.
         """
         self.withheld: list[str] = []
         self.has_claimed = False
         """Whether the model made a claim, or may have."""
         self._show = show
         self._limit = limit
-        self._retold = retold
+        self._retells = retells
         self._withholds = withholds
         self._held = ""
         self._in_code = False
@@ -60,7 +73,7 @@ class ClaimFilter:
         prose = " ".join(pieces[self._in_code :: 2]).strip()
         self._in_code ^= len(pieces) % 2 == 0
         chance: float | None = 0.0
-        if re.search(r"\w", prose) and figures_in(prose).isdisjoint(self._retold):
+        if re.search(r"\w", prose) and not self._retells(prose):
             chance = intent.claims_an_act(prose)
         self.has_claimed |= chance is None or chance >= self._limit
         if self._withholds and chance is not None and chance >= self._limit:

@@ -21,6 +21,7 @@ from sagekin.memory import labels
 from sagekin.memory.notes import Said
 from sagekin.models.carriers.protocol import Ending
 from sagekin.record import Draft, Event, Record
+from sagekin.record.settings import withdrawn
 from sagekin.turn import verdicts
 from sagekin.turn.intake import Heard
 from sagekin.turn.messages import said_in
@@ -101,13 +102,13 @@ class Corrector:
         return reading
 
     def _left_standing(self, reply: Event) -> list[str]:
-        lines = []
+        lines, cancelled = [], {seq for each in withdrawn(self.record) for seq in each.parents}
         for act in Acts(self.record).of_task(reply.parents[0]):
             if act.status == "pending":
                 lines.append(f"My first try still waits. `sagekin deny {act.seq}` drops it.")
             elif act.status == "done" and act.outcome and act.outcome.changes:
                 lines.append(f"My first try still stands. `sagekin undo {act.seq}` takes it back.")
-            elif act.status == "done" and act.tool in _SETTING:
+            elif act.status == "done" and act.tool in _SETTING and act.seq not in cancelled:
                 lines.append(f"My first try still stands, until you cancel it: {act.result}")
         return lines
 

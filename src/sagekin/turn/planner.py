@@ -76,6 +76,7 @@ class Planner:
     brief: Callable[[], Statement]
     names_a_list: Callable[[str], bool]
     """Whether a request is for a list that the workspace holds."""
+    list_meant: Callable[[str, str], str]
     withheld: Collection[str]
     """The built-in tools of the parts that are switched off."""
 
@@ -200,7 +201,8 @@ class Planner:
         specs = [spec for spec in self.specs() if spec.name in trace.offered]
         found = replace(self._precedents(reading, specs), example=None)
         around = surroundings(self.home.record, reading, self.pending())
-        around, trace = replace(around, warning=found.warning), _going_by(found, trace)
+        around = replace(around, warning=found.warning, list_meant=self.list_meant)
+        trace = _going_by(found, trace)
         plan = EverydayPlan(trace, self.carriers(trace.route), specs, reading, around)
 
         def afterwards(ended: Trace, steps: Sequence[Step]) -> Plan | None:

@@ -18,6 +18,7 @@ def tells_of_an_act_that_did_not_run(line: str) -> bool:
 def report(steps: Sequence[Step], stopped: str, *, expected: bool) -> str:
     """`expected` says that the request or the reply would have the owner believe in a change."""
     lines = [line_of(step) for at, step in enumerate(steps) if _is_news(step, steps[at + 1 :])]
+    lines = list(dict.fromkeys(lines))  # Two calls may fail alike.
     if stopped:
         lines.append(f"Stopped, because {stopped}.")
     did = any(step.changed for step in steps)

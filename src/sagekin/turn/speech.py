@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from sagekin.errors import ModelError
 from sagekin.language import verbs
 from sagekin.language.intent import VERY_SURE
 from sagekin.models.carriers.protocol import Ending
 from sagekin.models.prompt import restored
-from sagekin.turn.claims import ClaimFilter, figures_in
+from sagekin.turn.claims import ClaimFilter, is_retold
 from sagekin.turn.context import Review
 from sagekin.turn.offers import TOOLS_FOR
 from sagekin.turn.plans.protocol import Carriers, Script
@@ -67,13 +68,15 @@ class Speaker:
             text += piece
             on_text(piece)
 
-        # In another language a small model echoes the question's "I", as in "I took 8,805 steps".
-        held = " ".join(_DATED.sub("", item.line) for item in script.shown if reading.language)
-        retold = (
-            figures_in(held) - figures_in(reading.heard.text) if reading.is_surely("memory") else ()
+        held = script.shown if reading.is_surely("memory") else ()
+        retells = partial(
+            is_retold,
+            records=" ".join(_DATED.sub("", item.line) for item in held),
+            question=reading.heard.text,
+            is_english=not reading.language,
         )
         claims = ClaimFilter(
-            show, script.claim_limit, withholds=not script.is_writing, retold=retold
+            show, script.claim_limit, withholds=not script.is_writing, retells=retells
         )
         try:
             if script.text:

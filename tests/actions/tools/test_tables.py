@@ -168,3 +168,7 @@ def test_a_workbook_may_hold_figures_as_text_and_on_a_later_sheet(agent, table):
     assert "is 3.125" in table(workbook(rows), "a.xlsx", calculate="total weight")
     assert "weight" in agent.act("outline", {"path": "a.xlsx"}).result
     assert "name Sheet2" in table(workbook(before="Read me"), "a.xlsx", calculate="total Amount")
+
+
+def test_a_query_that_finds_nothing_cannot_empty_its_table(table):
+    assert "would empty" in table("Who,n\na,1\n", where=["n > 5"], save_as="bank.csv")

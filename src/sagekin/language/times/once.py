@@ -49,6 +49,11 @@ def moment_in(phrase: Phrase, now: datetime) -> datetime:
     tonight = phrase.has(r"\btonight\b")
     phrase.words = re.sub(r"\btonight\b", "today evening", phrase.words)
     phrase.words = re.sub(
+        rf"^(?:on )?(?:the )?({'|'.join(PARTS_OF_DAY)}) (before|after) (.+)",
+        r"day \2 \3 \1",
+        phrase.words,
+    )
+    phrase.words = re.sub(
         r"^(?:the )?day (before|after) (?!yester|tomorrow|\d\d?:)", r"1 day \1 ", phrase.words
     )
     phrase.words = re.sub(r"\blast night\b", "yesterday night", phrase.words)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from sagekin.actions.tools.lists.matching import Fit, best, name_fit, plain_name
 from sagekin.actions.tools.lists.notes import Note, Section
 from sagekin.language import intent, references
-from sagekin.language.words import content_terms
+from sagekin.language.references import SYNONYMOUS
+from sagekin.language.words import content_terms, terms
 
 SUFFIXES = (".md", ".markdown", ".txt", ".org")
 MAX_NAMES = 12
@@ -75,6 +76,15 @@ class Catalog:
             return True
         purposes = {intent.purpose_of_list(word) for word in request.split()[:MAX_NAMES]} - {""}
         return bool(purposes) and not purposes.isdisjoint(map(intent.purpose_of_list, titles))
+
+    def instead_of(self, said: str, request: str) -> str:
+        """The one list that the request plainly names, if `said` is none. Otherwise `said`."""
+        if self.named(said) or self.meant(said, SYNONYMOUS):
+            return said
+        titled = ((title, each.name) for each in self._recent() for title in _titles(each))
+        asked = f" {' '.join(terms(request))} "
+        names = {name for title, name in titled if f" {' '.join(terms(title))} list " in asked}
+        return names.pop() if len(names) == 1 else said
 
     def _recent(self) -> list[Found]:
         small = [file for file in self._newest(GLANCED) if file.size <= GLANCED_BYTES]

@@ -82,6 +82,8 @@ class Table(Planned):
         if target.exists() and not (target == path and sheet.is_all_there_is and not is_trimmed):
             lost = "holds more than that" if target == path else "exists already"
             raise ToolError(f"{name} {lost}. Save it under another name.")
+        if target == path and len(answer.rows) == 1:
+            raise ToolError(f"No row fits, and to save that would empty {name}.")
         step = writing(target, saved(answer.rows, answer.is_figure, target, sheet))
         said = f"{answer.heading}. Saved {counted(len(answer.rows) - 1, 'row')} as {name}."
         return FilePlan(" ".join([said, *sheet.notes]), [step], [path], "document")

@@ -1,7 +1,7 @@
 """Holding a small model's calls to the owner's words. It invents, translates and pads."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -84,6 +84,15 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
             if any(get_close_matches(term, own, 1, ALIKE) for term in terms(str(item)))
         ]
     return replace(call, args=args)
+
+
+def on_the_list(call: ToolCall, spoken: str, meant: Callable[[str, str], str]) -> ToolCall:
+    """It may start a list under its usual name, or under an item's, though another was named."""
+    name = str(call.args.get("list", ""))
+    given = set(content_terms(spoken)).difference(content_terms(str(call.args.get("items"))))
+    if call.name != "list_add" or given.intersection(content_terms(name)) - {"list"}:
+        return call
+    return replace(call, args={**call.args, "list": meant(name, spoken)})
 
 
 def as_exceptions(calls: Sequence[ToolCall]) -> list[ToolCall]:

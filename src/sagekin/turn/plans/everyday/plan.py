@@ -156,6 +156,7 @@ class EverydayPlan(Plan):
             self._trace = replace(self._trace, gave_way="one call at a time" if calls else "")
         self._as_given = calls
         calls = [grounding.grounded(each, self._spoken, part.earlier) for each in calls]
+        calls = [grounding.on_the_list(each, part.words, self._around.list_meant) for each in calls]
         if intent.chance_of("remainder", part.words) >= SURE:
             calls = grounding.as_exceptions(calls)
         return grounding.without_padding(calls, may_ask=part.may_ask or bool(self._trace.gave_way))

@@ -1,6 +1,6 @@
 """What a request about reminders or lists may build on, beside its own words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sagekin.actions.acts import Acts
@@ -24,6 +24,8 @@ class Surroundings:
     """The one that is already set, and that the message seems to speak of."""
     warning: str = ""
     """What went wrong with a like request. Past calls are not shown: the model would copy them."""
+    list_meant: Callable[[str, str], str] = lambda name, request: name
+    """The list that a request names, if there is none of the model's name."""
 
 
 def surroundings(record: Record, reading: Reading, pending: Sequence[Pending]) -> Surroundings:

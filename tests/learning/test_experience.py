@@ -92,19 +92,6 @@ def test_or_else_to_a_stronger_model_whose_outcomes_are_counted_apart(open_agent
     assert (fit.count, fit.brier) == (3, round((0.52**2 + 0.416**2 + 0.1**2) / 3, 3))
 
 
-def test_it_looks_closer_where_its_answers_have_missed(open_agent):
-    agent = open_agent("I don't have that in memory.")
-    for nth in range(6):
-        agent.remember(
-            f"The boat's log, page {nth}: " + f"we sailed the boat past cape {nth}; " * 5
-        )
-    lines = []
-    for without in [()] * 6 + [("policies",)]:
-        agent.ask("Where did we sail the boat?", new=True, without=without)
-        lines.append(sent(agent).count("boat's log"))
-    assert lines[0] == lines[6] < lines[5]
-
-
 def test_a_page_is_recalled_like_any_note_until_it_is_rewritten_or_torn_out(agent, cli):
     agent.write_page("Garden plan", "Beans by the wall.")
     agent.write_page("garden plan", "Beans by the fence.")

@@ -12,7 +12,6 @@ import numpy as np
 
 from sagekin.language import intent
 from sagekin.language.classifier import Adjustment, Floats
-from sagekin.learning import episodes
 from sagekin.models.sentences import encoder
 from sagekin.record import Draft, Record
 from sagekin.record.disk import write_whole
@@ -32,8 +31,6 @@ class Phrasing:
     kind: str
     is_right: bool = True
     """False if all that is known is that it was not of this kind."""
-    is_confirmed: bool = True
-    """False if it only seemed to go well. It then falls if the owner faults what was done."""
 
     @property
     def subject(self) -> str:
@@ -43,10 +40,6 @@ class Phrasing:
 def keep(record: Record, phrasing: Phrasing, parents: tuple[int, ...]) -> int | None:
     if len(phrasing.text) > CHARACTERS or phrasing in standing(record).values():
         return None
-    if not phrasing.is_confirmed:  # The owner may have removed the like.
-        ever = (event for page in record.pages(Phrasing.KIND) for event in page if event.body)
-        if any(event.read(Phrasing).text == phrasing.text for event in ever):
-            return None
     return record.add(Draft(phrasing, "owner", "agent", parents=parents)).seq
 
 
@@ -54,11 +47,8 @@ def standing(record: Record) -> dict[int, Phrasing]:
     """The newest on each message. An undo does not overrule what the owner said was meant."""
     kept = dict(list(active(record, Phrasing).items())[-2 * TRAINED_ON :])
     newest = dict[str, tuple[int, Phrasing]]()
-    assumed = record.get(seq for seq, each in kept.items() if not each.is_confirmed)
-    fallen = {event.seq for event in assumed if episodes.is_faulted(record, event.parents[0])}
     for seq, each in sorted(kept.items(), key=lambda pair: (pair[1].is_right, pair[0])):
-        if seq not in fallen:
-            newest[each.text] = seq, each
+        newest[each.text] = seq, each
     return dict(sorted(newest.values(), key=lambda pair: pair[0])[-TRAINED_ON:])
 
 

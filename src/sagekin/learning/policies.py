@@ -17,12 +17,12 @@ from sagekin.learning.episodes import LATEST
 from sagekin.record import Record
 
 PROCEDURE, MODEL, STRONGER, OWNER = "procedure", "model", "stronger", "owner"
-RECALL, CLOSER = "recall", "closer"
+RECALL = "recall"
 CLEAR, UNCLEAR, FILES, WEAK = "clear", "unclear", "files", "weak match"
 # Each route's chance before any outcome, and its cost in the same unit. The usual route is left
 # after two or three failures, and never after one.
-PRIORS = {PROCEDURE: 0.9, MODEL: 0.88, STRONGER: 0.9, RECALL: 0.85, CLOSER: 0.85}
-COSTS = {PROCEDURE: 0.0, MODEL: 0.3, STRONGER: 0.6, RECALL: 0.0, CLOSER: 0.25}
+PRIORS = {PROCEDURE: 0.9, MODEL: 0.88, STRONGER: 0.9, RECALL: 0.85}
+COSTS = {PROCEDURE: 0.0, MODEL: 0.3, STRONGER: 0.6, RECALL: 0.0}
 ASKING = 0.2
 """The worth of asking the owner."""
 HARDER = {UNCLEAR: 0.22, FILES: 0.36, WEAK: 0.35}
@@ -77,7 +77,7 @@ class _Outcome(NamedTuple):
 
 def _prior(route: str, context: Sequence[str]) -> float:
     harder = HARDER.keys() & set(context) if route == MODEL else set()
-    if route in {RECALL, CLOSER}:
+    if route == RECALL:
         harder = {UNCLEAR, WEAK}.intersection(context)
     return PRIORS[route] - sum(HARDER[each] for each in harder)
 

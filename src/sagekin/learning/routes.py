@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sagekin.learning.policies import (
-    CLOSER,
     MODEL,
     OWNER,
     PROCEDURE,
@@ -63,8 +62,7 @@ class Router:
         match = "good match" if matches else WEAK
         usual = ("question" if asks else "remark", match, *kind)
         has_failed = policies.failures(RECALL, usual[:1]) >= FEWEST_FAILURES
-        stronger = self._stronger(usual[:2]) if has_failed else {}
-        others = {CLOSER: usual, **stronger} if asks and self._heeded else {}
+        others = self._stronger(usual[:2]) if asks and has_failed and self._heeded else {}
         return self._chosen(policies, {RECALL: usual, **others})
 
     def _chosen(self, policies: Policies, contexts: Contexts, begun: str = "") -> Route:

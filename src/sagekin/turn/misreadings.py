@@ -35,8 +35,6 @@ def after_a_turn(record: Record, turn: Turn, answer: Answer) -> None:
         earlier = record.event(last.seq)
     else:
         earlier = None
-    if not earlier and reading.meaning.chance(kind) < SURE:  # It went well, unless it is faulted.
-        _keep(record, record.event(answer.seq), kind, answer.seq, is_confirmed=False)
     if earlier:
         _keep(record, earlier, kind, heard.event.seq)
 
@@ -54,29 +52,15 @@ def after_an_undo(record: Record, act: Act) -> None:
         _keep(record, reply, kind, Acts(record).last_event(act), is_right=False)
 
 
-def _keep(
-    record: Record,
-    reply: Event,
-    kind: str,
-    cause: int,
-    *,
-    is_right: bool = True,
-    is_confirmed: bool = True,
-) -> None:
+def _keep(record: Record, reply: Event, kind: str, cause: int, *, is_right: bool = True) -> None:
     it, asked = reply.read(Reply), record.event(reply.parents[0])
-    stands_alone = (
-        asked.holds(Said)
-        and asked.origin == "owner"
-        and not (it.about or it.retried or (it.glossed_by and not is_confirmed))
-    )
+    stands_alone = asked.holds(Said) and asked.origin == "owner" and not (it.about or it.retried)
     if not (stands_alone and it.meaning and Switches.without(it.without).phrasings):
         return
     if intent.chance_of_correcting(said_in(asked).text) >= SURE:
         return
     if it.meaning.chance(kind) < (VERY_SURE if is_right else SURE):
-        phrasings.keep(
-            record, Phrasing(said_in(asked).text, kind, is_right, is_confirmed), (asked.seq, cause)
-        )
+        phrasings.keep(record, Phrasing(said_in(asked).text, kind, is_right), (asked.seq, cause))
 
 
 def _rephrases(message: str, last: conversation.Exchange) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 
 from sagekin.errors import InputError
 from sagekin.language import questions
-from sagekin.learning.policies import CLOSER, STRONGER
+from sagekin.learning.policies import STRONGER
 from sagekin.learning.routes import Router
 from sagekin.learning.skills import cases
 from sagekin.learning.skills.excerpt import fitted
@@ -23,8 +23,8 @@ from sagekin.turn.reading import Reading
 from sagekin.turn.scope import PLAN
 from sagekin.turn.steps import Step
 
-CLOSER_TIMES = 2.65
-"""The evidence for a closer look, beside that for a look-up."""
+STRONGER_TIMES = 2.65
+"""The evidence for the stronger model, beside that for the usual one."""
 TEMPLATE_TOKENS = 12
 """An allowance for what a chat template puts around each message."""
 
@@ -81,8 +81,8 @@ class AnswerPlan(Plan):
                 f"That message ({len(heard.text):,} characters) does not fit the model's context "
                 f"of {size:,} tokens. It is in memory now, so ask a short question about it."
             )
-        is_closer = trace.route.name in {CLOSER, STRONGER}
-        budget = int(self.context.budget.look_up * (CLOSER_TIMES if is_closer else 1))
+        times = STRONGER_TIMES if trace.route.name == STRONGER else 1
+        budget = int(self.context.budget.look_up * times)
         shown = evidence.pack(
             findings.evidence, lambda line: carrier.count(prompt.plain(line)), budget, room
         )

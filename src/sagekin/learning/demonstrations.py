@@ -9,7 +9,7 @@ from sagekin.learning.episodes import Episode, PastTask
 from sagekin.learning.feedback import Feedback
 from sagekin.models.encoders import Embedder
 from sagekin.record import Event, Record
-from sagekin.record.settings import withdrawn
+from sagekin.record.settings import taken_back
 
 SHORTLIST = 8
 LIKE = 0.7
@@ -84,15 +84,9 @@ def _cause(record: Record, past_task: PastTask) -> tuple[str, int]:
         past_task.episode,
     )
     note = verdict.read(Feedback).note if verdict and verdict.holds(Feedback) else ""
-    if verdict and note and not _is_taken_back(record, verdict):
+    if verdict and note and taken_back(record).isdisjoint(verdict.parents[1:]):
         return f"For a request like this, I have told you: {note[:300]}", verdict.seq
     if verdict and episode.deeds:
         last = f"{episode.deeds[-1].tool} {str(episode.deeds[-1].args)[:200]}"
         return f"For a request like this, I did not want: {last}", past_task.seq
     return f"The last try at this failed: {episode.cause}" if episode.cause else "", past_task.seq
-
-
-def _is_taken_back(record: Record, verdict: Event) -> bool:
-    """Whether its words are those of a correction, and the owner has removed what that taught."""
-    messages = set(verdict.parents[1:])
-    return bool(messages) and any(messages & set(each.parents) for each in withdrawn(record))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sagekin.errors import InputError
-from sagekin.record.events import B, Body, Draft, Event, Origin
+from sagekin.record.events import B, Body, Draft, Origin
 from sagekin.record.store import Record
 
 
@@ -25,10 +25,12 @@ def active(record: Record, kind: type[B]) -> dict[int, B]:
         return {event.seq: event.read(kind) for event in record.get(seq for (seq,) in rows)}
 
 
-def withdrawn(record: Record) -> list[Event]:
+def taken_back(record: Record) -> set[int]:
+    """The messages and acts that gave rise to something which has been withdrawn."""
     with record.reading() as db:
         query = "SELECT json_extract(parents, '$[0]') FROM events WHERE kind = ?"
-        return record.get(seq for (seq,) in db.execute(query, (Withdrawn.KIND,)).fetchall())
+        gone = record.get(seq for (seq,) in db.execute(query, (Withdrawn.KIND,)).fetchall())
+    return {seq for each in gone for seq in each.parents}
 
 
 def enact(

@@ -21,7 +21,7 @@ from sagekin.memory import labels
 from sagekin.memory.notes import Said
 from sagekin.models.carriers.protocol import Ending
 from sagekin.record import Draft, Event, Record
-from sagekin.record.settings import withdrawn
+from sagekin.record.settings import taken_back
 from sagekin.turn import verdicts
 from sagekin.turn.intake import Heard
 from sagekin.turn.messages import said_in
@@ -102,7 +102,7 @@ class Corrector:
         return reading
 
     def _left_standing(self, reply: Event) -> list[str]:
-        lines, cancelled = [], {seq for each in withdrawn(self.record) for seq in each.parents}
+        lines, cancelled = [], taken_back(self.record)
         for act in Acts(self.record).of_task(reply.parents[0]):
             if act.status == "pending":
                 lines.append(f"My first try still waits. `sagekin deny {act.seq}` drops it.")

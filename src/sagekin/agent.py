@@ -69,7 +69,7 @@ from sagekin.record.home import Clock, Home, PathLike, creating, located, now
 from sagekin.record.identity.profile import Identity, Profile, zone_named
 from sagekin.record.identity.tokens import Tokens
 from sagekin.record.layout import ADJUSTMENT, RECORD
-from sagekin.reports import briefing, explanations, health, learned, settings
+from sagekin.reports import briefing, explanations, health, learned, portrait, settings
 from sagekin.reports.briefing import Briefing
 from sagekin.reports.conversations import Conversations
 from sagekin.reports.explanations import Account, Explanation
@@ -172,6 +172,7 @@ class Agent:
             notify,
             partial(schedules.upcoming, record),
             lambda: self.briefing().worded(),
+            lambda: portrait.worded(record, self.facts()),
         )
         self._turns = Turns(self._assembly)
 

@@ -77,6 +77,15 @@ def test_chat_takes_messages_and_slash_commands(mocked):
     assert len(cli("chat", "--json", stdin="/status\nHello").json["turns"]) == 1
 
 
+def test_chat_takes_a_command_as_a_reply_gave_it_and_a_skill_by_its_name(mocked):
+    cli = mocked("BILLING")
+    cli("skill", "new", "triage", "--text", "Sort the ticket.")
+    lines = ["sagekin remember The key is blue.", "sagekin is a nice name", "/triage A refund"]
+    ran = cli("chat", "--json", stdin="\n".join(lines))
+    assert "Remembered as" in ran.err
+    assert len(ran.json["turns"]) == 2
+
+
 def test_a_cut_reply_says_so(mocked):
     ran = mocked("Once upon", finish="length")("ask", "A story?", "--json")
     assert ran.json["finish"] == "length"

@@ -94,6 +94,16 @@ def test_free_words_become_a_slot_and_the_list_that_they_go_on_stays_fixed(open_
         assert calls(agent.ask(text, new=True))
 
 
+def test_a_capital_that_the_model_gave_one_item_does_not_prevent_one(open_agent, workspace):
+    items = ("Tea", "rice", "soap")
+    added = [call("append_file", path="shopping.md", text=f"- {item}") for item in items]
+    agent = open_agent(*(each for step in added for each in (step, DONE)))
+    for item in items:
+        agent.ask(f"Add {item.lower()} to shopping.md", new=True)
+    assert calls(agent.ask("Add jam to shopping.md", new=True)) == 0
+    assert (workspace / "shopping.md").read_text().endswith("- jam\n")
+
+
 def test_a_chore_on_many_files_becomes_a_procedure(open_agent, workspace, write):
     for name in ("ant", "bee", "cow", "doe"):
         write(f"work/{name}/a.pdf", "a")

@@ -335,3 +335,34 @@ def test_a_failure_is_told_once(open_agent, write):
     write("work/shopping.md", "- tea\n")
     agent = open_agent(calls(on_list("tick", "milk"), on_list("remove", "milk")))
     assert agent.ask("take milk off the shopping list").answer.count("does not have") == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "when", "is_kept"),
+    [
+        ("remind me to book the MOT a month before it's due", "a month", False),
+        ("remind me to ring two days after the parcel comes", "in 2 days", False),
+        ("remind me in an hour before I forget", "in an hour", True),
+        ("remind me two days before 9 May to ring", "two days before 9 May", True),
+    ],
+)
+def test_a_time_counted_from_some_event_is_not_counted_from_now(message, when, is_kept):
+    held = grounded(ToolCall("remind", {"text": "x", "when": when}), message)
+    assert ("when" in held.args) == is_kept
+
+
+def test_a_correction_that_gives_a_day_cannot_cancel_and_teaches_no_kind(open_agent):
+    move = calls(("reschedule", {"which": "MOT", "when": "14 March"}))
+    agent = open_agent(calls(remind("book the MOT", when="tomorrow")), move)
+    agent.ask("remind me tomorrow to book the MOT")
+    agent.ask("no, that's wrong, 14 March")
+    assert "cancel" not in choices(agent)
+    assert [job.next.month for job in agent.jobs()] == [3]
+    assert agent.learned() == []
+
+
+def test_what_is_on_it_now_means_the_list_and_not_the_day(open_agent, write):
+    write("work/shopping.md", "- tea\n")
+    agent = open_agent(calls(on_list("add", "eggs")), calls(on_list("read")))
+    agent.ask("add eggs to my shopping list")
+    assert "tea" in agent.ask("what's on it now?").answer

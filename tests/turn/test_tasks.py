@@ -144,7 +144,9 @@ def test_taint_follows_a_result_into_the_next_turn(open_agent, workspace, write)
     agent.law.enact("allow", "delete")
     agent.ask("What does a.txt name?")
     write("work/b.txt", "")
-    assert done(agent.ask("Now delete it")) == [("delete_file", "pending")]
+    reply = agent.ask("Now delete it")
+    assert done(reply)[-1] == ("delete_file", "pending")
+    assert agent.gate.act(reply.actions[0].seq).intent.tainted  # Before any result of its own.
     assert "You replied: b.txt" in sent(agent)
     assert done(agent.ask("Delete b.txt", new=True)) == [("delete_file", "done")]
 

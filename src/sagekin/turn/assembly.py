@@ -34,6 +34,7 @@ from sagekin.turn.loop import Loop
 from sagekin.turn.matcher import Matcher
 from sagekin.turn.offers import Offers
 from sagekin.turn.planner import Planner
+from sagekin.turn.plans.itself import Itself
 from sagekin.turn.plans.order import Orders
 from sagekin.turn.plans.protocol import Carriers
 from sagekin.turn.plans.statement import Pending, Statement
@@ -76,6 +77,7 @@ class Assembly:
     notify: Notify
     pending: Callable[[], Sequence[Pending]]
     brief: Callable[[], Statement]
+    portrait: Callable[[], Statement]
 
     def carriers(
         self,
@@ -199,6 +201,7 @@ class Assembly:
             encoder=self.index.encoder,
             pending=self.pending,
             brief=self.brief,
+            itself=Itself(record, self.portrait if on.memory else _nothing),
             names_a_list=lambda request: _lists(self.home).has_one_for(request),
             list_meant=lambda name, request: _lists(self.home).instead_of(name, request),
             withheld=_withheld(on),

@@ -108,8 +108,9 @@ def exchange_of(record: Record, event: Event) -> Exchange:
         excerpt(asked, (), TURN_CHARACTERS),
         episodes.is_faulted(record, event.parents[0]),
     )
+    answered = reply.text.removesuffix(reply.news).strip() or reply.text
     return Exchange(
-        event.seq, asked, reply.text, cited, offered, reply.asking, is_faulted, bool(reply.skill)
+        event.seq, asked, answered, cited, offered, reply.asking, is_faulted, bool(reply.skill)
     )
 
 

@@ -48,7 +48,9 @@ class Executor:
             origin=origin_after(event.origin for event in events),
             task=heard.event.seq,
             mode=self.mode(),
-            doubt=_misread(call, reading) or self.doubt(choice, heard) or choice.trace.route.doubt,
+            doubt=_misread(choice, reading)
+            or self.doubt(choice, heard)
+            or choice.trace.route.doubt,
         )
         unused = {*choice.unused, *_unused_precedents(events, heard.text, call)}
         try:
@@ -57,11 +59,15 @@ class Executor:
             return Step(call, refusal=str(error), is_question=isinstance(error, UnclearError))
 
 
-def _misread(call: ToolCall, reading: Reading) -> str:
+def _misread(choice: Choice, reading: Reading) -> str:
     """A capable model is offered tools that change files whatever it was asked."""
+    call = choice.call
     is_a_change = call.name in CHANGING or "save_as" in call.args
-    is_unasked = is_a_change and triage.only_asks(reading)
-    return "You seemed only to ask a question." if is_unasked else reading.doubt
+    if is_a_change and triage.only_asks(reading):
+        return "You seemed only to ask a question."
+    if is_a_change and choice.trace.chooser and triage.leans_on_talk(reading):
+        return "I am not sure that you asked for a change to your files."
+    return reading.doubt
 
 
 def distrust(

@@ -18,6 +18,7 @@ from sagekin.turn.switches import Switches
 
 REPHRASED = 0.6
 """The cosine from which a message is the one before it in other words."""
+_AMENDING = {"move", "cancel", "removal"}
 _KINDS = {tool: kind for kind, tools in reversed(TOOLS_FOR.items()) for tool in tools}
 
 
@@ -35,7 +36,9 @@ def after_a_turn(record: Record, turn: Turn, answer: Answer) -> None:
         earlier = record.event(last.seq)
     else:
         earlier = None
-    if earlier:
+    # "No, make it five" amends what was done, and does not show that it was the wrong thing to do.
+    only_amends = kind in _AMENDING and last and last.offered and not (last.asking or heard.retried)
+    if earlier and not only_amends:
         _keep(record, earlier, kind, heard.event.seq)
 
 

@@ -41,6 +41,7 @@ from sagekin.turn.plans.everyday.plan import EverydayPlan
 from sagekin.turn.plans.everyday.surroundings import surroundings
 from sagekin.turn.plans.fallback import Fallback
 from sagekin.turn.plans.inquiry.plan import InquiryPlan
+from sagekin.turn.plans.itself import Itself
 from sagekin.turn.plans.long_read import MaterialPlan, SurveyPlan, is_too_long
 from sagekin.turn.plans.order import OrderPlan, Orders
 from sagekin.turn.plans.procedure import ProcedurePlan
@@ -74,6 +75,7 @@ class Planner:
     encoder: Callable[[], Embedder | None]
     pending: Callable[[], Sequence[Pending]]
     brief: Callable[[], Statement]
+    itself: Itself
     names_a_list: Callable[[str], bool]
     """Whether a request is for a list that the workspace holds."""
     list_meant: Callable[[str, str], str]
@@ -94,6 +96,8 @@ class Planner:
             inquiry = InquiryPlan(record, carrier, failing, heard.event.seq, self.home.workspace())
             return Fallback(inquiry, partial(self._answer_if_idle, reading, context))
         match, offered = self._procedure(reading), reading.offered.names
+        if not match and (plan := self.itself.plan(reading, context)):
+            return plan
         if not match and triage.crosses_languages(reading, context):
             return self._in_english(reading, context)
         if not match and triage.is_for_a_file(reading, context, self.home.workspace()):

@@ -136,6 +136,7 @@ class Recorder:
             read_as=heard.text if heard.is_reworded else "",
             rest=script.rest,
             glossed_by=heard.glossed_by,
+            news=reading.news,
             meaning=reading.meaning,
             asking=next((step.call.name for step in turn.steps if step.asks), ""),
             withheld=speech.withheld,

@@ -83,6 +83,8 @@ class Reply(Note):
     """The calls that are to follow the one that waits for the owner."""
     glossed_by: tuple[int, ...] = ()
     """The glosses, corrections, procedure or earlier reply that lent it those words."""
+    news: str = ""
+    """Its last lines, if they tell of a lesson. A model that saw them would say them again."""
 
 
 @dataclass(frozen=True)

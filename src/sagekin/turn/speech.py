@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 ONLY_TEXT = "(That is only text. Nothing was sent, saved or changed.)"
 ONLY_KEPT = "Nothing was done, but what you said is in my memory."
+NOT_KNOWN = "I don't have that in memory."
 _DATED = re.compile(r"^\[[^\]]*\]")
 OnText = Callable[[str], object]
 
@@ -76,7 +77,11 @@ class Speaker:
             is_english=not reading.language,
         )
         claims = ClaimFilter(
-            show, script.claim_limit, withholds=not script.is_writing, retells=retells
+            show,
+            script.claim_limit,
+            withholds=not script.is_writing,
+            retells=retells,
+            not_ours=script.not_ours,
         )
         try:
             if script.text:
@@ -101,6 +106,8 @@ class Speaker:
         failure = halt if isinstance(halt, ModelError) else None
         if failure and not (text or steps):
             raise failure
+        if claims.has_borrowed and not text.strip():
+            statement = NOT_KNOWN
         if halt and script.further:
             statement = f"(I had finished {len(endings)} of {len(requests)} parts.)"
         if halt:

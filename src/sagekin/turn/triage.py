@@ -74,6 +74,13 @@ def only_asks(reading: Reading) -> bool:
     )
 
 
+def leans_on_talk(reading: Reading) -> bool:
+    """Whether it follows a turn that used no tool, and does not itself plainly ask for one."""
+    about, words = reading.about, reading.heard.owners_words
+    is_plain = reading.meaning.in_any_part("files") >= SURE or marks.has_path(words)
+    return bool(about and not (about.offered or about.asking or is_plain))
+
+
 def is_for_a_file(reading: Reading, context: Context, workspace: Path) -> bool:
     """Only the workspace shows that some messages are about a file, which memory lacks."""
     meaning = reading.meaning
@@ -132,7 +139,8 @@ def asks_about_today(reading: Reading, today: date) -> bool:
         return False
     is_today = period is not None and period.first == period.last == today
     if meaning.chance("briefing") >= SURE:
-        return is_today or not period
+        is_about_an_act = reading.about and reading.about.offered  # As "what is on it now?" is.
+        return is_today or not (period or is_about_an_act)
     subject = intent.unusual_terms(
         reading.scope.question, "agenda", "briefing", folder=intent.REQUESTS
     )

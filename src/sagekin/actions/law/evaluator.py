@@ -119,10 +119,10 @@ class Law:
         def judge(target: Target) -> Ruling:
             hazard = hazards.of(target) if hazards else None
             seen = [value for name, value in vars(target).items() if name not in {"path", "state"}]
-            key = (*seen, hazard, *self._patterns.fitted_by(target.path))
+            key = (*seen, hazard, *(fitted := self._patterns.fitted_by(target.path)))
             if key not in rulings:
                 # A grant is for the path as it is spelled, and a restriction for any spelling.
-                laws = [self._set, *[self._patterns.in_any_case] * bool(target.path)]
+                laws = [self._set, *[self._patterns.in_any_case] * bool(target.path and fitted)]
                 ask = partial(self._evaluate, situation, target)
                 found = [self._rule(situation, target, partial(ask, law)) for law in laws]
                 if hazard and hazards and not self._covers(ask(self._set, approved=False), hazards):

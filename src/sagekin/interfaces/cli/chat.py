@@ -38,6 +38,11 @@ To begin a message with a slash, type two."""
 RECALLED_LINES = 200
 DRAFT_SECONDS = 1.0
 """The model works on one draft for this long before it turns to a newer one."""
+EMPTY = (
+    "It knows nothing yet. /import PATH brings in your notes, "
+    "and /init --workspace DIR gives it a folder to work in."
+)
+_COMMANDS = set(chain(*SECTIONS.values())) - {"chat"}
 _FREE_TEXT = {"remember", "recall"}
 
 
@@ -81,6 +86,8 @@ class Chat:
 
         status = self._agent.status()
         say(f"{status.name} on {status.model}. /help lists commands; Ctrl-D leaves.", dim=True)
+        if not status.records:
+            say(EMPTY, dim=True)
         if status.waiting or status.unknown:
             say(f"{status.waiting} waiting (/pending), {status.unknown} with no outcome (/acts).")
         try:
@@ -141,6 +148,8 @@ class Chat:
             logging.disable(logging.NOTSET)
 
     def _handle(self, text: str) -> None:
+        if (typed := text.split())[:1] == ["sagekin"] and set(typed[1:2]) & _COMMANDS:
+            text = f"/{text.split(maxsplit=1)[1]}"  # A reply gives commands in this form.
         name, _, rest = text.removeprefix("/").partition(" ")
         if not text.startswith("/") or "/" in name:  # A path, or a doubled slash, is a message.
             if text:
@@ -148,8 +157,10 @@ class Chat:
         elif name == "new":
             self._new, self._conversation = True, None
             say("A fresh conversation. Memory stays.", dim=True, err=True)
-        elif name in chain(*SECTIONS.values()) and name != "chat":
+        elif name in _COMMANDS:
             self._run_command(name, rest)
+        elif name != "help" and any(e.name == name for e in self._agent.skills.readable().values()):
+            self._ask(text)
         else:
             say(
                 HELP if name == "help" else f"There is no /{name}. Try /help.",

@@ -88,6 +88,13 @@ def moment_in(phrase: Phrase, now: datetime) -> datetime:
     raise _passed(choices[0], now)
 
 
+def counts_from_elsewhere(when: str, message: str) -> bool:
+    """Whether `when` is only a length of time, which the message counts from some event."""
+    length = re.fullmatch(rf"(?:in )?({DURATION})", Phrase(when).words)
+    before = rf"(?<!\bin )(?<!\d){re.escape(length[1])} (?:before|after)\b" if length else None
+    return bool(before and re.search(before, Phrase(message).words))
+
+
 def day_in(phrase: Phrase, today: date) -> date:
     """The one day that is meant, which may have passed."""
     spell_numeric_dates(phrase)

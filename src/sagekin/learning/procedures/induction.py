@@ -69,7 +69,7 @@ def _particulars(
         for change, start, end, _, _ in changes
         if change == "replace" and end - start <= wording.MOST_WORDS
         if not any(map(slot_of, said[start:end]))
-        and _within(_text(said, (start, end))).search(given)
+        and _within(_text(said, (start, end)).lower()).search(given.lower())
     ]
     literal = [
         (at, at + 1) for at, each in enumerate(said) if slot_of(each) and bare(each).strip("/")
@@ -107,6 +107,8 @@ def _templates(
 
 def _abstracted(name: str, value: Any, known: Mapping[str, str]) -> Any:
     """In one pass, the longest first. A stem only stands in a path, where it can be no chance."""
+    if name not in PATHS:  # A model gives an item a capital on one day, and not on the next.
+        known = {each.capitalize(): slot for each, slot in known.items()} | dict(known)
     usable = [each for each in known if name in PATHS or not known[each].endswith(".stem}")]
     pattern = "|".join(_within(each).pattern for each in sorted(usable, key=len, reverse=True))
     if not pattern:

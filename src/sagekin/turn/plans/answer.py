@@ -99,9 +99,13 @@ class AnswerPlan(Plan):
                 break
             del (history or lent)[0]
         is_writing = bool(reading.wants_writing or reading.skill)
+        messages = (*past, worded(lines))
         return Script(
             trace,
-            request=Request(prefix, (*past, worded(lines)), max_tokens),
+            request=Request(prefix, messages, max_tokens),
+            not_ours=answer_prompt.names_of_examples(messages)
+            if reading.is_personal and not is_writing
+            else frozenset(),
             is_writing=is_writing,
             claim_limit=RETOLD_CLAIM
             if is_writing or (reading.is_personal and shown)

@@ -1,5 +1,6 @@
 """The words sent to a model for an answer: a prefix that never changes, and a short turn."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -61,6 +62,13 @@ _EXAMPLES: Sequence[tuple[list[str], str, str]] = (
     ([], "is it late", "It's 21:40."),
     ([], "What is my apron size?", "I don't have that in memory."),
 )
+_NAMES = frozenset({"Arlen", "Brack", "Kai", "Wen"})
+
+
+def names_of_examples(messages: Sequence[Message]) -> frozenset[str]:
+    """Those that a reply to these messages could only have taken from the examples."""
+    said = " ".join(message.content for message in messages).title()
+    return _NAMES.difference(re.findall(r"\w+", said))
 
 
 def prefix(profile: Profile) -> tuple[Message, ...]:

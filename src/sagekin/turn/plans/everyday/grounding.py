@@ -10,6 +10,7 @@ from itertools import combinations
 from sagekin.errors import InputError
 from sagekin.language import conditionals, intent, references
 from sagekin.language.languages import other_than_english
+from sagekin.language.times.once import counts_from_elsewhere
 from sagekin.language.times.schedules import is_only_the_hour_of, is_readable
 from sagekin.language.times.translations import corrected
 from sagekin.language.words import STOP_WORDS, content_terms, terms, words
@@ -70,6 +71,8 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
             copied = _readable_part(copied) or copied  # To "monday, same time" it adds an hour.
         if (when or copied) and intent.gives_a_time(spoken):
             args["when"] = corrected(spoken, _better(copied, when, spoken) if copied else when)
+            if call.name == "remind" and counts_from_elsewhere(args["when"], spoken):
+                del args["when"]
     if call.name == "remind" and "text" in args:  # It copies an act's number from the last reply.
         args["text"] = re.sub(r" ?\[#\d+\]", "", str(args["text"]))
     if call.name == "add_order":

@@ -62,7 +62,9 @@ def tools_for(part: Part) -> set[str]:
     allowed = {tool for kind in likely for tool in TOOLS_FOR[kind]}
     if sum(intent.chance_of(kind, part.words) for kind in likely) >= VERY_SURE:
         return allowed
-    return allowed | tools - {"schedule", "add_order"}
+    # Told the right day for a reminder, a small model would sooner cancel it than move it.
+    harmful = {"cancel"} if intent.gives_a_time(part.words) else set()
+    return allowed | tools - {"schedule", "add_order", *harmful}
 
 
 def undone(words: str, calls: Sequence[ToolCall]) -> Part | None:

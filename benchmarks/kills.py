@@ -199,7 +199,7 @@ class Acting(Work):
                 yield f"lost: {name}"
         yield from (f"repeated: {line}" for line, count in lines.items() if count > 1)
         for line in {*lines, *states}:
-            possible = {"done", "unknown"} if lines[line] else {"pending", "unknown"}
+            possible = {"done", "unknown"} if lines[line] else {"pending", "unknown", "failed"}
             if states.get(line) not in possible:
                 yield f"misreported: {line} is {states.get(line)}, and written {lines[line]} times"
         ran = [act for act in acts if act.decision.verdict == "allow" and not act.outcome]

@@ -366,3 +366,12 @@ def test_what_is_on_it_now_means_the_list_and_not_the_day(open_agent, write):
     agent = open_agent(calls(on_list("add", "eggs")), calls(on_list("read")))
     agent.ask("add eggs to my shopping list")
     assert "tea" in agent.ask("what's on it now?").answer
+
+
+def test_a_new_day_is_not_mixed_with_the_weekday_of_the_old(open_agent):
+    mixed = "Sunday 12 March 2027 at 09:00"
+    move = calls(("reschedule", {"which": "book the MOT [#5]", "said": mixed, "when": mixed}))
+    agent = open_agent(calls(remind("book the MOT", when="14 March")), move)
+    agent.ask("remind me on 14 March to book the MOT")
+    agent.ask("no, it should be 12 March")
+    assert [job.next.day for job in agent.jobs()] == [12]

@@ -73,8 +73,8 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
             args["when"] = corrected(spoken, _better(copied, when, spoken) if copied else when)
             if call.name == "remind" and counts_from_elsewhere(args["when"], spoken):
                 del args["when"]
-    if call.name == "remind" and "text" in args:  # It copies an act's number from the last reply.
-        args["text"] = re.sub(r" ?\[#\d+\]", "", str(args["text"]))
+    for name in args.keys() & {"text", "which"}:  # It copies an act's number from the last reply.
+        args[name] = re.sub(r" ?\[#\d+\]", "", str(args[name])) or args[name]
     if call.name == "add_order":
         with suppress(InputError):  # It turns the sentence round, which code then cannot read.
             args["text"] = conditionals.parsed(spoken).text
@@ -87,6 +87,15 @@ def grounded(call: ToolCall, spoken: str, earlier: str = "") -> ToolCall:
             if any(get_close_matches(term, own, 1, ALIKE) for term in terms(str(item)))
         ]
     return replace(call, args=args)
+
+
+def with_only_the_new_time(call: ToolCall, message: str, reply: str) -> ToolCall:
+    """Told "12 March", it writes that into the last reply's "Sunday 14 March at 09:00"."""
+    if call.name != "reschedule" or other_than_english(message):
+        return call
+    given, own = set(words(str(call.args.get("when", "")))), _readable_part(message)
+    is_mixed = own and set(words(own)) < given <= {*words(own), *words(reply)}
+    return replace(call, args={**call.args, "when": own}) if is_mixed else call
 
 
 def on_the_list(call: ToolCall, spoken: str, meant: Callable[[str, str], str]) -> ToolCall:

@@ -156,6 +156,8 @@ class EverydayPlan(Plan):
             self._trace = replace(self._trace, gave_way="one call at a time" if calls else "")
         self._as_given = calls
         calls = [grounding.grounded(each, self._spoken, part.earlier) for each in calls]
+        if about := self._reading.about:
+            calls = [grounding.with_only_the_new_time(c, part.words, about.answered) for c in calls]
         calls = [grounding.on_the_list(each, part.words, self._around.list_meant) for each in calls]
         if intent.chance_of("remainder", part.words) >= SURE:
             calls = grounding.as_exceptions(calls)

@@ -65,10 +65,11 @@ class Itself:
         if not (undoable := list(filter(_can_be_undone, latest))):
             opening = "My last reply changed no file."
             undoable = list(filter(_can_be_undone, acts.last(ACTS_READ)))[-1:]
-        lines = (
+        lines = [
             f"`sagekin undo {act.seq}` takes this back: {line_of(Step.of(act))}"
             for act in reversed(undoable)
-        )
+        ]
+        lines += ["On the web page, press Undo under that reply."] * bool(lines)
         return Statement("\n".join([opening, *lines]), tuple(map(acts.last_event, undoable)))
 
     def _forgetting(self, reading: Reading, context: Context) -> Statement:
@@ -83,7 +84,10 @@ class Itself:
             numbers = " ".join(map(str, (*seqs, reading.heard.event.seq)))
             lines.append(f"`sagekin forget {numbers}` erases your request, and this:")
             lines += [f"- {found[seq]} [#{seq}]" for seq in seqs]
-        lines.append("`sagekin forget --match WORDS` erases everything that holds those words.")
+        lines.append(
+            "`sagekin forget --match WORDS` erases everything that holds those words. "
+            "On the web page, the Library does that."
+        )
         return Statement("\n".join(lines), seqs)
 
 

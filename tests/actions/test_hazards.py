@@ -3,6 +3,7 @@
 import pytest
 
 from sagekin import Place
+from sagekin.actions.law.paths_in_law import PathPatterns
 from sagekin.actions.law.rules import Terms
 from sagekin.actions.tools import sandbox
 
@@ -134,3 +135,10 @@ def test_a_folder_that_may_not_be_read_can_still_be_written_in(agent, workspace)
     agent.law.enact("forbid", "read", "drop")
     agent.act("write_file", {"path": "drop/a.txt", "text": "hello"})
     assert (workspace / "drop/a.txt").read_text() == "hello"
+
+
+def test_a_pattern_that_fits_only_before_an_accent_is_joined_is_still_seen():
+    law = 'permit (principal, action, resource) when { resource.path like "/cafe*" };'
+    patterns = PathPatterns(law)
+    assert patterns.fitted_by("/cafe\u0301/a.txt") == (True, False)
+    assert patterns.fitted_by("/bar/a.txt") == ()

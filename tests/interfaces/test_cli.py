@@ -80,7 +80,7 @@ def test_chat_takes_messages_and_slash_commands(mocked):
 def test_chat_takes_a_command_as_a_reply_gave_it_and_a_skill_by_its_name(mocked):
     cli = mocked("BILLING")
     cli("skill", "new", "triage", "--text", "Sort the ticket.")
-    lines = ["sagekin remember The key is blue.", "sagekin is a nice name", "/triage A refund"]
+    lines = ['sagekin remember "The key is blue."', "sagekin is a nice name", "/triage A refund"]
     ran = cli("chat", "--json", stdin="\n".join(lines))
     assert "Remembered as" in ran.err
     assert len(ran.json["turns"]) == 2

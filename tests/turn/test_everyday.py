@@ -342,6 +342,7 @@ def test_a_failure_is_told_once(open_agent, write):
     [
         ("remind me to book the MOT a month before it's due", "a month", False),
         ("remind me to ring two days after the parcel comes", "in 2 days", False),
+        ("set a timer for 20 minutes before I forget", "20 minutes", True),
         ("remind me in an hour before I forget", "in an hour", True),
         ("remind me two days before 9 May to ring", "two days before 9 May", True),
     ],

@@ -21,7 +21,7 @@ def command_in(reply):
     [
         ("hi, what can you do?", "reminders"),
         ("can you read my notes? they're in /srv/Notes", "`sagekin import PATH`"),
-        ("what have you learned about me?", "not yet learned"),
+        ("what have you learned about me?", "no facts about you yet"),
         ("undo that", "changed no file"),
     ],
 )
@@ -94,3 +94,22 @@ def test_a_change_that_only_follows_talk_waits_for_the_owner(open_agent, write, 
     agent.ask("what a long day")
     assert agent.ask("sort that out").finish == "waiting"
     assert "not sure that you asked" in agent.pending()[0].act.reason
+
+
+def test_what_is_offered_for_erasing_is_what_is_quoted(open_agent):
+    defined = json.dumps({"expression": "beast", "stands_for": "my car"})
+    agent = open_agent("No idea.", defined, "In June.")
+    agent.ask("when is the beast's insurance due?")
+    agent.ask("no, the beast is my car")
+    reply = agent.ask("forget what I just said")
+    quote, seq = re.search(r"- (.*) \[#(\d+)\]", reply.answer).groups()
+    assert quote in agent.record.event(int(seq)).body
+
+
+def test_undoing_a_move_of_a_reminder_offers_no_older_act(open_agent, write):
+    set_ = json.dumps([{"remind": {"text": "ring gran", "when": "tomorrow"}}])
+    agent = open_agent(set_, json.dumps([{"reschedule": {"which": "ring gran", "when": "5pm"}}]))
+    agent.act("write_file", {"path": "a.txt", "text": "x"})
+    agent.ask("remind me tomorrow to ring gran")
+    agent.ask("make it 5pm")
+    assert agent.ask("undo that").answer.endswith("when the reminder should be.")

@@ -13,6 +13,7 @@ from sagekin.turn.plans.statement import Statement
 from sagekin.turn.replies import Reply
 
 MOST_LINES, LINE_CHARACTERS, REPLIES_READ = 8, 200, 200
+NO_FACTS = "I have drawn no facts about you yet. `sagekin serve` does so while you are away."
 OPENING = "Ask me about anything that you have told me or imported."
 
 
@@ -28,11 +29,14 @@ def worded(record: Record, facts: Sequence[Fact]) -> Statement:
     }
     lines, seqs = [OPENING], list[int]()
     for name, held in sections.items():
-        seqs += (newest := sorted(held)[-MOST_LINES:])
-        lines += [f"{name}:"] * bool(held)
-        lines += [f"- {excerpt(held[seq], (), LINE_CHARACTERS)} [#{seq}]" for seq in newest]
-        lines += [f"And {len(held) - MOST_LINES:,} more."] * (len(held) > MOST_LINES)
-    lines += ["I have not yet learned any fact about you."] * (not seqs)
+        if newest := sorted(held)[-MOST_LINES:]:
+            seqs += newest
+            lines.append(f"{name}:")
+            lines += [f"- {excerpt(held[seq], (), LINE_CHARACTERS)} [#{seq}]" for seq in newest]
+        if len(held) > MOST_LINES:
+            lines.append(f"And {len(held) - MOST_LINES:,} more.")
+    if not own:
+        lines.append(NO_FACTS)
     return Statement("\n".join(lines), tuple(seqs))
 
 

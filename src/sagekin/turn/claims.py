@@ -40,19 +40,19 @@ class ClaimFilter:
         *,
         withholds: bool,
         retells: Callable[[str], bool] = lambda sentence: False,
-        not_ours: frozenset[str] = frozenset(),
+        example_names: frozenset[str] = frozenset(),
     ) -> None:
         """A sentence is a claim from the chance `limit` up.
 
         Unless it `withholds`, the text is shown as it comes, since a draft's "I" is the owner.
         A sentence that only `retells` what a record says is no claim, whatever its pronoun.
-        One with a name that is `not_ours` is dropped.
+        One with any of the `example_names` is withheld too.
         """
         self.withheld: list[str] = []
         self.has_claimed = False
         """Whether the model made a claim, or may have."""
         self.has_borrowed = False
-        self._not_ours = not_ours
+        self._example_names = example_names
         self._show = show
         self._limit = limit
         self._retells = retells
@@ -73,8 +73,9 @@ class ClaimFilter:
         self._judge(rest)
 
     def _judge(self, sentence: str) -> None:
-        if self._not_ours.intersection(re.findall(r"\w+", sentence)):
+        if self._example_names.intersection(re.findall(r"\w+", sentence)):
             self.has_borrowed = True
+            self.withheld.append(sentence.strip())
             return
         pieces = sentence.split(_FENCE)
         prose = " ".join(pieces[self._in_code :: 2]).strip()

@@ -72,7 +72,7 @@ class Reply(Note):
     asking: str = ""
     """The tool that stopped the task to put a question to the owner, if one did."""
     withheld: tuple[str, ...] = ()
-    """The model's sentences that claimed an act, and were not shown."""
+    """The model's sentences that claimed an act or retold an example, and were not shown."""
     written: int | None = None
     """How many characters at its start are the model's. Code wrote the rest. None if unknown."""
     retried: int | None = None

@@ -81,7 +81,7 @@ class Speaker:
             script.claim_limit,
             withholds=not script.is_writing,
             retells=retells,
-            not_ours=script.not_ours,
+            example_names=script.example_names,
         )
         try:
             if script.text:

@@ -119,7 +119,8 @@ class Law:
         def judge(target: Target) -> Ruling:
             hazard = hazards.of(target) if hazards else None
             seen = [value for name, value in vars(target).items() if name not in {"path", "state"}]
-            key = (*seen, hazard, *(fitted := self._patterns.fitted_by(target.path)))
+            fitted = self._patterns.fitted_by(target.path)
+            key = (*seen, hazard, *fitted)
             if key not in rulings:
                 # A grant is for the path as it is spelled, and a restriction for any spelling.
                 laws = [self._set, *[self._patterns.in_any_case] * bool(target.path and fitted)]

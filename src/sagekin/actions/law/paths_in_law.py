@@ -34,7 +34,8 @@ class PathPatterns:
         """It is the path itself if a policy does more with it than compare it."""
         if self._sees_more:
             return (path,)
-        if not self._may_fit(lower := folded(path)):
+        # Folding joins an accent to its letter, so the path as it is may fit what that does not.
+        if not (self._may_fit(lower := folded(path)) or self._may_fit(path)):
             return ()
         exact = (bool(each.match(path)) for each in self._exact.values())
         return (*exact, *(bool(each.match(lower)) for each in self._folded.values()))
@@ -51,7 +52,7 @@ class PathPatterns:
         if comparison := _comparison(node):
             left, pieces = comparison
             lower = list(map(folded, pieces))
-            self._pieces.add(max(lower, key=len))
+            self._pieces |= {max(lower, key=len), max(pieces, key=len)}
             for patterns, each in (self._exact, pieces), (self._folded, lower):
                 pattern = "*".join(map(glob.escape, each))
                 patterns[pattern] = re.compile(fnmatch.translate(pattern))

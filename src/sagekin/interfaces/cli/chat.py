@@ -148,17 +148,18 @@ class Chat:
             logging.disable(logging.NOTSET)
 
     def _handle(self, text: str) -> None:
-        if (typed := text.split())[:1] == ["sagekin"] and set(typed[1:2]) & _COMMANDS:
-            text = f"/{text.split(maxsplit=1)[1]}"  # A reply gives commands in this form.
         name, _, rest = text.removeprefix("/").partition(" ")
-        if not text.startswith("/") or "/" in name:  # A path, or a doubled slash, is a message.
+        command, _, arguments = rest.partition(" ")
+        if name == "sagekin" and command in _COMMANDS:  # A reply gives commands in this form.
+            self._run_command(command, arguments)
+        elif not text.startswith("/") or "/" in name:  # A path, or a doubled slash, is a message.
             if text:
                 self._ask(text[1:] if text.startswith("//") else text)
         elif name == "new":
             self._new, self._conversation = True, None
             say("A fresh conversation. Memory stays.", dim=True, err=True)
         elif name in _COMMANDS:
-            self._run_command(name, rest)
+            self._run_command(name, rest, is_free_text=name in _FREE_TEXT)
         elif name != "help" and any(e.name == name for e in self._agent.skills.readable().values()):
             self._ask(text)
         else:
@@ -215,9 +216,9 @@ class Chat:
                 say(f"\nIt is still waiting: /approve {seq} or /deny {seq}.", err=True)
         return False
 
-    def _run_command(self, name: str, rest: str) -> None:
+    def _run_command(self, name: str, rest: str, *, is_free_text: bool = False) -> None:
         try:
-            arguments = ["--", rest] if name in _FREE_TEXT and rest else shlex.split(rest)
+            arguments = ["--", rest] if is_free_text and rest else shlex.split(rest)
             with redirect_stdout(sys.stderr if self._call.as_json else sys.stdout):
                 app(["--home", str(self._agent.home), name, *arguments], "", standalone_mode=False)
         except (click.ClickException, ValueError) as error:

@@ -79,7 +79,7 @@ def _turn(why: "Explanation") -> Iterator[str]:
         yield f"{f'By {by}, it' if by else 'It'} took that to mean: {brief(reply.read_as, WIDTH)}"
     if reply.meaning:
         yield meaning_line(reply.meaning)
-    yield from (f"Withheld, as it claimed an act: {brief(each, WIDTH)}" for each in reply.withheld)
+    yield from (f"Withheld, as it was unfounded: {brief(each, WIDTH)}" for each in reply.withheld)
     if reply.without:
         yield f"Switched off: {', '.join(reply.without)}"
     if reply.energy is not None:

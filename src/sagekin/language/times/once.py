@@ -90,9 +90,9 @@ def moment_in(phrase: Phrase, now: datetime) -> datetime:
 
 def counts_from_elsewhere(when: str, message: str) -> bool:
     """Whether `when` is only a length of time, which the message counts from some event."""
-    length = re.fullmatch(rf"(?:in )?({DURATION})", Phrase(when).words)
-    before = rf"(?<!\bin )(?<!\d){re.escape(length[1])} (?:before|after)\b" if length else None
-    return bool(before and re.search(before, Phrase(message).words))
+    if not (length := re.fullmatch(rf"(?:in )?({DURATION})", Phrase(when).words)):
+        return False
+    return Phrase(message).has(rf"(?<!\bin )(?<!\bfor )\b{re.escape(length[1])} (?:before|after)\b")
 
 
 def day_in(phrase: Phrase, today: date) -> date:

@@ -108,7 +108,8 @@ def _templates(
 def _abstracted(name: str, value: Any, known: Mapping[str, str]) -> Any:
     """In one pass, the longest first. A stem only stands in a path, where it can be no chance."""
     if name not in PATHS:  # A model gives an item a capital on one day, and not on the next.
-        known = {each.capitalize(): slot for each, slot in known.items()} | dict(known)
+        absent = {each: slot for each, slot in known.items() if each not in str(value)}
+        known = {e[:1].swapcase() + e[1:]: slot for e, slot in absent.items()} | dict(known)
     usable = [each for each in known if name in PATHS or not known[each].endswith(".stem}")]
     pattern = "|".join(_within(each).pattern for each in sorted(usable, key=len, reverse=True))
     if not pattern:

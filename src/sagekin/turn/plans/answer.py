@@ -103,7 +103,7 @@ class AnswerPlan(Plan):
         return Script(
             trace,
             request=Request(prefix, messages, max_tokens),
-            not_ours=answer_prompt.names_of_examples(messages)
+            example_names=answer_prompt.example_names(self.profile, messages)
             if reading.is_personal and not is_writing
             else frozenset(),
             is_writing=is_writing,

@@ -65,10 +65,10 @@ _EXAMPLES: Sequence[tuple[list[str], str, str]] = (
 _NAMES = frozenset({"Arlen", "Brack", "Kai", "Wen"})
 
 
-def names_of_examples(messages: Sequence[Message]) -> frozenset[str]:
+def example_names(profile: Profile, messages: Sequence[Message]) -> frozenset[str]:
     """Those that a reply to these messages could only have taken from the examples."""
-    said = " ".join(message.content for message in messages).title()
-    return _NAMES.difference(re.findall(r"\w+", said))
+    said = " ".join([profile.name, profile.persona, *(each.content for each in messages)])
+    return _NAMES.difference(word.title() for word in re.findall("[A-Za-z]+", said))
 
 
 def prefix(profile: Profile) -> tuple[Message, ...]:

@@ -8,9 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sagekin.actions.acts import Act, Acts
+from sagekin.language.excerpts import excerpt
 from sagekin.learning.routes import GOOD_MATCH
 from sagekin.record import Record
 from sagekin.turn.context import Context
+from sagekin.turn.conversation import NOTE_CHARACTERS
+from sagekin.turn.messages import said_in
 from sagekin.turn.plans.protocol import Plan, Trace
 from sagekin.turn.plans.statement import ACTS_READ, MOST_TOLD, Statement, StatementPlan
 from sagekin.turn.reading import Reading
@@ -59,17 +62,21 @@ class Itself:
         acts = Acts(self.record)
         before = reading.history[-1:]
         latest = [a for e in before for a in acts.of_task(self.record.event(e.seq).parents[0])]
-        if any(act.tool in {"remind", "schedule"} and act.status == "done" for act in latest):
-            return None  # `cancel` takes that back.
+        done = [act for act in latest if act.status == "done"]
         opening = "I have undone nothing, since that takes your own command."
-        if not (undoable := list(filter(_can_be_undone, latest))):
+        if not (undoable := list(filter(_can_be_undone, done))):
+            if any(act.tool in {"remind", "schedule"} for act in done):
+                return None  # `cancel` takes that back.
+            if any(act.tool in {"reschedule", "cancel"} for act in done):
+                return Statement("I have undone nothing. Tell me when the reminder should be.", ())
             opening = "My last reply changed no file."
             undoable = list(filter(_can_be_undone, acts.last(ACTS_READ)))[-1:]
         lines = [
             f"`sagekin undo {act.seq}` takes this back: {line_of(Step.of(act))}"
             for act in reversed(undoable)
         ]
-        lines += ["On the web page, press Undo under that reply."] * bool(lines)
+        if lines:
+            lines.append("On the web page, press Undo beside that act.")
         return Statement("\n".join([opening, *lines]), tuple(map(acts.last_event, undoable)))
 
     def _forgetting(self, reading: Reading, context: Context) -> Statement:
@@ -77,7 +84,8 @@ class Itself:
         evidence = context.findings().evidence
         found = {e.seq: e.line for e in evidence if (e.judgement or 0) > GOOD_MATCH}
         if not found and (about := reading.about):
-            found = {self.record.event(about.seq).parents[0]: about.asked}
+            said = self.record.event(self.record.event(about.seq).parents[0])
+            found = {said.seq: excerpt(said_in(said).text, (), NOTE_CHARACTERS)}
         seqs = tuple(found)[:MOST_TOLD]
         lines = ["I have erased nothing, since that takes your own command, and is for good."]
         if seqs:
@@ -85,8 +93,8 @@ class Itself:
             lines.append(f"`sagekin forget {numbers}` erases your request, and this:")
             lines += [f"- {found[seq]} [#{seq}]" for seq in seqs]
         lines.append(
-            "`sagekin forget --match WORDS` erases everything that holds those words. "
-            "On the web page, the Library does that."
+            "Other records may say the same. `sagekin forget --match WORDS` erases all that hold "
+            "those words. On the web page, the Library does that."
         )
         return Statement("\n".join(lines), seqs)
 

@@ -100,7 +100,7 @@ class Script:
     is_writing: bool = False
     """The reply is a piece of writing, whose "I" need not be the agent."""
     claim_limit: float = 0.5
-    not_ours: frozenset[str] = frozenset()
+    example_names: frozenset[str] = frozenset()
     """The names in the prompt's examples. A sentence with one is not about the owner."""
     findings: Findings = field(default_factory=Findings)
     shown: tuple[Evidence, ...] = ()

@@ -502,3 +502,11 @@ def test_a_file_that_nobody_spoke_of_is_not_renamed(asked, write):
     slip = {"rename_files": {"path": "Downloads/document(3).pdf", "template": "new.pdf"}}
     assert asked("rename the kayak thing to something better", [slip])[1].asks
     assert file.exists()
+
+
+def test_the_only_file_with_the_ending_that_was_named_is_taken(asked, write, workspace):
+    for name in ("Downloads/d0.pdf", "Downloads/d1.pdf", "Downloads/p2.jpg", "Pictures/p0.jpg"):
+        write(f"work/{name}", "")
+    move = {"move_file": {"source": "Downloads/d1.pdf", "target": "Pictures/"}}
+    asked("move the jpgs in Downloads to Pictures", [move])
+    assert sorted(each.name for each in (workspace / "Pictures").iterdir()) == ["p0.jpg", "p2.jpg"]

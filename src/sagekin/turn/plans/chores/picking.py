@@ -179,9 +179,8 @@ class _Picker:
                 every = f"the {scattered} {group.called} in all folders, like {like}"
                 yield every, {**group.filter, "path": "./", "subfolders": True}
                 continue
-            is_a_part = (
-                count < total and not sorts_itself if self.is_a_folder else count >= FEWEST_ALIKE
-            )
+            fewest = 1 if self._has_another_ending(group) else FEWEST_ALIKE
+            is_a_part = count < total and not sorts_itself if self.is_a_folder else count >= fewest
             if is_a_part and (count, like) not in offered and group.filter != self.given:
                 offered.add((count, like))
                 yield f"the {count} {group.called} in {folder}, like {like}", group.filter
@@ -195,6 +194,11 @@ class _Picker:
                         f"all but the {count} {group.called} in {folder}",
                         {"except": group.filter["name"]},
                     )
+
+    def _has_another_ending(self, group: Group) -> bool:
+        """Whether the one file that the model took lacks the ending that the request names."""
+        pattern, ending = group.filter.get("name", ""), PurePosixPath(self.subject).suffix.lower()
+        return group.is_said and pattern.startswith("*.") and f"*{ending}" not in pattern.split(",")
 
     def _scattered(self, group: Group) -> int:
         """How many there are in all, if the request is not for just those of one folder."""

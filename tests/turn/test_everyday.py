@@ -5,6 +5,7 @@ import json
 import pytest
 from support import DONE, call, sent
 
+from sagekin.language import intent
 from sagekin.language.times.translations import corrected
 from sagekin.models.carriers.protocol import ToolCall
 from sagekin.turn.plans.everyday.grounding import grounded, without_padding
@@ -376,3 +377,20 @@ def test_a_new_day_is_not_mixed_with_the_weekday_of_the_old(open_agent):
     agent.ask("remind me on 14 March to book the MOT")
     agent.ask("no, it should be 12 March")
     assert [job.next.day for job in agent.jobs()] == [12]
+
+
+def test_a_new_time_for_the_last_reminder_cannot_set_a_second(open_agent):
+    move = calls(("reschedule", {"which": "ring gran", "when": "half ten"}))
+    agent = open_agent(calls(remind("ring gran", when="tomorrow at 9")), move)
+    agent.ask("remind me tomorrow at 9 to ring gran")
+    agent.ask("no make it half ten")
+    assert "remind" not in choices(agent)
+    assert [f"{job.next:%H:%M}" for job in agent.jobs()] == ["10:30"]
+
+
+def test_undoing_an_item_does_not_teach_that_it_was_not_for_a_list(open_agent, monkeypatch):
+    torn = intent.Meaning({"swap": 0.4, "list": 0.3, "listing": 0.2})
+    monkeypatch.setattr(intent, "meaning_of", lambda *_: torn)
+    agent = open_agent(calls(on_list("add", "soap")))
+    agent.undo(agent.ask("put soap on the shopping list").actions[0].seq)
+    assert agent.learned() == []

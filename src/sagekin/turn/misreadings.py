@@ -62,7 +62,9 @@ def _keep(record: Record, reply: Event, kind: str, cause: int, *, is_right: bool
         return
     if intent.chance_of_correcting(said_in(asked).text) >= SURE:
         return
-    if it.meaning.chance(kind) < (VERY_SURE if is_right else SURE):
+    # Doubt between two everyday kinds is no sign that the message was of neither.
+    alike = TOOLS_FOR if kind in TOOLS_FOR and not is_right else [kind]
+    if it.meaning.chance(*alike) < (VERY_SURE if is_right else SURE):
         phrasings.keep(record, Phrasing(said_in(asked).text, kind, is_right), (asked.seq, cause))
 
 

@@ -169,6 +169,9 @@ class EverydayPlan(Plan):
         if guide is guides.REMINDERS and (self._around.reminder or self._around.last_tool):
             # Words alone may not show that a reminder is meant to be moved, and not set again.
             names = names if self._answers() else {*names, "reschedule"}
+        may_be_new = reading.meaning.in_any_part("reminder") >= FAIR_CHANCE
+        if reading.about and reading.is_surely("move") and not may_be_new and "reschedule" in names:
+            names = {*names} - {"remind"}  # Or it sets a second one, and leaves the first.
         if set(names).isdisjoint(self._trace.offered):
             names = set(guide.arguments)
         quotable, is_english = f"{part.earlier} {self._spoken}", not reading.language

@@ -242,3 +242,12 @@ def test_an_answer_to_a_message_that_once_acted_is_forgotten_with_what_it_read(a
     again = agent.ask("The usual", via=Channel("api", history=history))
     assert not again.actions
     assert again.seq in agent.forget([first.seq]).erased
+
+
+def test_an_answer_that_follows_from_dates_need_not_be_stated_exactly(agent):
+    agent.remember("Moved to Utrecht. The boxes are everywhere.", at="2022-08-01")
+    agent.ask("Where did I live in 2023?")
+    assert "Utrecht" in sent(agent)
+    assert "states exactly" not in sent(agent)
+    agent.ask("Where did I buy my boxes?", new=True)
+    assert "states exactly" in sent(agent)

@@ -69,7 +69,9 @@ class AnswerPlan(Plan):
         reading, heard, size = self.reading, self.reading.heard, carrier.describe().context
         is_chat = any(item.is_dialogue for item in findings.evidence[:1])
         judged = [item.judgement for item in findings.evidence if item.judgement is not None]
-        is_thin = max(judged, default=0) < 0 and not reading.language
+        # No record states where one lived in 2023, or before a move. That follows from the dates.
+        is_by_date = reading.scope.period or questions.has_a_bound(reading.text)
+        is_thin = max(judged, default=0) < 0 and not (reading.language or is_by_date)
         # In a chat the answer is spread out, and a short reply leaves most of it behind.
         advice = answer_prompt.IN_DETAIL if is_chat else answer_prompt.THIN * is_thin
         prefix, worded = self._prefix(carrier), self._wording(advice)

@@ -6,7 +6,7 @@ import re
 import pytest
 from support import DONE, call, sent
 
-from sagekin.turn import offers
+from sagekin.language import intent
 from sagekin.turn.speech import NOT_KNOWN
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -88,10 +88,11 @@ def test_the_model_is_not_shown_the_news_of_a_lesson(open_agent):
 
 
 def test_a_change_that_only_follows_talk_waits_for_the_owner(open_agent, write, monkeypatch):
-    monkeypatch.setattr(offers, "FAIR_CHANCE", 0.1)
     write("work/a.txt", "x")
     agent = open_agent("I see.", call("move_file", source="a.txt", target="b.txt"), DONE)
     agent.ask("what a long day")
+    vague = intent.Meaning({"files": 0.4, "general": 0.3}, follows=1.0)
+    monkeypatch.setattr(intent, "meaning_of", lambda *_: vague)
     assert agent.ask("sort that out").finish == "waiting"
     assert "not sure that you asked" in agent.pending()[0].act.reason
 
@@ -113,3 +114,9 @@ def test_undoing_a_move_of_a_reminder_offers_no_older_act(open_agent, write):
     agent.ask("remind me tomorrow to ring gran")
     agent.ask("make it 5pm")
     assert agent.ask("undo that").answer.endswith("when the reminder should be.")
+
+
+@pytest.mark.parametrize("message", ["How?", "Sum it up.", "Tell me more.", "What can it do?"])
+def test_a_follow_up_on_something_else_is_not_about_the_agent(agent, message):
+    agent.ask("What is a heat pump?")
+    assert agent.ask(message).answer == "Noted."

@@ -46,6 +46,8 @@ class Itself:
         is_its_own = reading.heard.is_in_person and not (reading.heard.pause or reading.skill)
         if not (is_its_own and reading.is_surely(kind)):
             return None
+        if reading.about and kind not in {"undo", "forget"}:  # As in "what can it do?".
+            return None
         writers: dict[str, Callable[[], Statement | None]] = {
             "help": lambda: Statement(HELP, ()),
             "import": lambda: Statement(f"I have read nothing new. {IMPORT}", ()),

@@ -353,13 +353,23 @@ def test_a_time_counted_from_some_event_is_not_counted_from_now(message, when, i
     assert ("when" in held.args) == is_kept
 
 
-def test_a_correction_that_gives_a_day_cannot_cancel_and_teaches_no_kind(open_agent):
-    move = calls(("reschedule", {"which": "MOT", "when": "14 March"}))
-    agent = open_agent(calls(remind("book the MOT", when="tomorrow")), move)
-    agent.ask("remind me tomorrow to book the MOT")
-    agent.ask("no, that's wrong, 14 March")
-    assert "cancel" not in choices(agent)
-    assert [job.next.month for job in agent.jobs()] == [3]
+@pytest.mark.parametrize(
+    ("correction", "when", "ruled_out", "due"),
+    [
+        ("no, that's wrong, 20 March", "20 March", "cancel", "20 March 09:00"),
+        ("no make it half ten", "half ten", "remind", "14 March 10:30"),
+        ("no, it should be 12 March", "Sunday 12 March 2027 at 09:00", "cancel", "12 March 09:00"),
+    ],
+)
+def test_a_corrected_time_moves_the_reminder_and_teaches_no_kind(
+    open_agent, correction, when, ruled_out, due
+):
+    move = calls(("reschedule", {"which": "book the MOT [#5]", "said": when, "when": when}))
+    agent = open_agent(calls(remind("book the MOT", when="14 March")), move)
+    agent.ask("remind me on 14 March to book the MOT")
+    agent.ask(correction)
+    assert ruled_out not in choices(agent)
+    assert [f"{job.next:%d %B %H:%M}" for job in agent.jobs()] == [due]
     assert agent.learned() == []
 
 
@@ -370,27 +380,16 @@ def test_what_is_on_it_now_means_the_list_and_not_the_day(open_agent, write):
     assert "tea" in agent.ask("what's on it now?").answer
 
 
-def test_a_new_day_is_not_mixed_with_the_weekday_of_the_old(open_agent):
-    mixed = "Sunday 12 March 2027 at 09:00"
-    move = calls(("reschedule", {"which": "book the MOT [#5]", "said": mixed, "when": mixed}))
-    agent = open_agent(calls(remind("book the MOT", when="14 March")), move)
-    agent.ask("remind me on 14 March to book the MOT")
-    agent.ask("no, it should be 12 March")
-    assert [job.next.day for job in agent.jobs()] == [12]
-
-
-def test_a_new_time_for_the_last_reminder_cannot_set_a_second(open_agent):
-    move = calls(("reschedule", {"which": "ring gran", "when": "half ten"}))
-    agent = open_agent(calls(remind("ring gran", when="tomorrow at 9")), move)
-    agent.ask("remind me tomorrow at 9 to ring gran")
-    agent.ask("no make it half ten")
-    assert "remind" not in choices(agent)
-    assert [f"{job.next:%H:%M}" for job in agent.jobs()] == ["10:30"]
-
-
 def test_undoing_an_item_does_not_teach_that_it_was_not_for_a_list(open_agent, monkeypatch):
     torn = intent.Meaning({"swap": 0.4, "list": 0.3, "listing": 0.2})
     monkeypatch.setattr(intent, "meaning_of", lambda *_: torn)
     agent = open_agent(calls(on_list("add", "soap")))
     agent.undo(agent.ask("put soap on the shopping list").actions[0].seq)
     assert agent.learned() == []
+
+
+def test_a_plainly_new_reminder_cannot_be_taken_for_a_move_of_the_last(open_agent):
+    agent = open_agent(*(calls(remind(each, when="tomorrow")) for each in ("book the MOT", "ring")))
+    agent.ask("remind me tomorrow to book the MOT")
+    agent.ask("remind me tomorrow at 9 to ring Heatwise")
+    assert list(choices(agent)) == ["remind"]

@@ -166,7 +166,9 @@ class EverydayPlan(Plan):
     def _request(self, part: Part) -> Request | None:
         reading, guide = self._reading, part.guide
         names = {self._answers()} & guide.arguments.keys() or tools_for(part)
-        if guide is guides.REMINDERS and (self._around.reminder or self._around.last_tool):
+        is_new = not reading.about and reading.meaning.chance("reminder") >= VERY_SURE
+        follows_one = self._around.last_tool and not is_new
+        if guide is guides.REMINDERS and (self._around.reminder or follows_one):
             # Words alone may not show that a reminder is meant to be moved, and not set again.
             names = names if self._answers() else {*names, "reschedule"}
         may_be_new = reading.meaning.in_any_part("reminder") >= FAIR_CHANCE
